@@ -1,0 +1,1 @@
+//! The assembly source language. Internal to Wavesmith: no stable API.

@@ -1,0 +1,1 @@
+//! Code objects, their metadata, and linking. Internal to Wavesmith: no stable API.

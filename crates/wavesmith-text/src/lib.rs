@@ -1,0 +1,12 @@
+//! Scanning source text and reporting faults in it. Internal to Wavesmith: no stable API.
+
+mod cursor;
+mod expression;
+mod fault;
+pub mod print;
+mod suggest;
+
+pub use cursor::{Cursor, is_name_part, is_name_start};
+pub use expression::{ExprId, Expressions, Extent, Literals, Value};
+pub use fault::{Fault, FaultDetail, Severity, Span};
+pub use suggest::nearest;

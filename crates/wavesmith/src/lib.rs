@@ -1,0 +1,1 @@
+//! An assembler and linker for AMD GPUs.
