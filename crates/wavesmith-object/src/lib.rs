@@ -1,9 +1,14 @@
 //! Code objects, their metadata, and linking. Internal to Wavesmith: no stable API.
 
+pub mod descriptor;
 pub mod elf;
 mod error;
+pub mod metadata;
 mod model;
+pub mod note;
+pub mod pal;
 mod relocation;
+pub mod resources;
 
 pub use error::Error;
 pub use model::{
