@@ -1,1 +1,67 @@
 //! The assembly source language. Internal to Wavesmith: no stable API.
+//!
+//! One pass over the text appends bytes to sections, and leaves a gap or a fixup wherever a size
+//! or a value is not known yet. Layout then sizes the gaps, and fixups become bytes or relocations.
+
+mod amdgpu;
+mod assembler;
+mod diagnostic;
+mod directives;
+mod dwarf;
+mod emit;
+mod expr;
+mod fixups;
+mod layout;
+mod lex;
+mod listing;
+mod macros;
+mod object;
+mod options;
+mod report;
+mod sections;
+mod source;
+mod statement;
+mod symbols;
+
+pub use diagnostic::{Diagnostic, Label, Level, Position, Step, StepKind};
+pub use listing::Statement;
+pub use options::{Included, Includes, Limits, NoIncludes, Options, TextOutput, Traps};
+
+use assembler::Assembler;
+use wavesmith_object::Object;
+
+#[derive(Debug, Default)]
+pub struct Assembled {
+    /// Absent after an error, and when [`Options::text`] asks for llvm-mc's text instead.
+    pub object: Option<Object<'static>>,
+    /// In the order they were found.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The paths that `.include` and `.incbin` read, each once.
+    pub files_read: Vec<String>,
+    /// What [`Options::text`] asked for. It is there after errors too.
+    pub text: Vec<u8>,
+    /// What `.print` wrote.
+    pub printed: Vec<u8>,
+    /// What [`Options::statements`] asked for.
+    pub statements: Vec<Statement>,
+}
+
+impl Assembled {
+    pub fn has_errors(&self) -> bool {
+        let mut diagnostics = self.diagnostics.iter();
+        diagnostics.any(|diagnostic| diagnostic.level == Level::Error)
+    }
+}
+
+/// Assembles `source`, which diagnostics call `name`.
+pub fn assemble(
+    name: &str,
+    source: &[u8],
+    options: &Options,
+    includes: &mut dyn Includes,
+) -> Assembled {
+    let mut assembler = Assembler::new(options, includes);
+    assembler.start(name, source);
+    assembler.run();
+    assembler.finish()
+}

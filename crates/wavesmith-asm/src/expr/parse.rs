@@ -1,0 +1,345 @@
+//! Reading expressions.
+
+use rustc_apfloat::{Float, ieee::Double};
+use wavesmith_text::{Cursor, ExprId, Extent, Fault, Span, Value, is_name_start};
+
+use super::{Binary, Function, Node, Specifier, Stage, Unary, Unresolved, number};
+use crate::symbols::{State, SymbolId};
+use crate::{Assembler, lex};
+
+/// The parser recurses, so no option raises the depth above what a small stack holds.
+const DEEPEST: usize = 2048;
+
+impl Assembler<'_> {
+    #[inline]
+    pub(super) fn parse_extent(
+        &mut self,
+        cursor: &mut Cursor,
+        extent: Extent,
+    ) -> Result<Value, Fault> {
+        let first = self.primary(cursor)?;
+        match extent {
+            Extent::Whole => self.operations(cursor, first, 1),
+            Extent::Primary => Ok(first),
+        }
+    }
+
+    /// Finishes an expression that did not fold: it may have a suffix, or variables that have
+    /// gained a value since they were assigned.
+    pub(super) fn settle(
+        &mut self,
+        mut id: ExprId,
+        start: usize,
+        cursor: &mut Cursor,
+        extent: Extent,
+    ) -> Result<Value, Fault> {
+        if self.listing.prints_instructions && !self.exprs.verbatim {
+            cursor.pos = start;
+            self.exprs.verbatim = true;
+            let value = self.parse_extent(cursor, extent);
+            self.exprs.verbatim = false;
+            id = self.exprs.id(value?);
+        }
+        if cursor.peek() == b'@' && extent == Extent::Whole {
+            let specifier = self.specifier(cursor)?;
+            self.apply_specifier(id, specifier, cursor.span_from(start))?;
+        }
+        let span = cursor.span_from(start);
+        self.spend(0, span)?;
+        match self.number(Value::Deferred(id), Stage::Operand) {
+            Ok(value) => Ok(Value::Constant(value)),
+            Err(why @ Unresolved::Function(_)) => Err(self.explain(why, Stage::Operand, span)),
+            Err(_) => Ok(Value::Deferred(id)),
+        }
+    }
+
+    /// Applies to `left` the operators that bind at least as tightly as `least`.
+    #[inline]
+    fn operations(
+        &mut self,
+        cursor: &mut Cursor,
+        mut left: Value,
+        least: u8,
+    ) -> Result<Value, Fault> {
+        while let Some((operator, binding)) = Binary::at(cursor)
+            && binding >= least
+        {
+            let start = cursor.pos;
+            cursor.advance(operator.spelling().len());
+            let mut right = self.primary(cursor)?;
+            if Binary::at(cursor).is_some_and(|(_, next)| next > binding) {
+                right = self.tighter(cursor, right, binding + 1)?;
+            }
+            if matches!(operator, Binary::ShiftLeft | Binary::ShiftRight)
+                && let Value::Constant(count @ (..0 | 64..)) = right
+            {
+                self.report_shift(count, cursor.span_from(start));
+            }
+            if self.exprs.verbatim {
+                left = Value::Deferred(self.exprs.id(left));
+            }
+            left = self.exprs.binary(operator, left, right);
+        }
+        Ok(left)
+    }
+
+    #[inline(never)]
+    fn tighter(&mut self, cursor: &mut Cursor, left: Value, least: u8) -> Result<Value, Fault> {
+        self.operations(cursor, left, least)
+    }
+
+    #[cold]
+    fn report_shift(&mut self, count: i64, span: Span) {
+        let message = format!("a shift by {count} wraps to a shift by {}", count & 63);
+        let fault = Fault::trap("shift-count", span, message);
+        self.report_fault(fault.with_help("values have 64 bits: shift by 0 to 63"));
+    }
+
+    #[inline(always)]
+    fn primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
+        let first = cursor.peek();
+        if first.is_ascii_digit() {
+            if let Some(value) = number::short_decimal(cursor) {
+                return Ok(Value::Constant(value));
+            }
+        } else if is_name_start(first) {
+            let name = cursor.peek_name();
+            if let Some(id) = self.symbols.find(name)
+                && let State::Constant(value) = self.symbols[id].state
+            {
+                let mut after = *cursor;
+                after.advance(name.len());
+                if !matches!(after.peek(), b'(' | b'@') {
+                    *cursor = after;
+                    return Ok(Value::Constant(value));
+                }
+            }
+        }
+        self.any_primary(cursor)
+    }
+
+    #[inline(never)]
+    fn any_primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
+        let unary = match cursor.peek() {
+            b'(' => return self.nested(cursor, |asm, cursor| asm.group(cursor, b')')),
+            b'[' => return self.nested(cursor, |asm, cursor| asm.group(cursor, b']')),
+            b'+' => Unary::Plus,
+            b'-' => Unary::Negate,
+            b'~' => Unary::Invert,
+            b'!' => Unary::Not,
+            b'\'' => return number::character(cursor).map(Value::Constant),
+            b'0'..=b'9' => return self.numeral(cursor),
+            b'.' if number::float_length(cursor.rest()).is_some() => return self.numeral(cursor),
+            first if is_name_start(first) || b"\"$@".contains(&first) => return self.named(cursor),
+            _ => return Err(no_expression(cursor)),
+        };
+        let mut operand = self.nested(cursor, Self::primary)?;
+        if self.exprs.verbatim {
+            operand = Value::Deferred(self.exprs.id(operand));
+        }
+        Ok(self.exprs.unary(unary, operand))
+    }
+
+    /// Takes the opening character, and parses what follows one level deeper.
+    #[inline]
+    fn nested<T>(
+        &mut self,
+        cursor: &mut Cursor,
+        parse: impl FnOnce(&mut Self, &mut Cursor) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let limit = self.options.limits.expression_depth.min(DEEPEST);
+        if self.exprs.depth >= limit {
+            return Err(self.too_deep(cursor, limit));
+        }
+        cursor.advance(1);
+        self.exprs.depth += 1;
+        let result = parse(self, cursor);
+        self.exprs.depth -= 1;
+        result
+    }
+
+    #[cold]
+    fn too_deep(&mut self, cursor: &Cursor, limit: usize) -> Fault {
+        let message = format!("this expression is nested more than {limit} deep");
+        self.past_limit("expression-depth-limit", cursor.token_span(), message)
+    }
+
+    fn group(&mut self, cursor: &mut Cursor, close: u8) -> Result<Value, Fault> {
+        let start = cursor.pos;
+        let mut value = self.parse_extent(cursor, Extent::Whole)?;
+        if let Value::Deferred(id) = value
+            && (self.exprs.verbatim || cursor.peek() == b'@')
+        {
+            let verbatim = std::mem::replace(&mut self.exprs.verbatim, true);
+            let settled = self.settle(id, start, cursor, Extent::Whole);
+            self.exprs.verbatim = verbatim;
+            value = settled?;
+        }
+        cursor.expect(close)?;
+        Ok(value)
+    }
+
+    /// An integer, the bits of a double, or a reference such as `1f`.
+    fn numeral(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
+        let start = cursor.pos;
+        if let Some(length) = number::float_length(cursor.rest()) {
+            let written = lex::lossy(&cursor.rest()[..length]);
+            cursor.advance(length);
+            let value: Double = written.parse().map_err(|_| {
+                let message = format!("`{written}` is not a valid floating-point number");
+                Fault::error("bad-number", cursor.span_from(start), message)
+            })?;
+            return Ok(Value::Constant(value.to_bits() as i64));
+        }
+        let value = number::integer(cursor)?;
+        let value =
+            u64::try_from(value).map_err(|_| number::too_large(cursor.span_from(start), 64))?;
+        cursor.skip_blanks();
+        let (direction, suffix) = split_suffix(cursor.peek_name());
+        let symbol = match direction {
+            b"f" => Some(self.symbols.numeric_forward(value)),
+            b"b" => self.symbols.numeric_backward(value),
+            _ => return Ok(Value::Constant(value as i64)),
+        };
+        cursor.advance(1);
+        let specifier = suffix.then(|| self.specifier(cursor)).transpose()?;
+        let span = cursor.span_from(start);
+        let symbol = symbol.ok_or_else(|| {
+            let message = format!("no label `{value}:` comes before this `{value}b`");
+            Fault::error("undefined-label", span, message)
+        })?;
+        Ok(self.use_symbol(symbol, specifier, span))
+    }
+
+    /// A symbol, `.` or a function call.
+    fn named(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
+        let (start, quoted) = (cursor.pos, cursor.peek() == b'"');
+        let mut name = lex::symbol_name(cursor)?;
+        if !quoted {
+            name = split_suffix(name).0;
+            cursor.pos = start;
+            cursor.advance(name.len());
+            if cursor.peek() == b'('
+                && let Some(index) = Function::all().position(|it| it.name.as_bytes() == name)
+            {
+                return self.call(cursor, index as u8, start);
+            }
+        }
+        let has_suffix = cursor.peek() == b'@';
+        let specifier = has_suffix.then(|| self.specifier(cursor)).transpose()?;
+        let span = cursor.span_from(start);
+        let symbol = match name {
+            b"" => return Err(Fault::error("syntax", span, "expected a symbol's name")),
+            b"." if !quoted => self.dot(),
+            _ => self.symbols.intern(name),
+        };
+        match (self.symbols[symbol].state, specifier) {
+            (State::Constant(value), None) => Ok(Value::Constant(value)),
+            (State::Constant(_), Some(_)) => {
+                let name = lex::lossy(name);
+                let message = format!("`{name}` is a constant, which takes no relocation suffix");
+                Err(Fault::error("bad-relocation", span, message))
+            }
+            _ => Ok(self.use_symbol(symbol, specifier, span)),
+        }
+    }
+
+    fn use_symbol(&mut self, id: SymbolId, specifier: Option<Specifier>, span: Span) -> Value {
+        if self.symbols[id].state == State::Undefined && !self.symbols[id].referenced {
+            self.symbols[id].location = self.locate(span);
+        }
+        self.reference(id, specifier)
+    }
+
+    fn call(&mut self, cursor: &mut Cursor, index: u8, start: usize) -> Result<Value, Fault> {
+        let arguments = self.nested(cursor, |asm, cursor| {
+            let mut arguments = Vec::new();
+            while arguments.is_empty() || cursor.eat(b',') {
+                let argument = asm.parse_extent(cursor, Extent::Whole)?;
+                arguments.push(argument);
+            }
+            cursor.expect(b')').map(|()| arguments)
+        })?;
+        let (function, span) = (Function::numbered(index), cursor.span_from(start));
+        let fault = |message| Fault::error("bad-arguments", span, message);
+        if let Some(arity) = function.arity.filter(|&arity| arity != arguments.len()) {
+            let (name, found) = (function.name, arguments.len());
+            return Err(fault(format!(
+                "`{name}` takes {arity} arguments, not {found}"
+            )));
+        }
+        let constants = arguments.iter().map(|argument| match argument {
+            Value::Constant(value) => Some(*value),
+            Value::Deferred(_) => None,
+        });
+        if let Some(values) = constants.collect::<Option<Vec<_>>>() {
+            let value = (function.apply)(self.target.as_ref(), &values);
+            return value.map(Value::Constant).map_err(fault);
+        }
+        let first = self.exprs.arguments.len() as u32;
+        for argument in arguments {
+            let id = self.exprs.id(argument);
+            self.exprs.arguments.push(id);
+        }
+        let call = Node::Call(index, first, self.exprs.arguments.len() as u32);
+        Ok(Value::Deferred(self.exprs.add(call)))
+    }
+
+    /// Takes `@` and the name after it.
+    fn specifier(&mut self, cursor: &mut Cursor) -> Result<Specifier, Fault> {
+        let start = cursor.pos;
+        cursor.advance(1);
+        let name = cursor.name().unwrap_or_default();
+        Specifier::named(name).ok_or_else(|| {
+            let message = format!("unknown relocation suffix `@{}`", lex::lossy(name));
+            let all: Vec<_> = Specifier::names().collect();
+            Fault::error("bad-relocation", cursor.span_from(start), message)
+                .with_help(format!("the suffixes are @{}", all.join(", @")))
+                .suggesting(name, all)
+        })
+    }
+
+    /// Gives a suffix that follows a whole expression to each symbol in it.
+    fn apply_specifier(&mut self, id: ExprId, new: Specifier, span: Span) -> Result<(), Fault> {
+        let (mut pending, mut found) = (vec![id], false);
+        while let Some(id) = pending.pop() {
+            match self.exprs.node(id) {
+                Node::Symbol(symbol, None) => {
+                    self.exprs.nodes[id.0 as usize] = Node::Symbol(symbol, Some(new));
+                    found = true;
+                }
+                Node::Symbol(..) => {
+                    let message = "a symbol here has a relocation suffix already";
+                    return Err(Fault::error("bad-relocation", span, message));
+                }
+                Node::Unary(_, operand) => pending.push(operand),
+                Node::Binary(_, left, right) => pending.extend([left, right]),
+                Node::Constant(_) | Node::Call(..) => {}
+            }
+        }
+        let message = "a relocation suffix needs a symbol to apply to";
+        found
+            .then_some(())
+            .ok_or_else(|| Fault::error("bad-relocation", span, message))
+    }
+}
+
+/// The part of a name before any `@`, and whether there is one.
+fn split_suffix(name: &[u8]) -> (&[u8], bool) {
+    match name.iter().position(|&byte| byte == b'@') {
+        Some(at) => (&name[..at], true),
+        None => (name, false),
+    }
+}
+
+#[cold]
+fn no_expression(cursor: &Cursor) -> Fault {
+    let fault = cursor.expected("an expression");
+    match cursor.peek() {
+        b'\\' => fault.with_help("no macro around this line has a parameter of that name"),
+        b'#' => {
+            fault.with_help("`#` starts a comment only at the start of a line; use `//` or `;`")
+        }
+        _ => fault,
+    }
+}

@@ -1,0 +1,269 @@
+//! Scanning that needs no state: lines, names, strings and numbers.
+
+use std::borrow::Cow;
+
+use wavesmith_text::{Cursor, Fault, Span, is_name_part};
+
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+/// The length of a UTF-8 byte-order mark at the start.
+pub fn byte_order_mark(text: &[u8]) -> usize {
+    if text.starts_with(b"\xef\xbb\xbf") {
+        3
+    } else {
+        0
+    }
+}
+
+/// Says so if a file is not assembly source at all.
+pub fn not_source_text(text: &[u8]) -> Option<Fault> {
+    let fault = |name, message, help| Fault::error(name, Span::default(), message).with_help(help);
+    let head = &text[..text.len().min(256)];
+    Some(match head {
+        _ if text.len() >= u32::MAX as usize => {
+            fault("file-too-large", "this file has 4 GiB or more", "split it")
+        }
+        [0xff, 0xfe, ..]
+        | [0xfe, 0xff, ..]
+        | [1..=255, 0, 1..=255, 0, ..]
+        | [0, 1..=255, 0, 1..=255, ..] => {
+            fault("utf-16", "this file is UTF-16 text", "save it as UTF-8")
+        }
+        [0x7f, b'E', b'L', b'F', ..] => fault(
+            "binary-input",
+            "this is a binary ELF file, not assembly source",
+            "`wavesmith dis` turns a code object into source",
+        ),
+        _ if head.contains(&0) => fault(
+            "binary-input",
+            "this is a binary file, not assembly source",
+            "`.incbin` puts a file's bytes in a section",
+        ),
+        _ => return None,
+    })
+}
+
+/// Names a character that only looks like assembly, in the statement that starts at `start`.
+#[cold]
+pub fn look_alike(text: &[u8], start: usize) -> Option<Fault> {
+    let mut cursor = Cursor { text, pos: start };
+    while !cursor.at_statement_end() && cursor.peek().is_ascii() {
+        skip_token(&mut cursor);
+    }
+    let at = cursor.pos;
+    let chunk = text.get(at..text.len().min(at + 4))?.utf8_chunks().next()?;
+    let (character, length) = match chunk.valid().chars().next() {
+        Some(character) => (character, character.len_utf8()),
+        None => (char::from(text[at]), 1),
+    };
+    let (what, plain) = match character {
+        '\0'..='\x7f' => return None,
+        '\u{a0}' | '\u{202f}' | '\u{2007}' => ("a non-breaking space", "an ordinary space"),
+        '\u{2000}'..='\u{200a}' | '\u{3000}' => ("a typographic space", "an ordinary space"),
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {
+            ("an invisible character", "nothing")
+        }
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => ("a typographic minus or dash", "`-`"),
+        '\u{2018}' | '\u{2019}' => ("a typographic quote", "`'`"),
+        '\u{201c}' | '\u{201d}' => ("a typographic quote", "`\"`"),
+        _ => ("not ASCII", "ASCII, or put the name in double quotes"),
+    };
+    let message = format!("the character U+{:04X} here is {what}", character as u32);
+    let fault = Fault::error("non-ascii", Span::new(at, at + length), message);
+    Some(fault.with_help(format!("replace it with {plain}")))
+}
+
+/// The offset of the line ending at or after `from`, or of the end of the text.
+#[inline]
+pub fn line_end(text: &[u8], from: usize) -> usize {
+    let rest = text.get(from..).unwrap_or_default();
+    memchr::memchr2(b'\n', b'\r', rest).map_or(text.len(), |length| from + length)
+}
+
+/// Takes a string, a character constant or one byte, and the blanks after it.
+fn skip_token(cursor: &mut Cursor) {
+    let length = match cursor.rest() {
+        [b'"', ..] => string_length(cursor.rest()).unwrap_or(1),
+        [b'\'', b'\\', _, b'\'', ..] => 4,
+        [b'\'', _, b'\'', ..] => 3,
+        _ => 1,
+    };
+    cursor.advance(length);
+}
+
+/// Moves to the start of the next line. Strings and block comments may span lines.
+#[inline]
+pub fn skip_statement(cursor: &mut Cursor) {
+    let mut end = line_end(cursor.text, cursor.pos);
+    let line = cursor.text.get(cursor.pos..end).unwrap_or_default();
+    if memchr::memchr2(b'"', b'*', line).is_some() {
+        skip_to_statement_end(cursor);
+        end = line_end(cursor.text, cursor.pos);
+    }
+    cursor.pos = end + 1;
+}
+
+/// Moves to the comment or the line ending that ends the statement.
+pub fn skip_to_statement_end(cursor: &mut Cursor) {
+    cursor.skip_blanks();
+    while !cursor.at_statement_end() {
+        skip_token(cursor);
+    }
+}
+
+/// Moves over blanks, comments and empty lines, and says whether a statement follows.
+#[inline]
+pub fn seek_statement(cursor: &mut Cursor) -> bool {
+    while cursor.pos < cursor.text.len() {
+        cursor.skip_blanks();
+        match cursor.peek() {
+            b'\n' | b'\r' => cursor.pos += 1,
+            byte if byte == b'#' || cursor.at_statement_end() => {
+                cursor.pos = line_end(cursor.text, cursor.pos) + 1;
+            }
+            _ => return true,
+        }
+    }
+    false
+}
+
+#[inline]
+pub fn end_of_statement(cursor: &Cursor) -> Result<(), Fault> {
+    if cursor.at_statement_end() {
+        return Ok(());
+    }
+    Err(cursor.expected("the end of the line"))
+}
+
+/// Takes everything up to and including the statement `end`, and gives the text before it.
+/// `opening` is the directive that started the block.
+pub fn raw_block(cursor: &mut Cursor, opening: Span, end: &str) -> Result<Span, Fault> {
+    let start = cursor.pos;
+    while seek_statement(cursor) {
+        let body = Span::new(start, cursor.pos);
+        if cursor.eat_name(end) {
+            return Ok(body);
+        }
+        cursor.pos = line_end(cursor.text, cursor.pos) + 1;
+    }
+    Err(unclosed(cursor.text, opening, end))
+}
+
+#[cold]
+pub fn unclosed(text: &[u8], opening: Span, end: &str) -> Fault {
+    let message = format!("this `{}` has no `{end}`", lossy(opening.of(text)));
+    Fault::error("unclosed-block", opening, message)
+}
+
+/// With both quotes.
+pub fn string_length(text: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        at += memchr::memchr2(b'"', b'\\', text.get(at..)?)?;
+        if text[at] == b'"' {
+            return Some(at + 1);
+        }
+        at += 2;
+    }
+}
+
+/// The bytes between double quotes, with escapes left as written.
+pub fn raw_string<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {
+    let rest = cursor.rest();
+    if cursor.peek() != b'"' {
+        return Err(cursor.expected("a string in double quotes"));
+    }
+    let Some(length) = string_length(rest) else {
+        let span = Span::new(cursor.pos, line_end(cursor.text, cursor.pos));
+        return Err(Fault::error(
+            "syntax",
+            span,
+            "this string has no closing `\"`",
+        ));
+    };
+    cursor.advance(length);
+    Ok(&rest[1..length - 1])
+}
+
+/// The bytes between double quotes, with escapes decoded.
+pub fn string(cursor: &mut Cursor) -> Result<Vec<u8>, Fault> {
+    let base = cursor.pos + 1;
+    let raw = raw_string(cursor)?;
+    let (mut bytes, mut at) = (Vec::with_capacity(raw.len()), 0);
+    while let Some(plain) = memchr::memchr(b'\\', &raw[at..]) {
+        bytes.extend_from_slice(&raw[at..at + plain]);
+        at += plain;
+        let (byte, length) = escape(&raw[at + 1..]).ok_or_else(|| {
+            let span = Span::new(base + at, base + at + 2);
+            Fault::error(
+                "bad-escape",
+                span,
+                "this is not an escape that a string can hold",
+            )
+            .with_help(
+                r#"the escapes are \b \f \n \r \t \" \\, \0 to \377, and \x with hex digits"#,
+            )
+        })?;
+        bytes.push(byte);
+        at += 1 + length;
+    }
+    bytes.extend_from_slice(&raw[at..]);
+    Ok(bytes)
+}
+
+/// The byte that the text after a backslash stands for, and the length of that text.
+fn escape(text: &[u8]) -> Option<(u8, usize)> {
+    let digits = |text: &[u8], radix: u32, most: usize| {
+        let digits = text.iter().take(most);
+        let digits = digits.map_while(|&byte| char::from(byte).to_digit(radix));
+        digits.fold((0u32, 0), |(value, count), digit| {
+            (value.wrapping_mul(radix).wrapping_add(digit), count + 1)
+        })
+    };
+    Some(match *text.first()? {
+        b'x' | b'X' => match digits(&text[1..], 16, usize::MAX) {
+            (_, 0) => return None,
+            (value, count) => (value as u8, count + 1),
+        },
+        b'0'..=b'7' => {
+            let (value, count) = digits(text, 8, 3);
+            (u8::try_from(value).ok()?, count)
+        }
+        byte @ (b'"' | b'\\') => (byte, 1),
+        byte => (control_character(byte)?, 1),
+    })
+}
+
+pub fn control_character(letter: u8) -> Option<u8> {
+    Some(match letter {
+        b'b' => 8,
+        b'f' => 12,
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        _ => return None,
+    })
+}
+
+/// A symbol's name: plain, in double quotes, or after a `$` or an `@`.
+#[inline]
+pub fn symbol_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {
+    match cursor.name() {
+        Some(name) => Ok(name),
+        None => unusual_name(cursor),
+    }
+}
+
+fn unusual_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {
+    match cursor.rest() {
+        [b'"', ..] => raw_string(cursor),
+        rest @ [b'$' | b'@', next, ..] if is_name_part(*next) => {
+            let length = rest.iter().take_while(|&&byte| is_name_part(byte)).count();
+            cursor.advance(length);
+            Ok(&rest[..length])
+        }
+        _ => Err(cursor.expected("a name")),
+    }
+}

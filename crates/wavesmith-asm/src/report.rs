@@ -1,0 +1,156 @@
+//! Turning faults into diagnostics.
+
+use foldhash::HashSet;
+use wavesmith_text::{Fault, Severity, Span};
+
+use crate::source::{FrameKind, Location, Origin};
+use crate::{Assembler, Diagnostic, Label, Level, Step, StepKind, Traps, lex};
+
+/// How many steps of a long chain are kept, at its inner and its outer end.
+const INNER_STEPS: usize = 12;
+const OUTER_STEPS: usize = 4;
+/// After this many errors that were told before, repeats that hold one are cut short.
+const PATIENCE: usize = 1000;
+
+#[derive(Default)]
+pub struct Reports {
+    pub failed: bool,
+    told: HashSet<(&'static str, Location)>,
+    pub repeated: usize,
+    weight: usize,
+}
+
+impl Assembler<'_> {
+    /// Reports a fault whose spans are in the text being read.
+    #[cold]
+    pub fn report_fault(&mut self, fault: Fault) {
+        self.report_with(fault, None);
+    }
+
+    /// The same, with a label at a place that was kept from earlier.
+    #[cold]
+    pub fn report_with(&mut self, mut fault: Fault, earlier: Option<(Location, &str)>) {
+        let at = self.locate(fault.span);
+        let labels = std::mem::take(&mut fault.0.labels).into_iter();
+        let mut labels: Vec<_> = labels
+            .map(|(span, text)| (self.locate(span), text))
+            .collect();
+        labels.extend(earlier.map(|(at, text)| (at, text.into())));
+        let expanded = self.expanded_line(fault.span);
+        self.record(at, fault, labels, expanded);
+    }
+
+    /// Reports a fault at a place that was kept; the fault's own spans are ignored.
+    #[cold]
+    pub fn report_at(&mut self, at: Location, fault: Fault) {
+        self.record(at, fault, Vec::new(), None);
+    }
+
+    #[cold]
+    pub fn error_at(&mut self, at: Location, name: &'static str, message: impl Into<String>) {
+        self.report_at(at, Fault::error(name, Span::default(), message));
+    }
+
+    #[cold]
+    pub fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+        self.report_fault(Fault::new(Severity::Warning, name, span, message));
+    }
+
+    fn expanded_line(&self, span: Span) -> Option<String> {
+        let text = &self.sources.frames.last()?.text;
+        let Origin::Expansion { .. } = text.origin else {
+            return None;
+        };
+        let at = text.bytes.len().min(span.start as usize);
+        let start = memchr::memrchr(b'\n', &text.bytes[..at]).map_or(0, |end| end + 1);
+        let end = lex::line_end(&text.bytes, at).min(start + 400);
+        Some(lex::lossy(text.bytes[start..end].trim_ascii()).into())
+    }
+
+    fn level(&self, fault: &Fault) -> Option<Level> {
+        let options = self.options;
+        match fault.severity {
+            Severity::Error => Some(Level::Error),
+            _ if options.allow.iter().any(|name| name == fault.name) => None,
+            Severity::Trap if options.traps == Traps::Refuse => Some(Level::Error),
+            _ if options.deny_warnings => Some(Level::Error),
+            _ => Some(Level::Warning),
+        }
+    }
+
+    pub fn record(
+        &mut self,
+        at: Location,
+        fault: Fault,
+        labels: Vec<(Location, String)>,
+        expanded: Option<String>,
+    ) {
+        // A fault costs as much time as this much text does.
+        self.spent += 256;
+        let limit = self.options.limits.diagnostics;
+        let Some(level) = self.level(&fault) else {
+            return;
+        };
+        self.reports.failed |= level == Level::Error;
+        if !self.reports.told.insert((fault.name, at)) {
+            self.reports.repeated += usize::from(level == Level::Error);
+            if level == Level::Error && self.reports.repeated > PATIENCE {
+                for frame in &mut self.sources.frames {
+                    frame.replay = None;
+                }
+            }
+            return;
+        }
+        if self.reports.weight > limit {
+            return;
+        }
+        let diagnostic = self.resolve(at, level, fault, labels, expanded);
+        self.reports.weight += 1 + diagnostic.chain.len();
+        self.output.diagnostics.push(diagnostic);
+        if self.reports.weight > limit {
+            let message = "too many faults to go on".into();
+            let fault = self.past_limit("diagnostics-limit", Span::default(), message);
+            let last = self.resolve(at, Level::Error, fault, Vec::new(), None);
+            self.output.diagnostics.push(last);
+            self.reports.failed = true;
+        }
+    }
+
+    fn resolve(
+        &self,
+        at: Location,
+        level: Level,
+        fault: Fault,
+        labels: Vec<(Location, String)>,
+        expanded: Option<String>,
+    ) -> Diagnostic {
+        let mut calls: Vec<_> = self.sources.chain(at).collect();
+        if calls.len() > INNER_STEPS + OUTER_STEPS {
+            calls.drain(INNER_STEPS..calls.len() - OUTER_STEPS);
+        }
+        let step = |(kind, at)| Step {
+            kind: match kind {
+                FrameKind::File => StepKind::Include,
+                FrameKind::Macro(index) => StepKind::Macro(self.macros.name(index).into()),
+                FrameKind::Repeat => StepKind::Repeat,
+            },
+            position: self.sources.position(at),
+        };
+        let label = |(at, text)| Label {
+            position: self.sources.position(at),
+            text,
+        };
+        let position = self.sources.position(at);
+        Diagnostic {
+            name: fault.name,
+            level,
+            trap: fault.severity == Severity::Trap,
+            labels: labels.into_iter().map(label).collect(),
+            expanded: expanded.filter(|line| line != position.source_line.trim_ascii()),
+            position,
+            chain: calls.into_iter().map(step).collect(),
+            message: fault.0.message,
+            help: fault.0.help,
+        }
+    }
+}

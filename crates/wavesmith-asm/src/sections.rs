@@ -1,0 +1,279 @@
+//! Sections while they grow: bytes, with gaps where a size is not known yet.
+
+use std::ops::{Index, IndexMut};
+
+use foldhash::HashMap;
+use wavesmith_object::elf;
+use wavesmith_text::{ExprId, Value};
+
+use crate::Assembler;
+use crate::source::Location;
+use crate::symbols::{State, SymbolId};
+
+pub use wavesmith_object::SectionId;
+
+/// What tells sections apart.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SectionKey {
+    pub name: Vec<u8>,
+    pub group: Option<SymbolId>,
+    pub link: Option<SymbolId>,
+    pub unique: Option<u32>,
+}
+
+pub struct Section {
+    pub key: SectionKey,
+    pub kind: u32,
+    pub flags: u64,
+    pub align: u64,
+    pub entry_size: u64,
+    pub comdat: bool,
+    /// A label at its start, which relocations turn into the section's own symbol.
+    pub symbol: SymbolId,
+    pub location: Location,
+    /// Subsection numbers and indices of parts, in order.
+    pub parts: Vec<(u32, u32)>,
+    /// Known after layout.
+    pub size: u64,
+}
+
+/// One subsection.
+pub struct Part {
+    pub section: SectionId,
+    pub data: Vec<u8>,
+    pub gaps: Vec<Gap>,
+    /// The offset in the section, known after layout.
+    pub base: u64,
+}
+
+/// Bytes that are put in before `Part::data[at]` at the end.
+pub struct Gap {
+    pub at: u32,
+    pub kind: GapKind,
+    pub size: u64,
+    /// The size of this gap and all before it in the part.
+    pub total: u64,
+    /// How many gaps up to this one have a size that only layout knows.
+    pub elastic: u32,
+    pub location: Location,
+}
+
+/// The low `width` bytes of `value`, over and over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    pub value: u64,
+    pub width: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum GapKind {
+    /// Without a pattern, the padding is `s_nop 0`. Padding of more than `most` is left out.
+    Align {
+        log2: u8,
+        pattern: Option<Pattern>,
+        most: u32,
+    },
+    Fill {
+        count: Value,
+        pattern: Pattern,
+    },
+    Org {
+        offset: Value,
+        fill: u8,
+    },
+    Leb128 {
+        value: ExprId,
+        signed: bool,
+    },
+    /// Room for an `s_nop` after a branch: gfx10.1 mishandles a branch offset of 0x3f.
+    AfterBranch {
+        target: ExprId,
+    },
+}
+
+/// A point in a section, which keeps its meaning while gaps change size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub part: u32,
+    /// How many of the part's gaps come before it.
+    pub gaps: u32,
+    pub offset: u32,
+}
+
+#[derive(Default)]
+pub struct Sections {
+    pub all: Vec<Section>,
+    pub parts: Vec<Part>,
+    /// The index of the part being written.
+    pub current: u32,
+    pub previous: Option<u32>,
+    /// `current` and `previous` at each `.pushsection`.
+    pub stack: Vec<(u32, Option<u32>)>,
+    /// Bytes that directives have put in parts.
+    pub bulk: u64,
+    gap_count: usize,
+    by_key: HashMap<SectionKey, SectionId>,
+}
+
+impl Sections {
+    pub fn weight(&self) -> usize {
+        self.gap_count + self.parts.len() * 8 + self.stack.len()
+    }
+
+    pub fn find(&self, key: &SectionKey) -> Option<SectionId> {
+        self.by_key.get(key).copied()
+    }
+
+    pub fn current_id(&self) -> SectionId {
+        self.parts[self.current as usize].section
+    }
+
+    /// The bytes of the part being written.
+    #[inline]
+    pub fn data(&mut self) -> &mut Vec<u8> {
+        &mut self.parts[self.current as usize].data
+    }
+
+    #[inline]
+    pub fn here(&self) -> Place {
+        let part = &self.parts[self.current as usize];
+        Place {
+            part: self.current,
+            gaps: part.gaps.len() as u32,
+            offset: part.data.len() as u32,
+        }
+    }
+
+    pub fn switch(&mut self, section: SectionId, subsection: u32) {
+        let part = self.part(section, subsection);
+        self.previous = Some(std::mem::replace(&mut self.current, part));
+    }
+
+    pub fn push(&mut self) {
+        self.stack.push((self.current, self.previous));
+    }
+
+    /// Says whether there was a push to undo.
+    pub fn pop(&mut self) -> bool {
+        let pushed = self.stack.pop();
+        (self.current, self.previous) = pushed.unwrap_or((self.current, self.previous));
+        pushed.is_some()
+    }
+
+    fn part(&mut self, section: SectionId, subsection: u32) -> u32 {
+        let parts = &mut self.all[section.0 as usize].parts;
+        let found = parts.binary_search_by_key(&subsection, |&(number, _)| number);
+        let index = found.unwrap_or_else(|index| {
+            parts.insert(index, (subsection, self.parts.len() as u32));
+            self.parts.push(Part {
+                section,
+                data: Vec::new(),
+                gaps: Vec::new(),
+                base: 0,
+            });
+            index
+        });
+        parts[index].1
+    }
+
+    /// `size` is given where it cannot change.
+    pub fn add_gap(&mut self, kind: GapKind, size: Option<u64>, location: Location) {
+        let (total, elastic) = self.gaps_before(self.here());
+        let part = &mut self.parts[self.current as usize];
+        self.gap_count += 1;
+        part.gaps.push(Gap {
+            at: part.data.len() as u32,
+            kind,
+            size: size.unwrap_or(0),
+            total: total.saturating_add(size.unwrap_or(0)),
+            elastic: elastic + u32::from(size.is_none()),
+            location,
+        });
+    }
+
+    /// Their size, and how many of them are elastic.
+    fn gaps_before(&self, place: Place) -> (u64, u32) {
+        let gaps = &self.parts[place.part as usize].gaps[..place.gaps as usize];
+        gaps.last().map_or((0, 0), |gap| (gap.total, gap.elastic))
+    }
+
+    pub fn section_of(&self, place: Place) -> SectionId {
+        self.parts[place.part as usize].section
+    }
+
+    /// From the start of the section; right only after layout.
+    pub fn offset_of(&self, place: Place) -> u64 {
+        let base = self.parts[place.part as usize].base;
+        (base + u64::from(place.offset)).wrapping_add(self.gaps_before(place).0)
+    }
+
+    /// Whether the distance between two places is known without layout.
+    pub fn rigid(&self, a: Place, b: Place) -> bool {
+        a.part == b.part && self.gaps_before(a).1 == self.gaps_before(b).1
+    }
+}
+
+impl Index<SectionId> for Sections {
+    type Output = Section;
+
+    fn index(&self, id: SectionId) -> &Section {
+        &self.all[id.0 as usize]
+    }
+}
+
+impl IndexMut<SectionId> for Sections {
+    fn index_mut(&mut self, id: SectionId) -> &mut Section {
+        &mut self.all[id.0 as usize]
+    }
+}
+
+impl Assembler<'_> {
+    pub fn open_text_section(&mut self) {
+        let text = self.section(
+            b".text",
+            elf::SHT_PROGBITS,
+            elf::SHF_ALLOC | elf::SHF_EXECINSTR,
+        );
+        self.sections[text].align = 4;
+    }
+
+    /// The section of that name outside any group, made with `kind` and `flags` if it is new.
+    pub fn section(&mut self, name: &[u8], kind: u32, flags: u64) -> SectionId {
+        let key = SectionKey {
+            name: name.into(),
+            ..SectionKey::default()
+        };
+        let known = self.sections.find(&key);
+        known.unwrap_or_else(|| self.add_section(key, kind, flags))
+    }
+
+    pub fn add_section(&mut self, key: SectionKey, kind: u32, flags: u64) -> SectionId {
+        let id = SectionId(self.sections.all.len() as u32);
+        let mut symbol = self.symbols.intern(&key.name);
+        if self.symbols[symbol].state != State::Undefined {
+            symbol = self.symbols.add(&key.name);
+        }
+        self.sections.by_key.insert(key.clone(), id);
+        self.sections.all.push(Section {
+            key,
+            kind,
+            flags,
+            align: 1,
+            entry_size: 0,
+            comdat: false,
+            symbol,
+            location: Location::default(),
+            parts: Vec::new(),
+            size: 0,
+        });
+        let part = self.sections.part(id, 0);
+        self.symbols.epoch += 1;
+        self.symbols[symbol].kind = elf::STT_SECTION;
+        self.symbols[symbol].state = State::Label(Place {
+            part,
+            gaps: 0,
+            offset: 0,
+        });
+        id
+    }
+}

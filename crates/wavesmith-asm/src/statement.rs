@@ -1,0 +1,210 @@
+//! The statement loop.
+
+use wavesmith_isa::{Family, Inst};
+use wavesmith_text::{Cursor, Fault, Span, Value, is_name_start};
+
+use crate::fixups::{Fixup, FixupKind};
+use crate::sections::GapKind;
+use crate::symbols::{State, SymbolId};
+use crate::{Assembler, amdgpu, dwarf, expr, lex};
+
+impl Assembler<'_> {
+    pub fn run(&mut self) {
+        let mut inst = Inst::default();
+        while !self.abandoned
+            && let Some(frame) = self.sources.frames.last()
+        {
+            let (text, depth) = (frame.text.clone(), self.sources.frames.len());
+            let mut cursor = Cursor {
+                text: &text.bytes[..frame.end],
+                pos: frame.pos,
+            };
+            self.sources.switched = false;
+            if self.conditions.skipping() {
+                self.skip_branch(&mut cursor);
+            }
+            self.statements(&mut cursor, &mut inst);
+            let pos = cursor.pos;
+            drop(text);
+            if !self.sources.switched {
+                self.end_frame();
+            } else if let Some(frame) = self.sources.frames.get_mut(depth - 1) {
+                frame.pos = pos;
+            }
+        }
+    }
+
+    /// Reads to the end of the text, or until another text takes over.
+    #[inline]
+    fn statements(&mut self, cursor: &mut Cursor, inst: &mut Inst) {
+        while !self.sources.switched && lex::seek_statement(cursor) {
+            let start = cursor.pos;
+            if let Err(fault) = self.statement(cursor, inst) {
+                self.recover(fault, start, cursor);
+            }
+        }
+    }
+
+    #[cold]
+    fn recover(&mut self, fault: Fault, start: usize, cursor: &mut Cursor) {
+        let pasted = lex::look_alike(cursor.text, start).filter(|_| !self.abandoned);
+        self.report_fault(pasted.unwrap_or(fault));
+        // A parser may have stopped inside a string or a comment; a block ends on a later line.
+        if cursor.pos <= lex::line_end(cursor.text, start) {
+            cursor.pos = start;
+        }
+        lex::skip_statement(cursor);
+        if self.conditions.skipping() {
+            self.skip_branch(cursor);
+        }
+    }
+
+    /// Reads a label, or a statement up to any comment after it.
+    #[inline(always)]
+    fn statement(&mut self, cursor: &mut Cursor, inst: &mut Inst) -> Result<(), Fault> {
+        let (start, first) = (cursor.pos, cursor.peek());
+        if !is_name_start(first) && first.is_ascii_digit() {
+            return self.numeric_label(cursor);
+        }
+        let name = lex::symbol_name(cursor).map_err(|_| no_statement(cursor))?;
+        let quoted = usize::from(first == b'"');
+        let span = Span::new(start + quoted, start + quoted + name.len());
+        match cursor.peek() {
+            b':' => return self.named_label(name, span, cursor),
+            b'=' if cursor.peek_at(1) != b'=' => {
+                cursor.advance(1);
+                return self.listed(start, cursor, |asm, cursor| {
+                    asm.assignment(name, span, true, cursor)
+                });
+            }
+            _ => {}
+        }
+        if first == b'.' && self.conditional(name, span, cursor)? {
+            return Ok(());
+        }
+        if let Some(index) = self.macros.find(name) {
+            return self.invoke(index, span, cursor);
+        }
+        if first == b'.' {
+            return self.directive(name, span, cursor);
+        }
+        self.instruction(span, cursor, inst)
+    }
+
+    #[inline(always)]
+    fn instruction(
+        &mut self,
+        mnemonic: Span,
+        cursor: &mut Cursor,
+        inst: &mut Inst,
+    ) -> Result<(), Fault> {
+        let target = self.need_target(mnemonic)?;
+        if let Err(fault) = inst.parse(&target, mnemonic, cursor, self) {
+            return Err(self.suggest_macro(fault, mnemonic.of(cursor.text)));
+        }
+        lex::end_of_statement(cursor)?;
+        amdgpu::instruction(self, inst, mnemonic);
+        if self.dwarf.watching {
+            dwarf::before_bytes(self, Some(mnemonic));
+        }
+        if self.listing.active {
+            self.list_instruction(inst, &target, cursor.span_from(mnemonic.start as usize));
+        }
+        match inst.fixup() {
+            None => self.emit_bytes(inst.bytes()),
+            Some(fixup) => self.emit_with_fixup(inst.bytes(), fixup, target.family()),
+        }
+        Ok(())
+    }
+
+    fn emit_with_fixup(&mut self, bytes: &[u8], fixup: wavesmith_isa::Fixup, family: Family) {
+        let (expression, location) = (fixup.expression, self.locate(fixup.span));
+        let mut place = self.sections.here();
+        place.offset += u32::from(fixup.offset);
+        let kind = FixupKind::of(&fixup, &self.exprs);
+        self.fixups.push(Fixup {
+            place,
+            kind,
+            expression,
+            location,
+        });
+        self.emit_bytes(bytes);
+        let is_sopp = matches!(bytes, [_, _, 0x80..=0xff, 0xbf]);
+        if kind == FixupKind::Branch && is_sopp && family == Family::Gfx10 {
+            let gap = GapKind::AfterBranch { target: expression };
+            self.sections.add_gap(gap, None, location);
+        }
+    }
+
+    fn named_label(&mut self, name: &[u8], span: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+        if name == b"." || name.is_empty() {
+            return Err(Fault::error(
+                "syntax",
+                span,
+                "this cannot be a label's name",
+            ));
+        }
+        let symbol = self.symbols.intern(name);
+        self.label(symbol, span, cursor)
+    }
+
+    fn numeric_label(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        let before = *cursor;
+        let number = expr::integer(cursor)?;
+        cursor.skip_blanks();
+        match (i64::try_from(number), cursor.peek()) {
+            (Ok(number), b':') => {
+                let symbol = self.symbols.numeric_definition(number as u64);
+                self.label(symbol, cursor.span_from(before.pos), cursor)
+            }
+            _ => Err(no_statement(&before)),
+        }
+    }
+
+    fn label(&mut self, symbol: SymbolId, span: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+        cursor.advance(1);
+        self.define(symbol, State::Label(self.sections.here()), false, span);
+        if self.dwarf.watching {
+            dwarf::label(self, symbol, span);
+        }
+        if self.listing.active {
+            self.list_label(symbol, span);
+        }
+        self.check_entries(span)
+    }
+
+    /// Reads the value that `name` is given.
+    #[inline]
+    pub fn assignment(
+        &mut self,
+        name: &[u8],
+        span: Span,
+        redefinable: bool,
+        cursor: &mut Cursor,
+    ) -> Result<(), Fault> {
+        let value = self.expression(cursor)?;
+        lex::end_of_statement(cursor)?;
+        if name == b"." {
+            return self.org(value, 0, span);
+        }
+        if let Value::Deferred(id) = value
+            && let expr::Node::Symbol(_, Some(_)) = self.exprs.node(id)
+        {
+            let message = "a symbol cannot stand for another with a relocation suffix";
+            return Err(Fault::error("bad-relocation", span, message)
+                .with_help("put the suffix where the symbol is used"));
+        }
+        let symbol = self.symbols.intern(name);
+        self.assign(symbol, value, redefinable, span);
+        Ok(())
+    }
+}
+
+#[cold]
+fn no_statement(cursor: &Cursor) -> Fault {
+    if cursor.rest().starts_with(b"/*") {
+        let span = Span::new(cursor.pos, cursor.pos + 2);
+        return lex::unclosed(cursor.text, span, "*/");
+    }
+    cursor.expected("an instruction, a directive or a label")
+}
