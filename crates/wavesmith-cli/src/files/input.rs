@@ -1,0 +1,59 @@
+//! Reading inputs.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use memmap2::{Mmap, MmapOptions};
+
+use crate::failure::Failure;
+
+/// Below this, copying is cheaper than setting up and tearing down a mapping.
+const MAP_FROM: u64 = 256 << 10;
+/// Ends the reading of a stream that has no end. Offsets in a source are 32 bits wide.
+const MAX_STREAM: u64 = u32::MAX as u64;
+
+pub enum Contents {
+    Copied(Vec<u8>),
+    Mapped(Mmap),
+}
+
+impl std::ops::Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Contents::Copied(bytes) => bytes,
+            Contents::Mapped(bytes) => bytes,
+        }
+    }
+}
+
+/// The bytes of a file, or of standard input for `-`.
+pub fn read(path: &Path) -> Result<Contents, Failure> {
+    let contents = match super::is_stream(path) {
+        true => copy(io::stdin().lock(), 0),
+        false => File::open(path).and_then(read_file),
+    };
+    contents.map_err(|error| Failure::unreadable(path, &error))
+}
+
+fn read_file(file: File) -> io::Result<Contents> {
+    let size = file.metadata()?.len();
+    if size >= MAP_FROM {
+        // SAFETY: the mapping is private and only read. It rests on the input not being rewritten
+        // during the run, as in every compiler; our own outputs are renamed into place.
+        if let Ok(mapped) = unsafe { MmapOptions::new().populate().map_copy_read_only(&file) } {
+            return Ok(Contents::Mapped(mapped));
+        }
+    }
+    copy(file, size.min(MAP_FROM) as usize)
+}
+
+fn copy(reader: impl Read, expected: usize) -> io::Result<Contents> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    match reader.take(MAX_STREAM).read_to_end(&mut bytes)? as u64 {
+        MAX_STREAM => Err(io::ErrorKind::FileTooLarge.into()),
+        _ => Ok(Contents::Copied(bytes)),
+    }
+}

@@ -1,0 +1,35 @@
+//! Everything that touches the file system.
+
+pub mod dependencies;
+mod identity;
+mod includes;
+mod input;
+mod output;
+pub mod response;
+
+use std::path::{Path, PathBuf};
+
+pub use identity::refuse_overwriting;
+pub use includes::SearchPath;
+pub use input::{Contents, read};
+pub use output::{print, write};
+
+/// Whether `path` stands for standard input or output.
+pub fn is_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What diagnostics call an input.
+pub fn input_name(path: &Path) -> std::borrow::Cow<'_, str> {
+    match is_stream(path) {
+        true => "<stdin>".into(),
+        false => path.to_string_lossy(),
+    }
+}
+
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}

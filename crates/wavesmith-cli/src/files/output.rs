@@ -1,0 +1,75 @@
+//! Writing outputs, so that a reader sees the old file or the new one and never a part.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::failure::Failure;
+
+/// Writes a file, or standard output for `-`.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let written = match super::is_stream(path) {
+        true => write_stream(io::stdout().lock(), bytes),
+        false => write_file(path, bytes),
+    };
+    written.map_err(|error| Failure::unwritable(path, &error))
+}
+
+pub fn print(text: &str) -> Result<(), Failure> {
+    write(Path::new("-"), text.as_bytes())
+}
+
+fn write_stream(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+        // The reader has seen all that it wants, as `head` does.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match replaceable(path)? {
+        Some(file) => replace(&file, bytes),
+        None => write_stream(File::create(path)?, bytes),
+    }
+}
+
+/// The regular file, present or not, that `path` leads to; `None` for a device or a pipe.
+fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::symlink_metadata(&path) {
+            // These stand for a file that the caller holds open, which a rename would cut off.
+            Ok(_) if path.starts_with("/proc") || path.starts_with("/dev/fd") => break,
+            Ok(found) if found.is_symlink() => path.set_file_name(fs::read_link(&path)?),
+            Ok(found) if !found.is_file() => break,
+            _ => return Ok(Some(path)),
+        }
+    }
+    Ok(None)
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (draft, mut file) = create_beside(path)?;
+    let written = file.write_all(bytes);
+    drop(file);
+    let replaced = written.and_then(|()| fs::rename(&draft, path));
+    if replaced.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    replaced
+}
+
+fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
+    static SERIAL: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let (process, serial) = (std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
+        let draft = path.with_file_name(format!(".wavesmith-{process}-{serial}.tmp"));
+        match File::create_new(&draft) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            created => return Ok((draft, created?)),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The command line of `llvm-mc`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use wavesmith_asm::TextOutput;
+
+use super::flags::{self, Argument, Row};
+use super::settings::{Setting, Settings};
+use crate::failure::{Failure, Outcome};
+use crate::files;
+use crate::report::{Color, Reporter};
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Set(Setting),
+    /// A setting that may be followed by `=true` or `=false`.
+    Switch(Setting),
+    Arch,
+    FileType,
+    ShowEncoding,
+    Output,
+    Version,
+    Help,
+}
+
+use Meaning::{Set, Switch};
+
+const FLAGS: &[Row<Meaning>] = &[
+    ("triple=", Set(Setting::Triple)),
+    ("arch=", Meaning::Arch),
+    ("mcpu=", Set(Setting::Processor)),
+    ("mattr=", Set(Setting::Features)),
+    ("filetype=", Meaning::FileType),
+    ("show-encoding?", Meaning::ShowEncoding),
+    ("o=", Meaning::Output),
+    ("I= I*", Set(Setting::Include)),
+    ("defsym=", Set(Setting::Define)),
+    (
+        "amdhsa-code-object-version=",
+        Set(Setting::CodeObjectVersion),
+    ),
+    ("g?", Switch(Setting::DebugInfo(true))),
+    ("dwarf-version=", Set(Setting::DwarfVersion)),
+    (
+        "fdebug-compilation-dir=",
+        Set(Setting::CompilationDirectory),
+    ),
+    ("fatal-warnings?", Switch(Setting::FatalWarnings)),
+    ("no-warn? W", Switch(Setting::NoWarnings)),
+    ("color", Set(Setting::Color(Color::Always))),
+    ("legacy", Set(Setting::Legacy)),
+    ("allow=", Set(Setting::Allow)),
+    (
+        "assemble position-independent? preserve-comments? no-deprecated-warn? print-imm-hex? \
+         compress-debug-sections=none",
+        Set(Setting::Ignored),
+    ),
+    (
+        "disassemble mdis cdis",
+        Set(Setting::Unsupported("this version does not disassemble")),
+    ),
+    ("version", Meaning::Version),
+    ("help h", Meaning::Help),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum FileType {
+    Text,
+    Object,
+    Nothing,
+}
+
+pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
+    let mut settings = Settings::default();
+    let (mut input, mut output, mut arch) = (None, PathBuf::from("-"), None);
+    let (mut file_type, mut text) = (FileType::Text, TextOutput::Instructions);
+    for argument in flags::read(FLAGS, arguments)? {
+        let (meaning, flag) = match argument {
+            Argument::Flag(meaning, flag) => (meaning, flag),
+            Argument::Input(path) => match input.replace(path) {
+                None => continue,
+                Some(_) => return Err(Failure::usage("`mc` takes one input; `as` takes many")),
+            },
+        };
+        match meaning {
+            Switch(_) | Meaning::ShowEncoding if !flag.switch()? => {}
+            Set(setting) | Switch(setting) => settings.apply(setting, flag, reporter)?,
+            Meaning::ShowEncoding => text = TextOutput::Encodings,
+            Meaning::Arch => arch = Some(flag.text()),
+            Meaning::Output => output = flag.path(),
+            Meaning::FileType => {
+                file_type = match flag.text().as_str() {
+                    "asm" => FileType::Text,
+                    "obj" => FileType::Object,
+                    "null" => FileType::Nothing,
+                    _ => return Err(flag.invalid("`asm`, `obj` or `null`")),
+                }
+            }
+            Meaning::Version => {
+                return super::print_version("LLVM", "Registered Targets: amdgcn\n");
+            }
+            Meaning::Help => return super::print_help("mc [FLAGS] [INPUT]", "llvm-mc", FLAGS),
+        }
+    }
+    if let Some(arch) = arch {
+        let rest = settings.triple.as_deref().and_then(|it| it.split_once('-'));
+        settings.triple = Some(format!("{arch}-{}", rest.map_or("", |(_, rest)| rest)));
+    }
+    let mut assembler = settings.finish(reporter)?;
+    if file_type != FileType::Object {
+        assembler.options.text = text;
+    }
+    let assembled = assembler.run_for(&input.unwrap_or("-".into()), &output, reporter)?;
+    let succeeded = !assembled.has_errors();
+    if assembled.object.is_some() {
+        return Err(Failure::usage("this version cannot write objects"));
+    } else if file_type == FileType::Text && (succeeded || files::is_stream(&output)) {
+        files::write(&output, &assembled.text)?;
+    }
+    Ok(succeeded)
+}

@@ -1,0 +1,53 @@
+//! Diagnostics as JSON Lines. The fields are promised stable: add to them, never change one.
+
+use serde_json::{Value, json};
+use wavesmith_asm::{Diagnostic, Label, Level, Position, Step, StepKind};
+
+use crate::failure::Failure;
+
+pub fn diagnostic(diagnostic: &Diagnostic, out: &mut String) {
+    let label = |label: &Label| placed(&label.position, json!({ "message": label.text }));
+    let step = |step: &Step| {
+        let (kind, name) = match &step.kind {
+            StepKind::Macro(name) => ("macro", Some(name)),
+            StepKind::Repeat => ("repeat", None),
+            StepKind::Include => ("include", None),
+        };
+        placed(&step.position, json!({ "kind": kind, "macro": name }))
+    };
+    let fields = json!({
+        "name": diagnostic.name,
+        "severity": super::level_name(diagnostic.level),
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "labels": Vec::from_iter(diagnostic.labels.iter().map(label)),
+        "expansion": Vec::from_iter(diagnostic.chain.iter().map(step)),
+    });
+    *out += &format!("{}\n", placed(&diagnostic.position, fields));
+}
+
+pub fn failure(level: Level, failure: &Failure, out: &mut String) {
+    let fields = json!({
+        "name": failure.name,
+        "severity": super::level_name(level),
+        "message": failure.message,
+        "help": failure.help,
+        "labels": [],
+        "expansion": [],
+        "file": null,
+        "line": null,
+        "column": null,
+        "end_column": null,
+        "source_line": null,
+    });
+    *out += &format!("{fields}\n");
+}
+
+fn placed(position: &Position, mut fields: Value) -> Value {
+    fields["file"] = json!(position.file);
+    fields["line"] = json!(position.line);
+    fields["column"] = json!(position.column);
+    fields["end_column"] = json!(position.column as usize + position.underline.len());
+    fields["source_line"] = json!(position.source_line);
+    fields
+}
