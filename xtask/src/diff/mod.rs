@@ -1,0 +1,231 @@
+//! The differential tester: generated statements through llvm-mc and `wavesmith mc`.
+
+mod generate;
+mod mutate;
+mod report;
+mod statement;
+
+use crate::config::Config;
+use crate::encodings::{self, Recording};
+use crate::mc::{Mc, Outcome};
+use crate::tools::{Wavesmith, work_folder};
+use anyhow::{Result, ensure};
+use generate::Seeds;
+use rayon::prelude::*;
+use regex_lite::Regex;
+use report::{Deliberate, Difference};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+use wavesmith_isa::Target;
+
+/// Large enough to hide LLVM's start-up, small enough to keep every core busy.
+const BATCH: usize = 10_000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The same seed and options give the same statements
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many statements, shared equally among the families
+    #[arg(long, default_value_t = 200_000)]
+    count: usize,
+    /// A pattern for the configurations to test, such as 'gfx9' or '^gfx1100,-real-true16$'
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        value_name = "REGEX"
+    )]
+    targets: Regex,
+    /// A pattern for the mnemonics to start from
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        value_name = "REGEX"
+    )]
+    mnemonics: Regex,
+    /// The folder of statements to start from [default: the recorded encodings]
+    #[arg(long, default_value_os_t = encodings::default_folder(), hide_default_value = true, value_name = "DIR")]
+    seeds: PathBuf,
+    /// How many groups of differences to print
+    #[arg(long, default_value_t = 40)]
+    groups: usize,
+    /// How many examples to print for each group
+    #[arg(long, default_value_t = 3)]
+    examples: usize,
+    #[command(flatten)]
+    wavesmith: Wavesmith,
+}
+
+struct Batch {
+    config: Config,
+    target: Target,
+    seed: u64,
+    count: usize,
+}
+
+#[derive(Default)]
+struct Tally {
+    /// Statements with no fault, by what became of them.
+    counts: BTreeMap<String, usize>,
+    differences: Vec<Difference>,
+    llvm_seconds: f64,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let seeds = Seeds::new(&Recording::read_all(&options.seeds)?, &options.mnemonics)?;
+    ensure!(
+        !seeds.is_empty(),
+        "no recorded mnemonic matches `{}`",
+        options.mnemonics
+    );
+    let batches = plan(options)?;
+    let (wavesmith, deliberate) = (options.wavesmith.path()?, Deliberate::read()?);
+    // One configuration of each reference shows that the programs run at all.
+    let samples: BTreeMap<_, _> = batches
+        .iter()
+        .map(|batch| (batch.config.reference(), &batch.config))
+        .collect();
+    for config in samples.values() {
+        Mc::reference(config).check()?;
+        Mc::wavesmith(&wavesmith, config).check()?;
+    }
+
+    let start = Instant::now();
+    let tallies = batches
+        .par_iter()
+        .with_max_len(1)
+        .map(|batch| compare(batch, &seeds, &wavesmith, &deliberate));
+    let mut total = Tally::default();
+    for tally in tallies.collect::<Result<Vec<_>>>()? {
+        for (what, count) in tally.counts {
+            *total.counts.entry(what).or_default() += count;
+        }
+        total.differences.extend(tally.differences);
+        total.llvm_seconds += tally.llvm_seconds;
+    }
+
+    report::print(&total.differences, options.groups, options.examples);
+    for (what, count) in &total.counts {
+        println!("{count:>10} {what}");
+    }
+    let (failed, statements) = (
+        total.differences.len(),
+        batches.iter().map(|batch| batch.count).sum::<usize>(),
+    );
+    println!(
+        "{failed:>10} differ, of {statements} with seed {}, in {:.0} s; LLVM took {:.0} µs a statement",
+        options.seed,
+        start.elapsed().as_secs_f64(),
+        total.llvm_seconds * 1e6 / statements as f64,
+    );
+    let rows = total.differences.iter().map(|it| {
+        format!(
+            "{}\t{}\t{}\t{}\t{}\n",
+            it.kind(),
+            it.config.0,
+            it.case.text,
+            it.llvm,
+            it.ours
+        )
+    });
+    let path = work_folder("diff")?.join("differences.tsv");
+    std::fs::write(&path, rows.collect::<String>())?;
+    ensure!(failed == 0, "every difference is in {}", path.display());
+    Ok(())
+}
+
+fn plan(options: &Options) -> Result<Vec<Batch>> {
+    let mut families = BTreeMap::<_, Vec<_>>::new();
+    for config in Config::all()
+        .into_iter()
+        .filter(|config| options.targets.is_match(&config.0))
+    {
+        let target = config.target()?;
+        families
+            .entry(target.family() as usize)
+            .or_default()
+            .push((config, target));
+    }
+    ensure!(
+        !families.is_empty(),
+        "no configuration matches `{}`",
+        options.targets
+    );
+    let mut rng = fastrand::Rng::with_seed(options.seed);
+    let mut batches = Vec::new();
+    for members in families.values() {
+        let share = options.count.div_ceil(families.len() * members.len());
+        for (config, target) in members {
+            batches.extend((0..share).step_by(BATCH).map(|done| Batch {
+                config: config.clone(),
+                target: *target,
+                seed: rng.u64(..),
+                count: BATCH.min(share - done),
+            }));
+        }
+    }
+    Ok(batches)
+}
+
+fn compare(
+    batch: &Batch,
+    seeds: &Seeds,
+    wavesmith: &Path,
+    deliberate: &Deliberate,
+) -> Result<Tally> {
+    let config = &batch.config;
+    let cases = seeds.generate(&batch.target, batch.seed, batch.count);
+    let statements: Vec<_> = cases.iter().map(|case| case.text.as_str()).collect();
+    let start = Instant::now();
+    let expected = Mc::reference(config).assemble(&statements)?;
+    let llvm_seconds = start.elapsed().as_secs_f64();
+    let found = Mc::wavesmith(wavesmith, config).assemble(&statements)?;
+
+    let mut counts = BTreeMap::<String, usize>::new();
+    let mut count = |what: &str| *counts.entry(what.into()).or_default() += 1;
+    let mut differences = Vec::new();
+    for ((case, llvm), ours) in cases.into_iter().zip(expected).zip(found) {
+        match (&llvm, &ours) {
+            (Outcome::Crashed, Outcome::Encoded { .. } | Outcome::Refused { .. }) => {
+                count("skipped: LLVM crashes")
+            }
+            (Outcome::Refused { .. }, Outcome::Refused { .. }) => count("refused by both"),
+            (Outcome::Encoded { .. }, _) if llvm == ours => count("assembled alike"),
+            _ => {
+                let difference = Difference {
+                    config: config.clone(),
+                    case,
+                    llvm,
+                    ours,
+                };
+                match deliberate.reason(&difference) {
+                    Some(reason) => count(&format!("deliberate: {reason}")),
+                    None => differences.push(difference),
+                }
+            }
+        }
+    }
+    // LLVM 19 and 22 disagree on syntax that is not particular to a GPU. There, 22 is right.
+    if let Some(successor) = config.successor() {
+        let statements: Vec<_> = differences.iter().map(|it| it.case.text.as_str()).collect();
+        let mut newer = Mc::reference(&successor).assemble(&statements)?.into_iter();
+        differences.retain(|it| {
+            let follows = it.ours != Outcome::Crashed && newer.as_slice()[0].agrees_with(&it.ours);
+            newer.next();
+            if follows {
+                count(
+                    "deliberate: gfx940 and gfx941 follow LLVM 22's gfx942 where LLVM 19 differs",
+                );
+            }
+            !follows
+        });
+    }
+    Ok(Tally {
+        counts,
+        differences,
+        llvm_seconds,
+    })
+}

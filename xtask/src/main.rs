@@ -1,0 +1,34 @@
+//! Compares Wavesmith with LLVM, and measures it against LLVM. `docs/testing.md` is the manual.
+
+mod config;
+mod diff;
+mod encodings;
+mod mc;
+mod sweep;
+mod tools;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Compare verdict, bytes and printed text with llvm-mc on generated statements
+    Diff(diff::Options),
+    /// Record LLVM's bytes for the statements of the encoding tests
+    Record(encodings::Options),
+    /// List the instructions that LLVM has for a GPU and Wavesmith lacks
+    Sweep(sweep::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Diff(options) => diff::run(&options),
+        Task::Record(options) => encodings::record(&options),
+        Task::Sweep(options) => sweep::run(&options),
+    };
+    if let Err(error) = &result {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::from(u8::from(result.is_err()))
+}
