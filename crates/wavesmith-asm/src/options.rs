@@ -81,6 +81,8 @@ pub struct Limits {
     pub include_depth: usize,
     /// Parentheses and unary operators inside one another; 2048 at most.
     pub expression_depth: usize,
+    /// Lists and maps inside one another in metadata; 256 at most.
+    pub metadata_depth: usize,
     /// Bytes of text that macros, repeats and includes may add up to.
     pub expansion: u64,
     /// Bytes that all sections may hold together.
@@ -97,6 +99,7 @@ impl Default for Limits {
             macro_depth: 256,
             include_depth: 64,
             expression_depth: 256,
+            metadata_depth: wavesmith_object::metadata::DEFAULT_DEPTH,
             expansion: 512 << 20,
             section_size: 256 << 20,
             entries: 4_000_000,

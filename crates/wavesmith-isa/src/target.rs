@@ -166,6 +166,14 @@ impl Target {
         Ok(())
     }
 
+    /// Takes the defaults of LLVM after 22: true16 on gfx12, and no choice of xnack on gfx1250.
+    pub fn use_newer_defaults(&mut self) {
+        self.set(Features::TRUE16, self.has(Features::GFX11));
+        if self.has(Features::GFX1250) && self.xnack == Setting::Any {
+            self.xnack = Setting::Unsupported;
+        }
+    }
+
     /// Accepts, or stops accepting, the spellings that LLVM has dropped.
     pub fn set_legacy(&mut self, on: bool) {
         self.set(Features::LEGACY, on);

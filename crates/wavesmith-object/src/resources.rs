@@ -134,5 +134,9 @@ pub fn waves_by_sgprs(sgprs: u64, major: u64, most: u64) -> u64 {
 
 /// Whether the code may run with page faults being replayed.
 pub fn uses_xnack(target: &Target) -> bool {
-    matches!(target.xnack(), Setting::Any | Setting::On)
+    match target.xnack() {
+        // Newer LLVM offers no choice on gfx1250, where it is always on.
+        Setting::Unsupported => target.has(Features::GFX1250),
+        setting => setting != Setting::Off,
+    }
 }

@@ -97,6 +97,10 @@ impl Settings {
         Ok(())
     }
 
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.entries.iter().map(|entry| entry.span)
+    }
+
     pub fn resolve(&mut self, field: usize, value: i64) {
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.field == field) {
             entry.value = value;
@@ -232,9 +236,11 @@ impl Settings {
         let inside = limits.fixed_sgprs || !target.has(Features::GFX8);
         let most = limits.addressable_sgprs - if inside { extra } else { 0 };
         let mut count = sgprs.value;
+        // LLVM 19, the last to know gfx940 and gfx941, makes no room for preloaded arguments.
+        let makes_room = !matches!(target.processor().name, "gfx940" | "gfx941");
         if self
             .value(Role::PreloadLength)
-            .is_some_and(|length| length != 0)
+            .is_some_and(|length| length != 0 && makes_room)
         {
             count = count.max(user_sgprs);
         }

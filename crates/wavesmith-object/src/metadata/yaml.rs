@@ -292,7 +292,7 @@ impl<'a> Parser<'a, '_> {
         if self.depth > self.depth_limit {
             let message = format!("metadata is nested more than {} deep", self.depth_limit);
             return Err(Fault::error(
-                "yaml-depth-limit",
+                "metadata-depth-limit",
                 self.rest_of_line(),
                 message,
             ));

@@ -1,0 +1,195 @@
+//! The directives that add to `.note`.
+
+use wavesmith_object::metadata::{self, Block};
+use wavesmith_object::note::{self, Kind, Note};
+use wavesmith_object::{OsAbi, elf};
+use wavesmith_text::{Cursor, Fault, Span, is_name_start};
+
+use super::target;
+use crate::{Assembler, lex};
+
+/// The YAML reader recurses, so the stack sets this bound on the caller's limit.
+const MOST_DEPTH: usize = 256;
+
+pub fn emit(asm: &mut Assembler, kind: Kind, contents: &[u8]) {
+    let flags = if asm.abi == OsAbi::Hsa {
+        elf::SHF_ALLOC
+    } else {
+        0
+    };
+    let section = asm.section(b".note", elf::SHT_NOTE, flags);
+    asm.sections[section].align = asm.sections[section].align.max(4);
+    asm.sections.push();
+    asm.sections.switch(section, 0);
+    Note { kind, contents }.write(asm.sections.data());
+    asm.sections.pop();
+}
+
+/// Hands the YAML up to `end` to `read`, and reports the faults that it finds.
+fn yaml<T>(
+    asm: &mut Assembler,
+    directive: Span,
+    end: &str,
+    cursor: &mut Cursor,
+    read: impl FnOnce(&mut Assembler, Block, &mut Vec<Fault>) -> T,
+) -> Result<T, Fault> {
+    let body = lex::raw_block(cursor, directive, end)?;
+    let block = Block {
+        text: &cursor.text[..body.end as usize],
+        start: body.start as usize,
+        depth: asm.options.limits.metadata_depth.min(MOST_DEPTH),
+    };
+    let mut faults = Vec::new();
+    let result = read(asm, block, &mut faults);
+    faults.sort_by_key(|fault| fault.span.start);
+    faults.into_iter().for_each(|fault| asm.report_fault(fault));
+    asm.reserve((body.end - body.start).into(), directive)?;
+    Ok(result)
+}
+
+pub fn metadata(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    yaml(
+        asm,
+        directive,
+        ".end_amdgpu_metadata",
+        cursor,
+        |asm, block, faults| {
+            if let Some(contents) = metadata::assemble(block, faults) {
+                emit(asm, note::METADATA, &contents);
+            }
+        },
+    )
+}
+
+pub fn v2_metadata(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    yaml(
+        asm,
+        directive,
+        ".end_amd_amdgpu_hsa_metadata",
+        cursor,
+        |asm, block, faults| {
+            if let Some(contents) = metadata::v2::assemble(block, faults) {
+                emit(asm, note::V2_METADATA, &contents);
+            }
+        },
+    )
+}
+
+pub fn pal_tree(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    yaml(
+        asm,
+        directive,
+        ".end_amdgpu_pal_metadata",
+        cursor,
+        |asm, block, faults| {
+            asm.amdgpu.pal.set_tree(block, faults);
+        },
+    )
+}
+
+/// `.amd_amdgpu_pal_metadata REGISTER, VALUE[, REGISTER, VALUE]...`
+pub fn pal_registers(
+    asm: &mut Assembler,
+    directive: Span,
+    cursor: &mut Cursor,
+) -> Result<(), Fault> {
+    loop {
+        let [register, bits] = words(asm, cursor)?;
+        asm.amdgpu.pal.set_register(register, bits);
+        asm.reserve(64, directive)?;
+        if !cursor.eat(b',') {
+            return Ok(());
+        }
+    }
+}
+
+/// 32-bit values with commas between them.
+fn words<const COUNT: usize>(
+    asm: &mut Assembler,
+    cursor: &mut Cursor,
+) -> Result<[u32; COUNT], Fault> {
+    let mut words = [0; COUNT];
+    for (index, word) in words.iter_mut().enumerate() {
+        if index != 0 {
+            cursor.expect(b',')?;
+        }
+        if !cursor.peek().is_ascii_digit() && !is_name_start(cursor.peek()) {
+            return Err(cursor.expected("a value that starts with a number or a symbol"));
+        }
+        let start = cursor.pos;
+        let value = asm.absolute(cursor)?;
+        if !crate::emit::fits(value, 4) {
+            let message = crate::emit::misfit(value, 4);
+            asm.report_fault(Fault::trap(
+                "truncated-value",
+                cursor.span_from(start),
+                message,
+            ));
+        }
+        *word = value as u32;
+    }
+    Ok(words)
+}
+
+/// `.amd_amdgpu_isa "TARGET"`
+pub fn isa_name(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    let name = lex::raw_string(&mut cursor.clone())?;
+    target::declare(asm, directive, cursor)?;
+    emit(asm, note::ISA_NAME, name);
+    Ok(())
+}
+
+/// `.hsa_code_object_version MAJOR, MINOR`
+pub fn v2_version(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    let version: [u32; 2] = words(asm, cursor)?;
+    emit(
+        asm,
+        note::V2_VERSION,
+        version.map(u32::to_le_bytes).as_flattened(),
+    );
+    Ok(())
+}
+
+/// `.hsa_code_object_isa [MAJOR, MINOR, STEPPING, "VENDOR", "ARCHITECTURE"]`
+pub fn v2_isa(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    let mut names: [&[u8]; 2] = [b"AMD", b"AMDGPU"];
+    let version = if cursor.at_statement_end() {
+        asm.need_target(directive)?
+            .processor()
+            .version
+            .map(u32::from)
+    } else {
+        let start = cursor.pos;
+        let version = words(asm, cursor)?;
+        target::adopt_version(asm, version, cursor.span_from(start))?;
+        for name in &mut names {
+            cursor.expect(b',')?;
+            let start = cursor.pos;
+            *name = lex::raw_string(cursor)?;
+            if name.len() >= usize::from(u16::MAX) {
+                let span = cursor.span_from(start);
+                return Err(Fault::out_of_range(
+                    span,
+                    "the name's length",
+                    name.len() as i64,
+                    0,
+                    0xfffe,
+                ));
+            }
+        }
+        version
+    };
+    let version = target::v2_version(version, &asm.need_target(directive)?);
+    let sizes = names.map(|name| (name.len() as u16 + 1).to_le_bytes());
+    let numbers = version.map(u32::to_le_bytes);
+    let parts = [
+        sizes.as_flattened(),
+        numbers.as_flattened(),
+        names[0],
+        &[0],
+        names[1],
+        &[0],
+    ];
+    emit(asm, note::V2_ISA_VERSION, &parts.concat());
+    Ok(())
+}
