@@ -20,6 +20,19 @@ impl Error {
         }
     }
 
+    /// A structure that starts at `offset` of its file is cut off or makes no sense.
+    #[cold]
+    pub(crate) fn damaged(
+        structure: impl fmt::Display,
+        offset: u64,
+        fault: impl fmt::Display,
+    ) -> Error {
+        Error::new(
+            "damaged-file",
+            format!("{structure} at offset {offset:#x} {fault}"),
+        )
+    }
+
     pub fn with_help(mut self, help: impl Into<String>) -> Error {
         self.help = Some(help.into());
         self
@@ -33,3 +46,8 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A name from a binary file, safe to show on a terminal.
+pub(crate) fn shown(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).escape_debug().to_string()
+}

@@ -1,8 +1,12 @@
 //! Code objects, their metadata, and linking. Internal to Wavesmith: no stable API.
 
+pub mod bundle;
+mod bytes;
+mod decompress;
 pub mod descriptor;
 pub mod elf;
 mod error;
+pub mod link;
 pub mod metadata;
 mod model;
 pub mod note;
@@ -10,6 +14,7 @@ pub mod pal;
 mod relocation;
 pub mod resources;
 
+pub use decompress::DEFAULT_MAX_DECOMPRESSED;
 pub use error::Error;
 pub use model::{
     Binding, Definition, Group, GroupId, Object, OsAbi, Referent, Relocation, Section, SectionId,

@@ -60,11 +60,15 @@ pub struct Section<'a> {
     /// The size of an `SHT_NOBITS` section; zero in any other.
     pub reserved: u64,
     pub relocations: Vec<Relocation>,
+    /// How many of the object's symbols precede this section's own symbol, if it needs one.
+    /// It changes only the order of the symbol table.
+    pub symbols_before: u32,
 }
 
 /// Sections that a linker keeps or drops together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Group {
+    /// A name that nothing defines is a local, undefined symbol.
     pub signature: Referent,
     pub comdat: bool,
 }
@@ -207,6 +211,7 @@ impl<'a> Section<'a> {
             data: Cow::Borrowed(&[]),
             reserved: 0,
             relocations: Vec::new(),
+            symbols_before: 0,
         }
     }
 

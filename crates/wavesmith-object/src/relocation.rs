@@ -50,3 +50,24 @@ kinds! {
     Relative64 = 13, "RELATIVE64", 8;
     Rel16 = 14, "REL16", 2;
 }
+
+impl RelocationKind {
+    /// The addend that an `SHT_REL` relocation keeps in `place`, which is `width` bytes long.
+    pub(crate) fn load_addend(self, place: &[u8]) -> i64 {
+        match *place {
+            [a, b] => i64::from(i16::from_le_bytes([a, b])) * 4 + 4,
+            [a, b, c, d] => i32::from_le_bytes([a, b, c, d]).into(),
+            _ => place.try_into().map_or(0, i64::from_le_bytes),
+        }
+    }
+
+    /// The inverse of `load_addend`.
+    pub(crate) fn store_addend(self, place: &mut [u8], addend: i64) {
+        // A branch counts words from the instruction after it.
+        let stored = match self {
+            Self::Rel16 => addend.wrapping_sub(4) / 4,
+            _ => addend,
+        };
+        place.copy_from_slice(&stored.to_le_bytes()[..self.width()]);
+    }
+}

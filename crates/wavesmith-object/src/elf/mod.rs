@@ -1,5 +1,15 @@
 //! The ELF file format: its numbers, a reader and a writer.
 
+pub(crate) mod file;
+pub(crate) mod identity;
+mod read;
+pub(crate) mod records;
+mod segments;
+mod write;
+
+pub const MAGIC: &[u8] = b"\x7fELF";
+
+pub const SHT_NULL: u32 = 0;
 pub const SHT_PROGBITS: u32 = 1;
 pub const SHT_SYMTAB: u32 = 2;
 pub const SHT_STRTAB: u32 = 3;
@@ -42,3 +52,29 @@ pub const STT_COMMON: u8 = 5;
 pub const STT_TLS: u8 = 6;
 /// A kernel of code object v2. Elsewhere the number is `STT_GNU_IFUNC`.
 pub const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+
+pub(crate) const ET_REL: u16 = 1;
+pub(crate) const ET_DYN: u16 = 3;
+pub(crate) const EM_AMDGPU: u16 = 224;
+pub(crate) const GRP_COMDAT: u32 = 1;
+
+/// Section indices from here up have special meanings in 16-bit fields.
+pub(crate) const SHN_LORESERVE: u16 = 0xff00;
+pub(crate) const SHN_AMDGPU_LDS: u16 = 0xff00;
+pub(crate) const SHN_ABS: u16 = 0xfff1;
+pub(crate) const SHN_COMMON: u16 = 0xfff2;
+pub(crate) const SHN_XINDEX: u16 = 0xffff;
+
+pub(crate) const PT_LOAD: u32 = 1;
+pub(crate) const PT_DYNAMIC: u32 = 2;
+pub(crate) const PT_NOTE: u32 = 4;
+pub(crate) const PF_X: u32 = 1;
+pub(crate) const PF_W: u32 = 2;
+
+pub(crate) const DT_HASH: u64 = 4;
+pub(crate) const DT_STRTAB: u64 = 5;
+pub(crate) const DT_SYMTAB: u64 = 6;
+pub(crate) const DT_RELA: u64 = 7;
+pub(crate) const DT_RELASZ: u64 = 8;
+pub(crate) const DT_STRSZ: u64 = 10;
+pub(crate) const DT_GNU_HASH: u64 = 0x6fff_fef5;

@@ -1,0 +1,172 @@
+//! The headers of an ELF file for any machine, checked against its length.
+
+use std::fmt::Display;
+
+use super::records::{FileHeader, SectionHeader};
+use super::{MAGIC, SHN_XINDEX, SHT_NOBITS, SHT_NULL};
+use crate::Error;
+use crate::bytes::{Record, slice, string_at};
+use crate::error::shown;
+
+pub(crate) struct File<'a> {
+    pub bytes: &'a [u8],
+    pub header: FileHeader,
+    /// Empty if the file has no section headers.
+    pub sections: Vec<SectionHeader>,
+    pub section_names: &'a [u8],
+}
+
+impl<'a> File<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<File<'a>, Error> {
+        if !bytes.starts_with(MAGIC) {
+            return Err(not_elf(bytes));
+        }
+        let header = FileHeader::read(bytes, 0, "the ELF header")?;
+        if (header.class, header.endian) != (2, 1) {
+            return Err(Error::new(
+                "unsupported-file",
+                "the ELF header at offset 0x0 is not that of a 64-bit little-endian file",
+            ));
+        }
+        let mut file = File {
+            bytes,
+            header,
+            sections: Vec::new(),
+            section_names: &[],
+        };
+        let (offset, structure) = (header.sections_offset, "the section header table");
+        if offset == 0 {
+            return Ok(file);
+        }
+        if usize::from(header.section_size) != SectionHeader::SIZE {
+            return Err(Error::damaged(
+                structure,
+                offset,
+                format_args!("has entries of {} bytes, not 64", header.section_size),
+            ));
+        }
+        let null = SectionHeader::read(bytes, offset, structure)?;
+        let count = match header.section_count {
+            0 => null.size,
+            count => count.into(),
+        };
+        let table = slice(
+            bytes,
+            offset,
+            count.saturating_mul(SectionHeader::SIZE as u64),
+            structure,
+        )?;
+        file.sections = SectionHeader::all_in(table).collect();
+        let names = match header.names_index {
+            SHN_XINDEX => null.link as usize,
+            index => index.into(),
+        };
+        if names != 0 && names >= file.sections.len() {
+            return Err(Error::damaged(
+                "the ELF header",
+                0,
+                format_args!("puts the section names in section {names}, but there are {count}"),
+            ));
+        }
+        file.section_names = if names == 0 { b"\0" } else { file.data(names)? };
+        Ok(file)
+    }
+
+    pub fn name(&self, index: usize) -> Result<&'a [u8], Error> {
+        let name = string_at(self.section_names, self.sections[index].name);
+        name.ok_or_else(|| self.bad_header(index, "has a name outside the string table"))
+    }
+
+    pub fn data(&self, index: usize) -> Result<&'a [u8], Error> {
+        let header = &self.sections[index];
+        if matches!(header.kind, SHT_NOBITS | SHT_NULL) {
+            return Ok(&[]);
+        }
+        slice(self.bytes, header.offset, header.size, self.describe(index))
+    }
+
+    /// The data of a section that is a table of `entry_size`-byte entries.
+    pub fn table(&self, index: usize, entry_size: usize) -> Result<&'a [u8], Error> {
+        let data = self.data(index)?;
+        if !data.len().is_multiple_of(entry_size) {
+            return Err(self.bad_header(
+                index,
+                format_args!(
+                    "gives {} bytes for a table of {entry_size}-byte entries",
+                    data.len()
+                ),
+            ));
+        }
+        Ok(data)
+    }
+
+    /// The section that `sh_link` of section `index` names, which must be of one of `kinds`.
+    pub fn linked(&self, index: usize, kinds: &[u32]) -> Result<usize, Error> {
+        let link = self.sections[index].link as usize;
+        match self.sections.get(link) {
+            Some(header) if kinds.contains(&header.kind) => Ok(link),
+            _ => Err(self.bad_header(
+                index,
+                format_args!("links to section {link}, which is not the table that it needs"),
+            )),
+        }
+    }
+
+    /// As in "section 2 (`.text`)".
+    pub fn describe(&self, index: usize) -> impl Display {
+        std::fmt::from_fn(
+            move |f| match string_at(self.section_names, self.sections[index].name) {
+                Some(name) => write!(f, "section {index} (`{}`)", shown(name)),
+                None => write!(f, "section {index}"),
+            },
+        )
+    }
+
+    #[cold]
+    pub fn bad_header(&self, index: usize, fault: impl Display) -> Error {
+        let offset = self.header.sections_offset + (index * SectionHeader::SIZE) as u64;
+        Error::damaged(
+            format_args!("the header of {}", self.describe(index)),
+            offset,
+            fault,
+        )
+    }
+
+    #[cold]
+    pub fn bad_entry(
+        &self,
+        index: usize,
+        entry: usize,
+        entry_size: usize,
+        fault: impl Display,
+    ) -> Error {
+        let offset = self.sections[index].offset + (entry * entry_size) as u64;
+        Error::damaged(
+            format_args!("entry {entry} of {}", self.describe(index)),
+            offset,
+            fault,
+        )
+    }
+}
+
+fn not_elf(bytes: &[u8]) -> Error {
+    const BUNDLE: &str = "an offload bundle; `wavesmith extract` unpacks it";
+    let known: [(&[u8], &str); 4] = [
+        (
+            b"!<arch>",
+            "an archive; unpack it with `ar x` and name its members",
+        ),
+        (b"BC\xc0\xde", "LLVM bitcode, which needs a compiler"),
+        (b"__CLANG_OFFLOAD_BUNDLE__", BUNDLE),
+        (b"CCOB", BUNDLE),
+    ];
+    let message = match known.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        Some((_, what)) => format!("expected an ELF file, found {what}"),
+        None if bytes.is_empty() => "expected an ELF file, found an empty one".into(),
+        None => format!(
+            "expected an ELF file, found `{}` at offset 0x0",
+            bytes[..bytes.len().min(16)].escape_ascii()
+        ),
+    };
+    Error::new("not-an-object", message)
+}

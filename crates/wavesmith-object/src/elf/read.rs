@@ -1,0 +1,472 @@
+//! Reads a relocatable or linked ELF file into an [`Object`] that borrows its bytes.
+
+use foldhash::HashMap;
+use wavesmith_isa::{Processor, Target};
+
+use super::file::File;
+use super::identity::Identity;
+use super::records::{CompressionHeader, RELA_SIZE, RelocationEntry, SymbolEntry};
+use super::*;
+use crate::bytes::{Record, string_at, within};
+use crate::decompress::{Compressed, DEFAULT_MAX_DECOMPRESSED, Method};
+use crate::{
+    Binding, Definition, Error, Group, Object, Referent, Relocation, RelocationKind, Section,
+    SectionId, Symbol, Visibility,
+};
+
+/// Names may overlap in their table, but no real file's add up to this many times its size.
+const MAX_NAME_SHARING: usize = 64;
+
+struct Reader<'a> {
+    file: File<'a>,
+    object: Object<'a>,
+    /// By ELF section index; nothing for a table that the model leaves out.
+    ids: Vec<Option<SectionId>>,
+    /// By ELF section index of a symbol table, what each of its entries is.
+    referents: Vec<(usize, Vec<Referent>)>,
+    /// The loaded sections of a linked file, by address.
+    loaded: Vec<(u64, SectionId)>,
+    /// Made-up section headers do not have the indices that symbols use.
+    headers_made_up: bool,
+    name_budget: usize,
+}
+
+impl<'a> Object<'a> {
+    /// Reads a relocatable object or a linked code object.
+    pub fn read(bytes: &'a [u8]) -> Result<Object<'a>, Error> {
+        Object::read_with_limit(bytes, DEFAULT_MAX_DECOMPRESSED)
+    }
+
+    /// The limit is on the expanded size of all compressed sections together.
+    pub fn read_with_limit(bytes: &'a [u8], max_decompressed: u64) -> Result<Object<'a>, Error> {
+        let mut file = File::parse(bytes)?;
+        let header = file.header;
+        if header.machine != EM_AMDGPU {
+            let message = format!(
+                "the ELF header at offset 0x0 names machine {}, not AMDGPU ({EM_AMDGPU})",
+                header.machine
+            );
+            return Err(Error::new("not-an-object", message).with_help(
+                "`wavesmith extract` unpacks the GPU code of a host program or library",
+            ));
+        }
+        let (os_abi, abi_version) = (header.os_abi, header.abi_version as u8);
+        let mut object = Identity {
+            os_abi,
+            abi_version,
+            flags: header.flags,
+        }
+        .object()?;
+        object.linked = header.kind != ET_REL;
+        let headers_made_up = object.linked && file.sections.is_empty();
+        if headers_made_up {
+            file.sections_from_segments()?;
+        }
+        let mut reader = Reader {
+            ids: vec![None; file.sections.len()],
+            file,
+            object,
+            referents: Vec::new(),
+            loaded: Vec::new(),
+            headers_made_up,
+            name_budget: bytes.len().saturating_mul(MAX_NAME_SHARING),
+        };
+        reader.sections(max_decompressed)?;
+        for kind in [SHT_SYMTAB, SHT_DYNSYM] {
+            if let Some(index) = reader
+                .file
+                .sections
+                .iter()
+                .position(|header| header.kind == kind)
+            {
+                reader.symbols(index)?;
+            }
+        }
+        reader.references()?;
+        if header.flags as u8 == 0 {
+            reader.object.take_processor_from_note();
+        }
+        Ok(reader.object)
+    }
+
+    /// The oldest code objects name their processor only in an `AMD` note of type 3.
+    fn take_processor_from_note(&mut self) {
+        let notes = self
+            .sections
+            .iter()
+            .filter(|section| section.kind == SHT_NOTE);
+        let version = notes.into_iter().find_map(|section| {
+            let start = memchr::memmem::find(&section.data, b"\x03\0\0\0AMD\0")?;
+            let mut words = u32::all_in(section.data.get(start + 12..start + 24)?);
+            Some([(); 3].map(|()| words.next().unwrap_or(0)))
+        });
+        let mut real = Processor::all()
+            .iter()
+            .filter(|gpu| gpu.machine != 0 && !gpu.is_generic());
+        if let Some(processor) = real.find(|gpu| Some(gpu.version.map(u32::from)) == version) {
+            self.target = Target::new(processor);
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn sections(&mut self, mut max_decompressed: u64) -> Result<(), Error> {
+        self.object.sections.reserve(self.file.sections.len());
+        for index in 1..self.file.sections.len() {
+            let header = self.file.sections[index];
+            let is_table = matches!(
+                header.kind,
+                SHT_NULL
+                    | SHT_SYMTAB
+                    | SHT_DYNSYM
+                    | SHT_STRTAB
+                    | SHT_REL
+                    | SHT_RELA
+                    | SHT_GROUP
+                    | SHT_SYMTAB_SHNDX
+                    | SHT_HASH
+                    | SHT_GNU_HASH
+            );
+            if is_table {
+                continue;
+            }
+            let name = self.file.name(index)?;
+            self.charge(name, index)?;
+            let data = self.file.data(index)?;
+            let mut section = Section::new(name, header.kind, header.flags & !SHF_COMPRESSED);
+            section.data = data.into();
+            section.align = header.align.max(1);
+            section.entry_size = header.entry_size;
+            section.address = if self.object.linked {
+                header.address
+            } else {
+                0
+            };
+            if header.kind == SHT_NOBITS {
+                section.reserved = header.size;
+            } else if header.flags & SHF_COMPRESSED != 0 {
+                let compression = within(data, 0, CompressionHeader::SIZE as u64)
+                    .map(CompressionHeader::parse)
+                    .unwrap_or_default();
+                let method = match compression.method {
+                    1 => Method::Zlib,
+                    2 => Method::Zstd,
+                    _ => {
+                        return Err(self.file.bad_header(
+                            index,
+                            "says compressed, but the data is neither zlib nor zstd",
+                        ));
+                    }
+                };
+                let compressed = Compressed {
+                    method,
+                    bytes: &data[CompressionHeader::SIZE..],
+                    expanded_size: compression.size,
+                    offset: header.offset,
+                };
+                section.data = compressed
+                    .expand(max_decompressed, self.file.describe(index))?
+                    .0
+                    .into();
+                section.align = compression.align.max(1);
+                max_decompressed -= compression.size;
+            }
+            if !section.align.is_power_of_two() {
+                return Err(self.file.bad_header(
+                    index,
+                    format_args!(
+                        "has alignment {}, which is not a power of two",
+                        section.align
+                    ),
+                ));
+            }
+            if section.address.checked_add(section.size()).is_none() {
+                return Err(self.file.bad_header(index, "runs past the end of memory"));
+            }
+            let loaded = self.object.linked && section.has(SHF_ALLOC) && section.size() > 0;
+            let id = self.object.add_section(section);
+            self.ids[index] = Some(id);
+            if loaded {
+                self.loaded.push((header.address, id));
+            }
+        }
+        self.loaded.sort_unstable();
+        Ok(())
+    }
+
+    fn charge(&mut self, name: &[u8], index: usize) -> Result<(), Error> {
+        let left = self.name_budget.checked_sub(name.len());
+        self.name_budget = left.ok_or_else(|| {
+            self.file
+                .bad_header(index, "has names far longer in total than the file")
+        })?;
+        Ok(())
+    }
+
+    fn id(&self, index: u32) -> Option<SectionId> {
+        self.ids.get(index as usize).copied().flatten()
+    }
+
+    /// The last loaded section that starts at or before `address`.
+    fn section_at(&self, address: u64) -> Option<SectionId> {
+        let after = self.loaded.partition_point(|&(start, _)| start <= address);
+        Some(self.loaded[after.checked_sub(1)?].1)
+    }
+
+    fn symbols(&mut self, index: usize) -> Result<(), Error> {
+        let entries = SymbolEntry::all_in(self.file.table(index, SymbolEntry::SIZE)?);
+        let names = self.file.data(self.file.linked(index, &[SHT_STRTAB])?)?;
+        let mut headers = self.file.sections.iter();
+        let wide = headers
+            .position(|header| header.kind == SHT_SYMTAB_SHNDX && header.link as usize == index);
+        let wide = wide.map_or(Ok(&[][..]), |table| self.file.data(table))?;
+        // The dynamic symbols repeat those of `.symtab`, where there is one.
+        let known = self
+            .object
+            .symbols
+            .iter()
+            .zip(0..)
+            .filter(|(symbol, _)| symbol.binding != Binding::Local);
+        let known: HashMap<Vec<u8>, u32> = known
+            .map(|(symbol, id)| (symbol.name.to_vec(), id))
+            .collect();
+        let mut referents = Vec::with_capacity(entries.len());
+        referents.push(Referent::Nothing);
+        self.object.symbols.reserve(entries.len());
+        for (number, entry) in entries.enumerate().skip(1) {
+            let wide_index = || within(wide, 4 * number as u64, 4).map(u32::parse);
+            let symbol = self.symbol(entry, names, wide_index);
+            let symbol = symbol
+                .map_err(|fault| self.file.bad_entry(index, number, SymbolEntry::SIZE, fault))?;
+            self.charge(&symbol.name, index)?;
+            referents.push(match (symbol.definition, known.get(&*symbol.name)) {
+                (Definition::InSection { section, .. }, _) if symbol.kind == STT_SECTION => {
+                    self.object.section_mut(section).symbols_before =
+                        self.object.symbols.len() as u32;
+                    Referent::Section(section)
+                }
+                _ if symbol.kind == STT_SECTION => Referent::Nothing,
+                (_, Some(&id)) => Referent::Symbol(crate::SymbolId(id)),
+                (_, None) => Referent::Symbol(self.object.add_symbol(symbol)),
+            });
+        }
+        self.referents.push((index, referents));
+        Ok(())
+    }
+
+    #[inline]
+    fn symbol(
+        &self,
+        entry: SymbolEntry,
+        names: &'a [u8],
+        wide_index: impl Fn() -> Option<u32>,
+    ) -> Result<Symbol<'a>, String> {
+        let name = string_at(names, entry.name).ok_or("has a name outside the string table")?;
+        let binding = match entry.info >> 4 {
+            0 => Binding::Local,
+            1 => Binding::Global,
+            2 => Binding::Weak,
+            10 => Binding::Unique,
+            other => return Err(format!("has the unknown binding {other}")),
+        };
+        let value = entry.value;
+        let definition = match entry.section {
+            0 => Definition::Undefined,
+            SHN_ABS => Definition::Absolute(value),
+            SHN_COMMON if !value.is_power_of_two() => {
+                return Err(format!(
+                    "has alignment {value}, which is not a power of two"
+                ));
+            }
+            SHN_COMMON => Definition::Common { align: value },
+            SHN_AMDGPU_LDS => Definition::Lds { align: value },
+            short => {
+                let index = if short == SHN_XINDEX {
+                    wide_index().unwrap_or(u32::MAX)
+                } else {
+                    short.into()
+                };
+                let section = if self.headers_made_up {
+                    self.section_at(value)
+                } else {
+                    self.id(index)
+                };
+                match section.map(|section| {
+                    (
+                        section,
+                        value.checked_sub(self.object.section(section).address),
+                    )
+                }) {
+                    Some((section, Some(offset))) => Definition::InSection { section, offset },
+                    _ if self.headers_made_up => Definition::Absolute(value),
+                    _ => match self.file.sections.get(index as usize) {
+                        Some(header) if header.kind == SHT_GROUP => Definition::Undefined,
+                        // A linker's marks, such as `__ehdr_start`, may lie outside their section.
+                        Some(_) if self.object.linked => Definition::Absolute(value),
+                        _ => {
+                            return Err(format!(
+                                "is in section {index}, which holds no code or data"
+                            ));
+                        }
+                    },
+                }
+            }
+        };
+        let visibilities = [
+            Visibility::Default,
+            Visibility::Internal,
+            Visibility::Hidden,
+            Visibility::Protected,
+        ];
+        Ok(Symbol {
+            name: name.into(),
+            definition,
+            size: entry.size,
+            binding,
+            kind: entry.info & 15,
+            visibility: visibilities[usize::from(entry.other & 3)],
+        })
+    }
+
+    /// Reads everything that refers to sections or symbols by index.
+    fn references(&mut self) -> Result<(), Error> {
+        let tables = std::mem::take(&mut self.referents);
+        let mut table_bytes = 0u64;
+        for index in 1..self.file.sections.len() {
+            let header = self.file.sections[index];
+            let table = tables
+                .iter()
+                .find(|(table, _)| *table == header.link as usize);
+            let referents = table.map_or(&[Referent::Nothing][..], |(_, referents)| referents);
+            if matches!(
+                header.kind,
+                SHT_REL | SHT_RELA | SHT_GROUP | SHT_LLVM_ADDRSIG
+            ) {
+                // Tables that overlap could ask for memory far beyond the size of the file.
+                table_bytes += self.file.data(index)?.len() as u64;
+                if table_bytes > self.file.bytes.len() as u64 {
+                    return Err(self.file.bad_header(index, "overlaps another table"));
+                }
+            }
+            match (header.kind, self.ids[index]) {
+                (SHT_REL | SHT_RELA, _) => self.relocations(index, referents)?,
+                (SHT_GROUP, _) => self.group(index, referents)?,
+                (SHT_LLVM_ADDRSIG, Some(id)) => {
+                    let section = self.object.section_mut(id);
+                    let image = |number: usize| match referents.get(number) {
+                        Some(Referent::Symbol(symbol)) => Some(symbol.0),
+                        _ => None,
+                    };
+                    section.data = write::renumber_uleb(&section.data, image).into();
+                }
+                (_, Some(id)) if header.flags & SHF_LINK_ORDER != 0 => {
+                    self.object.section_mut(id).link = self.id(header.link)
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn group(&mut self, index: usize, referents: &[Referent]) -> Result<(), Error> {
+        let mut words = u32::all_in(self.file.table(index, 4)?);
+        let signature = referents.get(self.file.sections[index].info as usize);
+        let (Some(&signature), Some(flags)) = (signature, words.next()) else {
+            return Err(self
+                .file
+                .bad_header(index, "is a group without flags or a signature symbol"));
+        };
+        let group = self.object.add_group(Group {
+            signature,
+            comdat: flags & GRP_COMDAT != 0,
+        });
+        for (number, member) in words.enumerate() {
+            match self.ids.get(member as usize) {
+                Some(&Some(id)) => {
+                    let section = self.object.section_mut(id);
+                    section.group = Some(group);
+                    section.flags &= !SHF_GROUP;
+                }
+                Some(None) => {}
+                None => {
+                    return Err(self.file.bad_entry(
+                        index,
+                        number + 1,
+                        4,
+                        format_args!("names section {member}, but there are {}", self.ids.len()),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn relocations(&mut self, index: usize, referents: &[Referent]) -> Result<(), Error> {
+        let header = self.file.sections[index];
+        let entry_size = if header.kind == SHT_RELA {
+            RELA_SIZE
+        } else {
+            RelocationEntry::SIZE
+        };
+        let entries = self.file.table(index, entry_size)?.chunks_exact(entry_size);
+        let dynamic = self.object.linked && header.flags & SHF_ALLOC != 0;
+        let patched = self.id(header.info).filter(|_| !dynamic);
+        match patched {
+            Some(id) => self
+                .object
+                .section_mut(id)
+                .relocations
+                .reserve(entries.len()),
+            None if dynamic => {}
+            None => {
+                return Err(self.file.bad_header(
+                    index,
+                    format_args!(
+                        "relocates section {}, which holds no code or data",
+                        header.info
+                    ),
+                ));
+            }
+        }
+        for (number, bytes) in entries.enumerate() {
+            let bad =
+                |fault: std::fmt::Arguments| self.file.bad_entry(index, number, entry_size, fault);
+            let RelocationEntry {
+                offset,
+                kind,
+                symbol,
+            } = RelocationEntry::parse(bytes);
+            let kind = RelocationKind::with_number(kind)
+                .ok_or_else(|| bad(format_args!("has the unknown type {kind}")))?;
+            let referent = referents.get(symbol as usize);
+            let &referent = referent.ok_or_else(|| {
+                bad(format_args!(
+                    "names symbol {symbol}, but there are {}",
+                    referents.len()
+                ))
+            })?;
+            let outside = || {
+                bad(format_args!(
+                    "patches {offset:#x}, outside the data of its section"
+                ))
+            };
+            let id = patched
+                .or_else(|| self.section_at(offset))
+                .ok_or_else(outside)?;
+            let section = &mut self.object.sections[id.0 as usize];
+            let offset = offset.wrapping_sub(section.address);
+            let place = within(&section.data, offset, kind.width() as u64).ok_or_else(outside)?;
+            let addend = match &bytes[RelocationEntry::SIZE..] {
+                [] => kind.load_addend(place),
+                field => i64::parse(field),
+            };
+            section.relocations.push(Relocation {
+                offset,
+                kind,
+                referent,
+                addend,
+            });
+        }
+        Ok(())
+    }
+}
