@@ -141,7 +141,12 @@ impl<'a> Assembler<'a> {
     #[inline]
     pub fn check_entries(&mut self, span: Span) -> Result<(), Fault> {
         let limit = self.options.limits.entries;
-        let tables = self.symbols.weight() + self.exprs.len() + self.sections.weight();
+        let tables = self.macros.weight()
+            + self.conditions.depth()
+            + self.address_significant.1.len()
+            + self.symbols.weight()
+            + self.exprs.len()
+            + self.sections.weight();
         if tables + self.fixups.len() + self.sources.weight() + self.listing.weight() > limit {
             let message = format!("more than {limit} symbols, unresolved terms and fixups");
             return Err(self.past_limit("entries-limit", span, message));
@@ -151,7 +156,8 @@ impl<'a> Assembler<'a> {
 
     pub fn finish(mut self) -> Assembled {
         if !self.abandoned {
-            self.check_conditions_closed();
+            self.report_open_conditions(0);
+            self.apply_symbol_versions();
             self.check_local_labels();
             amdgpu::finish(&mut self);
         }

@@ -214,7 +214,9 @@ impl Assembler<'_> {
             .all
             .iter()
             .filter(|section| stored(section.kind));
-        let total = sections.fold(0, |total, section| section.size.saturating_add(total));
+        let total = sections.fold(0, |total, section| {
+            section.size.max(section.align).saturating_add(total)
+        });
         let endless = self
             .sections
             .all

@@ -50,7 +50,7 @@ pub fn not_source_text(text: &[u8]) -> Option<Fault> {
 pub fn look_alike(text: &[u8], start: usize) -> Option<Fault> {
     let mut cursor = Cursor { text, pos: start };
     while !cursor.at_statement_end() && cursor.peek().is_ascii() {
-        skip_token(&mut cursor);
+        cursor.advance(token_length(cursor.rest()));
     }
     let at = cursor.pos;
     let chunk = text.get(at..text.len().min(at + 4))?.utf8_chunks().next()?;
@@ -82,15 +82,15 @@ pub fn line_end(text: &[u8], from: usize) -> usize {
     memchr::memchr2(b'\n', b'\r', rest).map_or(text.len(), |length| from + length)
 }
 
-/// Takes a string, a character constant or one byte, and the blanks after it.
-fn skip_token(cursor: &mut Cursor) {
-    let length = match cursor.rest() {
-        [b'"', ..] => string_length(cursor.rest()).unwrap_or(1),
+/// The length of a string or a character constant, else one.
+#[inline]
+pub fn token_length(text: &[u8]) -> usize {
+    match text {
+        [b'"', ..] => string_length(text).unwrap_or(1),
         [b'\'', b'\\', _, b'\'', ..] => 4,
         [b'\'', _, b'\'', ..] => 3,
         _ => 1,
-    };
-    cursor.advance(length);
+    }
 }
 
 /// Moves to the start of the next line. Strings and block comments may span lines.
@@ -109,7 +109,7 @@ pub fn skip_statement(cursor: &mut Cursor) {
 pub fn skip_to_statement_end(cursor: &mut Cursor) {
     cursor.skip_blanks();
     while !cursor.at_statement_end() {
-        skip_token(cursor);
+        cursor.advance(token_length(cursor.rest()));
     }
 }
 

@@ -8,6 +8,7 @@ use wavesmith_object::{
 use wavesmith_text::Value;
 
 use crate::Assembler;
+use crate::directives::stronger_kind;
 use crate::emit::leb128;
 use crate::expr::{Node, Stage, Sum};
 use crate::symbols::{State, SymbolId};
@@ -252,17 +253,4 @@ impl Assembler<'_> {
         }
         self.symbols[base].size
     }
-}
-
-/// An alias takes the type of its label, unless its own says more.
-fn stronger_kind(own: u8, base: u8) -> u8 {
-    let order = [
-        elf::STT_NOTYPE,
-        elf::STT_OBJECT,
-        elf::STT_FUNC,
-        elf::STT_AMDGPU_HSA_KERNEL,
-        elf::STT_TLS,
-    ];
-    let rank = |kind| order.iter().position(|&known| known == kind);
-    if rank(base) > rank(own) { base } else { own }
 }

@@ -111,6 +111,8 @@ pub struct Sections {
     pub stack: Vec<(u32, Option<u32>)>,
     /// Bytes that directives have put in parts.
     pub bulk: u64,
+    /// Whether an `.ident` has been seen.
+    pub identified: bool,
     gap_count: usize,
     by_key: HashMap<SectionKey, SectionId>,
 }

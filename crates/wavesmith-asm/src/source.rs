@@ -88,7 +88,7 @@ pub struct Frame<'a> {
     pub call: Span,
     /// How many conditions were open at the start.
     pub conditions: usize,
-    pub replay: Option<Replay<'a>>,
+    pub replay: Option<Box<Replay<'a>>>,
     /// Worked out when a location first needs it.
     chain: Option<u32>,
 }
@@ -222,7 +222,7 @@ impl<'a> Assembler<'a> {
         call: Span,
         text: Rc<Text<'a>>,
         range: std::ops::Range<usize>,
-        replay: Option<Replay<'a>>,
+        replay: Option<Box<Replay<'a>>>,
     ) {
         self.sources.switched = true;
         self.sources.frames.push(Frame {

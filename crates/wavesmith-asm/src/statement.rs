@@ -48,7 +48,7 @@ impl Assembler<'_> {
     #[cold]
     fn recover(&mut self, fault: Fault, start: usize, cursor: &mut Cursor) {
         let pasted = lex::look_alike(cursor.text, start).filter(|_| !self.abandoned);
-        self.report_fault(pasted.unwrap_or(fault));
+        self.report_fault(pasted.unwrap_or_else(|| self.blame_bare_name(fault, start)));
         // A parser may have stopped inside a string or a comment; a block ends on a later line.
         if cursor.pos <= lex::line_end(cursor.text, start) {
             cursor.pos = start;

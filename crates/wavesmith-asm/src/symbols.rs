@@ -9,6 +9,7 @@ use hashbrown::HashTable;
 use wavesmith_object::{Binding, Visibility, elf};
 use wavesmith_text::{ExprId, Fault, Span, Value};
 
+use crate::directives::Version;
 use crate::sections::Place;
 use crate::source::Location;
 use crate::{Assembler, lex};
@@ -64,6 +65,7 @@ pub struct Symbols {
     /// The latest and the next definition of each numeric label.
     numeric: HashMap<u64, [Option<SymbolId>; 2]>,
     unnamed: u32,
+    pub versions: Vec<Version>,
     /// Changes whenever an expression that was evaluated might now give something else.
     pub epoch: u64,
 }
@@ -82,7 +84,7 @@ impl Symbols {
 
     /// Roughly the memory in use, in units of 64 bytes.
     pub fn weight(&self) -> usize {
-        self.all.len() * 2 + self.names.len() / 64
+        (self.all.len() + self.versions.len()) * 2 + self.names.len() / 64
     }
 
     pub fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
@@ -136,6 +138,12 @@ impl Symbols {
             weak_reference: false,
         });
         SymbolId(self.all.len() as u32 - 1)
+    }
+
+    /// Changes the name that the object gets, not the one that leads to the symbol.
+    pub fn rename(&mut self, id: SymbolId, name: &[u8]) {
+        self[id].name = Span::new(self.names.len(), self.names.len() + name.len());
+        self.names.extend_from_slice(name);
     }
 
     /// A temporary symbol that the source cannot name.

@@ -121,6 +121,27 @@ impl Assembler<'_> {
         self.known(cursor, Stage::Reading)
     }
 
+    /// The same, refusing a value outside `min..=max`.
+    pub fn bounded(
+        &mut self,
+        cursor: &mut Cursor,
+        what: &str,
+        min: i64,
+        max: i64,
+    ) -> Result<i64, Fault> {
+        let start = cursor.pos;
+        match self.absolute(cursor)? {
+            value if (min..=max).contains(&value) => Ok(value),
+            value => Err(Fault::out_of_range(
+                cursor.span_from(start),
+                what,
+                value,
+                min,
+                max,
+            )),
+        }
+    }
+
     #[inline]
     fn known(&mut self, cursor: &mut Cursor, stage: Stage) -> Result<i64, Fault> {
         let start = cursor.pos;

@@ -1,31 +1,288 @@
-//! Macros and repeats.
-use crate::{Assembler, source::Text};
-use std::{marker::PhantomData, rc::Rc};
+//! Defining and invoking macros.
+
+mod arguments;
+mod repeat;
+mod template;
+
+pub use repeat::Replay;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use hashbrown::HashTable;
 use wavesmith_text::{Cursor, Fault, Span};
 
-pub struct Replay<'a>(PhantomData<&'a ()>);
+use crate::source::{FrameKind, Location, Text};
+use crate::symbols::hash;
+use crate::{Assembler, lex};
+use arguments::Arguments;
+use template::{Counters, Dialect, Template};
 
-#[derive(Default)]
-pub struct Macros<'a>(PhantomData<&'a ()>);
+/// What starting an expansion counts as, in bytes of text.
+const EXPANSION_COST: u64 = 32;
 
-impl<'a> Macros<'a> {
-    pub fn find(&self, _: &[u8]) -> Option<u32> {
-        None
-    }
-    pub fn name(&self, _: u32) -> &str {
-        ""
-    }
-    pub fn recycle(&mut self, _: Rc<Text<'a>>) {}
+struct Parameter {
+    name: Vec<u8>,
+    default: Vec<u8>,
+    required: bool,
+    variadic: bool,
 }
 
-impl Assembler<'_> {
-    pub fn invoke(&mut self, _: u32, _: Span, _: &mut Cursor) -> Result<(), Fault> {
+struct Macro<'a> {
+    name: String,
+    parameters: Vec<Parameter>,
+    text: Rc<Text<'a>>,
+    body: Span,
+    location: Location,
+    /// Split at first use, without and with `.altmacro`.
+    templates: [OnceCell<Template>; 2],
+}
+
+#[derive(Default)]
+pub struct Macros<'a> {
+    /// Purged ones stay, for diagnostics to name; each with how often it was invoked.
+    all: Vec<(Rc<Macro<'a>>, u64)>,
+    by_name: HashTable<(Box<[u8]>, u32)>,
+    /// A bit for each name, which spares most mnemonics the look-up.
+    filter: [u64; 32],
+    invocations: u64,
+    /// Under `.altmacro`.
+    pub alternate: bool,
+    /// Under `.macros_off`.
+    pub disabled: bool,
+    arguments: Arguments,
+    spare_texts: Vec<Rc<Text<'a>>>,
+}
+
+#[inline]
+fn filter_bit(name: &[u8]) -> (usize, u64) {
+    let byte = |at: usize| usize::from(name.get(at).copied().unwrap_or(0));
+    let key = name.len() * 67 + byte(name.len() / 2) * 13 + byte(name.len().wrapping_sub(1));
+    (key / 64 % 32, 1 << (key % 64))
+}
+
+impl<'a> Macros<'a> {
+    pub fn weight(&self) -> usize {
+        self.all.len() * 8
+    }
+
+    #[inline]
+    pub fn find(&self, name: &[u8]) -> Option<u32> {
+        if self.all.is_empty() {
+            return None;
+        }
+        let (word, bit) = filter_bit(name);
+        if self.filter[word] & bit == 0 || self.disabled {
+            return None;
+        }
+        self.look_up(name)
+    }
+
+    fn look_up(&self, name: &[u8]) -> Option<u32> {
+        let found = self.by_name.find(hash(name), |(known, _)| **known == *name);
+        found.map(|&(_, index)| index)
+    }
+
+    pub fn name(&self, index: u32) -> &str {
+        &self.all[index as usize].0.name
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.iter().map(|&(_, index)| self.name(index))
+    }
+
+    /// Keeps the buffers of a finished expansion for the next.
+    #[inline]
+    pub fn recycle(&mut self, text: Rc<Text<'a>>) {
+        if Rc::strong_count(&text) == 1 {
+            self.spare_texts.push(text);
+        }
+    }
+}
+
+/// Takes the statements up to and including the `closers` that matches, and gives their text.
+fn block(
+    cursor: &mut Cursor,
+    opening: Span,
+    openers: &[&[u8]],
+    closers: &[&str],
+) -> Result<Span, Fault> {
+    lex::skip_statement(cursor);
+    let (start, mut depth) = (cursor.pos, 0usize);
+    while lex::seek_statement(cursor) {
+        if cursor.peek() == b'.' {
+            let name = cursor.peek_name();
+            if openers.contains(&name) {
+                depth += 1;
+            } else if closers.iter().any(|closer| closer.as_bytes() == name) {
+                if depth == 0 {
+                    let body = Span::new(start, cursor.pos);
+                    cursor.advance(name.len());
+                    return lex::end_of_statement(cursor).map(|()| body);
+                }
+                depth -= 1;
+            }
+        }
+        lex::skip_statement(cursor);
+    }
+    Err(lex::unclosed(cursor.text, opening, closers[0]))
+}
+
+impl<'a> Assembler<'a> {
+    pub fn define_macro(&mut self, opening: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+        let (start, mut heading) = (cursor.pos, *cursor);
+        // The body is taken first, so that a faulty heading is one fault.
+        let body = block(cursor, opening, &[b".macro"], &[".endm", ".endmacro"])?;
+        let name = lex::symbol_name(&mut heading)?;
+        let span = heading.span_from(start);
+        heading.eat(b',');
+        let parameters = parameters(&mut heading)?;
+        if let Some(index) = self.macros.look_up(name) {
+            let message = format!("macro `{}` is already defined", lex::lossy(name));
+            let fault = Fault::error("redefinition", span, message)
+                .with_help("remove the first with `.purgem`, or guard it with `.ifndef`");
+            let first = self.macros.all[index as usize].0.location;
+            self.report_with(fault, Some((first, "first defined here")));
+            return Ok(());
+        }
+        let definition = Macro {
+            name: lex::lossy(name).into(),
+            parameters,
+            text: self.sources.top().text.clone(),
+            body,
+            location: self.locate(span),
+            templates: Default::default(),
+        };
+        let macros = &mut self.macros;
+        let entry = (name.into(), macros.all.len() as u32);
+        (macros.by_name).insert_unique(hash(name), entry, |(name, _)| hash(name));
+        macros.all.push((Rc::new(definition), 0));
+        let (word, bit) = filter_bit(name);
+        macros.filter[word] |= bit;
+        self.check_entries(span)
+    }
+
+    pub fn purge_macro(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        let start = cursor.pos;
+        let name = lex::symbol_name(cursor)?;
+        let same = |(known, _): &(Box<[u8]>, _)| **known == *name;
+        if let Ok(entry) = self.macros.by_name.find_entry(hash(name), same) {
+            entry.remove();
+            return Ok(());
+        }
+        let message = format!("there is no macro `{}`", lex::lossy(name));
+        let fault = Fault::error("unknown-macro", cursor.span_from(start), message);
+        Err(fault.suggesting(name, self.macros.names()))
+    }
+
+    pub fn invoke(&mut self, index: u32, call: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+        self.check_depth(call)?;
+        let (definition, count) = self.macros.all[index as usize].clone();
+        let mut arguments = std::mem::take(&mut self.macros.arguments);
+        self.bind_arguments(&definition, call, cursor, &mut arguments)?;
+        let dialect = self.dialect(true);
+        let template = definition.templates[usize::from(dialect.bare_names)].get_or_init(|| {
+            let names: Vec<_> = definition.parameters.iter().map(|it| &*it.name).collect();
+            Template::split(&definition.text.bytes, definition.body, &names, dialect)
+        });
+        let counters = Counters {
+            invocations: self.macros.invocations,
+            count,
+        };
+        self.macros.invocations += 1;
+        self.macros.all[index as usize].1 += 1;
+        let argument = |index| arguments.get(index);
+        let (text, range) = self.expand(template, &definition.text, argument, counters, call)?;
+        self.macros.arguments = arguments;
+        self.push_frame(FrameKind::Macro(index), call, text, range, None);
         Ok(())
     }
-    pub fn end_frame(&mut self) {
-        self.pop_frame()
+
+    fn dialect(&self, counts_invocations: bool) -> Dialect {
+        Dialect {
+            bare_names: self.macros.alternate && !self.options.legacy,
+            counts_invocations,
+        }
     }
-    pub fn suggest_macro(&self, fault: Fault, _: &[u8]) -> Fault {
-        fault
+
+    #[inline]
+    fn check_depth(&mut self, call: Span) -> Result<(), Fault> {
+        let limit = self.options.limits.macro_depth;
+        if self.sources.frames.len() - self.sources.include_depth >= limit {
+            let message = format!("macros and repeats are nested more than {limit} deep");
+            return Err(self.past_limit("macro-depth-limit", call, message));
+        }
+        Ok(())
     }
+
+    /// Leaves the innermost macro or repeat; `.exitm` also closes the conditions opened in it.
+    pub fn leave_expansion(
+        &mut self,
+        name: Span,
+        cursor: &Cursor,
+        exit: bool,
+    ) -> Result<(), Fault> {
+        lex::end_of_statement(cursor)?;
+        let frames = &self.sources.frames;
+        let Some(depth) = frames.iter().rposition(|it| it.kind != FrameKind::File) else {
+            let name_text = lex::lossy(name.of(cursor.text));
+            let message = format!("this `{name_text}` is not inside a macro or a repeat");
+            return Err(Fault::error("unopened-block", name, message));
+        };
+        if exit {
+            self.conditions.close_down_to(frames[depth].conditions);
+        }
+        while self.sources.frames.len() > depth {
+            self.keep_open_conditions();
+            self.pop_frame();
+        }
+        Ok(())
+    }
+
+    /// An unknown instruction may be a misspelt macro.
+    #[cold]
+    pub fn suggest_macro(&self, fault: Fault, written: &[u8]) -> Fault {
+        match fault.name == "unknown-instruction" && fault.help.is_none() {
+            true => fault.suggesting(written, self.macros.names().take(1000)),
+            false => fault,
+        }
+    }
+}
+
+fn parameters(cursor: &mut Cursor) -> Result<Vec<Parameter>, Fault> {
+    let mut parameters: Vec<Parameter> = Vec::new();
+    let mut names = foldhash::HashSet::<&[u8]>::default();
+    while !cursor.at_statement_end() {
+        let start = cursor.pos;
+        let name = lex::symbol_name(cursor)?;
+        let fault = |message| Fault::error("bad-parameter", cursor.span_from(start), message);
+        if parameters.last().is_some_and(|last| last.variadic) {
+            return Err(fault("no parameter can follow a `:vararg` one".into()));
+        }
+        if !names.insert(name) {
+            return Err(fault(format!(
+                "two parameters are named `{}`",
+                lex::lossy(name)
+            )));
+        }
+        let qualified = cursor.eat(b':');
+        let required = qualified && cursor.eat_name("req");
+        let variadic = qualified && !required && cursor.eat_name("vararg");
+        if qualified && !required && !variadic {
+            return Err(cursor.expected("`req` or `vararg`"));
+        }
+        let mut default = Vec::new();
+        if cursor.eat(b'=') {
+            arguments::plain(cursor, variadic, &mut default)?;
+        }
+        parameters.push(Parameter {
+            name: name.into(),
+            default,
+            required,
+            variadic,
+        });
+        cursor.skip_blanks();
+        cursor.eat(b',');
+    }
+    Ok(parameters)
 }

@@ -1,0 +1,214 @@
+//! Numbers, strings and files as data.
+
+use rustc_apfloat::{Float, ieee};
+use wavesmith_text::{Cursor, Fault, Span, Value};
+
+use super::list;
+use crate::emit::{fits, leb128, misfit};
+use crate::expr::{self, Stage};
+use crate::sections::GapKind;
+use crate::{Assembler, dwarf, lex};
+
+#[derive(Clone, Copy)]
+pub enum Real {
+    Single = 4,
+    Double = 8,
+}
+
+impl Assembler<'_> {
+    /// Appends the bytes of the item at `span`.
+    #[inline]
+    pub(super) fn data(&mut self, bytes: &[u8], span: Span) -> Result<(), Fault> {
+        self.reserve(bytes.len() as u64, span)?;
+        self.before_data();
+        self.emit_bytes(bytes);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn before_data(&mut self) {
+        if self.dwarf.watching {
+            dwarf::before_bytes(self, None);
+        }
+    }
+
+    /// Parses an expression, and gives its number if the labels so far allow.
+    #[inline]
+    pub(super) fn value(&mut self, cursor: &mut Cursor) -> Result<(Value, Span), Fault> {
+        let start = cursor.pos;
+        let value = match self.expression(cursor)? {
+            Value::Constant(value) => Value::Constant(value),
+            value => self
+                .number(value, Stage::Reading)
+                .map_or(value, Value::Constant),
+        };
+        Ok((value, cursor.span_from(start)))
+    }
+
+    pub(super) fn integers(&mut self, cursor: &mut Cursor, width: u8) -> Result<(), Fault> {
+        list(cursor, |cursor| {
+            let (value, span) = self.value(cursor)?;
+            self.integer(value, width, span)
+        })
+    }
+
+    #[inline]
+    pub(super) fn integer(&mut self, value: Value, width: u8, span: Span) -> Result<(), Fault> {
+        match value {
+            Value::Constant(value) if fits(value, width) => {
+                self.data(&value.to_le_bytes()[..width.into()], span)
+            }
+            Value::Constant(value) => Err(Fault::error("out-of-range", span, misfit(value, width))),
+            Value::Deferred(_) => {
+                self.before_data();
+                let location = self.locate(span);
+                self.emit_value(value, width, location);
+                self.check_entries(span)
+            }
+        }
+    }
+
+    pub(super) fn octas(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        list(cursor, |cursor| {
+            let span = cursor.token_span();
+            if !cursor.peek().is_ascii_digit() {
+                return Err(cursor.expected("an unsigned number"));
+            }
+            let value = expr::integer(cursor)?;
+            cursor.skip_blanks();
+            self.data(&value.to_le_bytes(), span)
+        })
+    }
+
+    pub(super) fn reals(&mut self, cursor: &mut Cursor, real: Real) -> Result<(), Fault> {
+        list(cursor, |cursor| {
+            let span = cursor.token_span();
+            let bits = self.real(cursor, real)?;
+            self.data(&bits.to_le_bytes()[..real as usize], span)
+        })
+    }
+
+    /// The bits of a number, `inf` or `nan`, with any sign.
+    pub(super) fn real(&mut self, cursor: &mut Cursor, real: Real) -> Result<u64, Fault> {
+        match real {
+            Real::Single => self.float::<ieee::Single>(cursor),
+            Real::Double => self.float::<ieee::Double>(cursor),
+        }
+    }
+
+    fn float<F: Float>(&mut self, cursor: &mut Cursor) -> Result<u64, Fault> {
+        let start = cursor.pos;
+        let negative = !cursor.eat(b'+') && cursor.eat(b'-');
+        let word = cursor.token_span().of(cursor.text);
+        let length = expr::float_length(cursor.rest()).unwrap_or(word.len());
+        let written = lex::lossy(&cursor.rest()[..length]).to_ascii_lowercase();
+        let numeric = written.starts_with(|first: char| first.is_ascii_digit() || first == '.');
+        let value = match &*written {
+            "inf" | "infinity" => Some(F::INFINITY),
+            "nan" => Some(F::qnan(Some(u128::MAX))),
+            _ => written.parse().ok().filter(|_| numeric),
+        };
+        let value: F = value.ok_or_else(|| cursor.expected("a floating-point number"))?;
+        cursor.advance(length);
+        if numeric && value.is_infinite() {
+            let message = format!(
+                "this is too large for {} bits, and becomes infinity",
+                F::BITS
+            );
+            self.report_fault(Fault::trap(
+                "truncated-value",
+                cursor.span_from(start),
+                message,
+            ));
+        }
+        Ok(if negative { -value } else { value }.to_bits() as u64)
+    }
+
+    pub(super) fn strings(&mut self, cursor: &mut Cursor, terminated: bool) -> Result<(), Fault> {
+        list(cursor, |cursor| {
+            let span = cursor.token_span();
+            let mut bytes = lex::string(cursor)?;
+            while !terminated && cursor.peek() == b'"' {
+                bytes.extend(lex::string(cursor)?);
+            }
+            bytes.extend(terminated.then_some(0));
+            self.data(&bytes, span)
+        })
+    }
+
+    pub(super) fn base64(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        if cursor.at_statement_end() {
+            return Err(cursor.expected("a string in double quotes"));
+        }
+        list(cursor, |cursor| {
+            let start = cursor.pos;
+            let bytes = decode_base64(lex::raw_string(cursor)?);
+            let span = cursor.span_from(start);
+            let fault = || Fault::error("syntax", span, "this is not Base64 text");
+            self.data(&bytes.ok_or_else(fault)?, span)
+        })
+    }
+
+    pub(super) fn leb128s(&mut self, cursor: &mut Cursor, signed: bool) -> Result<(), Fault> {
+        list(cursor, |cursor| match self.value(cursor)? {
+            (Value::Constant(value), span) => {
+                let mut bytes = Vec::new();
+                leb128(value, signed, 0, &mut bytes);
+                self.data(&bytes, span)
+            }
+            (Value::Deferred(value), span) => {
+                self.gap_at(GapKind::Leb128 { value, signed }, None, span)
+            }
+        })
+    }
+
+    pub(super) fn incbin(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        let start = cursor.pos;
+        let name = lex::string(cursor)?;
+        let name_span = cursor.span_from(start);
+        let (mut skip, mut count) = (0, None);
+        if cursor.eat(b',') {
+            if cursor.peek() != b',' {
+                skip = self.absolute(cursor)?;
+            }
+            if cursor.eat(b',') {
+                count = Some(self.absolute(cursor)?);
+            }
+        }
+        let span = cursor.span_from(start);
+        let file = self.find_file(name, name_span)?;
+        let text = self.sources.files[file as usize].text.clone();
+        let length = text.bytes.len() as i64;
+        if !(0..=length).contains(&skip) {
+            return Err(Fault::out_of_range(span, "the offset", skip, 0, length));
+        }
+        let (left, count) = (length - skip, count.unwrap_or(length - skip));
+        if count < 0 {
+            self.warn("no-effect", span, "a negative count has no effect");
+        } else if count > left {
+            let message = format!("the count is {count}, but the file has only {left} bytes there");
+            self.report_fault(Fault::trap("truncated-value", span, message));
+        }
+        self.data(
+            &text.bytes[skip as usize..][..count.clamp(0, left) as usize],
+            span,
+        )
+    }
+}
+
+fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    if text.is_empty() || !text.len().is_multiple_of(4) {
+        return None;
+    }
+    let digits = (text.strip_suffix(b"==").or(text.strip_suffix(b"="))).unwrap_or(text);
+    let mut bytes = Vec::new();
+    for group in digits.chunks(4) {
+        let mut bits = 0;
+        for (&digit, shift) in group.iter().zip([18, 12, 6, 0]) {
+            bits |= (memchr::memchr(digit, DIGITS)? as u32) << shift;
+        }
+        bytes.extend(&bits.to_be_bytes()[1..group.len()]);
+    }
+    Some(bytes)
+}

@@ -1,0 +1,179 @@
+//! A body that is split once into literal pieces and slots, and filled many times.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use wavesmith_text::print::Print;
+use wavesmith_text::{Fault, Span};
+
+use super::EXPANSION_COST;
+use crate::source::{Mark, Origin, Text};
+use crate::{Assembler, lex};
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    /// `.altmacro`: a parameter needs no backslash, and `&` joins it to what follows.
+    pub bare_names: bool,
+    /// Whether `\@` means anything.
+    pub counts_invocations: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Counters {
+    /// `\@`: macros invoked so far.
+    pub invocations: u64,
+    /// `\+`: earlier expansions of this body.
+    pub count: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Argument(u32),
+    Invocations,
+    Count,
+    Nothing,
+}
+
+/// Each stretch of the body with the slot after it; the last has [`Slot::Nothing`].
+pub struct Template(Vec<(Span, Slot)>);
+
+fn word_end(text: &[u8], from: usize) -> usize {
+    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
+    from + text[from..].iter().take_while(in_word).count()
+}
+
+impl Template {
+    pub fn split(text: &[u8], body: Span, parameters: &[&[u8]], dialect: Dialect) -> Template {
+        let text = &text[..body.end as usize];
+        let numbers: HashMap<_, _> = parameters.iter().copied().zip(0..).collect();
+        let bare_names = dialect.bare_names && !parameters.is_empty();
+        let (mut pieces, mut literal) = (Vec::new(), body.start as usize);
+        let mut at = literal;
+        loop {
+            if !bare_names {
+                at += memchr::memchr(b'\\', &text[at..]).unwrap_or(text.len() - at);
+            }
+            let (slot, end) = match text[at..] {
+                [] => break,
+                [b'\\', b'@', ..] if dialect.counts_invocations => {
+                    (Some(Slot::Invocations), at + 2)
+                }
+                [b'\\', b'+', ..] => (Some(Slot::Count), at + 2),
+                [b'\\', b'(', b')', ..] => (Some(Slot::Nothing), at + 3),
+                [first, ..] => {
+                    let start = at + usize::from(first == b'\\');
+                    let end = word_end(text, start);
+                    let slot = numbers.get(&text[start..end]).copied().map(Slot::Argument);
+                    let joined = dialect.bare_names && text.get(end) == Some(&b'&');
+                    if joined && slot.is_none() && first == b'\\' {
+                        at = end;
+                        (Some(Slot::Nothing), end + 1)
+                    } else {
+                        (
+                            slot,
+                            (end + usize::from(joined && slot.is_some())).max(at + 1),
+                        )
+                    }
+                }
+            };
+            if let Some(slot) = slot {
+                pieces.push((Span::new(literal, at), slot));
+                literal = end;
+            }
+            at = end;
+        }
+        pieces.push((Span::new(literal, text.len()), Slot::Nothing));
+        Template(pieces)
+    }
+
+    pub fn literal_length(&self) -> u64 {
+        let lengths = self.0.iter().map(|(span, _)| span.end - span.start);
+        lengths.map(u64::from).sum()
+    }
+}
+
+impl<'a> Assembler<'a> {
+    /// The text to read for one expansion; the body itself, where that has no slots.
+    #[inline]
+    pub(super) fn expand<'v>(
+        &mut self,
+        template: &Template,
+        body: &Rc<Text<'a>>,
+        argument: impl Fn(usize) -> &'v [u8],
+        counters: Counters,
+        call: Span,
+    ) -> Result<(Rc<Text<'a>>, Range<usize>), Fault> {
+        if let [(whole, _)] = template.0[..] {
+            self.spend(EXPANSION_COST + u64::from(whole.end - whole.start), call)?;
+            return Ok((body.clone(), whole.start as usize..whole.end as usize));
+        }
+        let mut shared = self.macros.spare_texts.pop().unwrap_or_else(|| {
+            Rc::new(Text {
+                bytes: Cow::Owned(Vec::new()),
+                origin: Origin::File(0),
+            })
+        });
+        let text = Rc::get_mut(&mut shared).expect("a spare text has one owner");
+        let mut marks = match &mut text.origin {
+            Origin::Expansion { marks, .. } => std::mem::take(marks),
+            Origin::File(_) => Vec::new(),
+        };
+        let out = text.bytes.to_mut();
+        out.clear();
+        marks.clear();
+        // One expansion gets an eighth of the limit, so that doubling arguments stay in memory.
+        let most = (self.options.limits.expansion / 8).min(1 << 30) as usize;
+        for &(literal, slot) in &template.0 {
+            marks.push(Mark {
+                at: out.len() as u32,
+                from: literal.start,
+                length: literal.end - literal.start,
+            });
+            out.extend_from_slice(literal.of(&body.bytes));
+            match slot {
+                Slot::Argument(index) => out.extend_from_slice(argument(index as usize)),
+                Slot::Invocations => out.decimal(counters.invocations as i64),
+                Slot::Count => out.decimal(counters.count as i64),
+                Slot::Nothing => {}
+            }
+            if out.len() > most {
+                let message = format!("this one expansion has more than {most} bytes");
+                return Err(self.past_limit("expansion-limit", call, message));
+            }
+        }
+        let length = out.len();
+        self.spend(EXPANSION_COST + (length + marks.len() * 4) as u64, call)?;
+        let body = body.clone();
+        text.origin = Origin::Expansion { body, marks };
+        Ok((shared, 0..length))
+    }
+
+    /// If `.altmacro` replaced a bare name in the statement at `start`, says so in the fault.
+    #[cold]
+    pub fn blame_bare_name(&self, fault: Fault, start: usize) -> Fault {
+        let Some(text) = self.sources.frames.last().map(|frame| &frame.text) else {
+            return fault;
+        };
+        let Origin::Expansion { body, marks } = &text.origin else {
+            return fault;
+        };
+        let line = start..lex::line_end(&text.bytes, start);
+        let first = marks.partition_point(|mark| ((mark.at + mark.length) as usize) < start);
+        let slots = marks[first..].windows(2);
+        let mut slots = slots
+            .take_while(|pair| line.contains(&((pair[0].at + pair[0].length) as usize)))
+            .map(|pair| {
+                &body.bytes[(pair[0].from + pair[0].length) as usize..pair[1].from as usize]
+            });
+        match slots.find(|slot| !slot.starts_with(b"\\") && slot != b"&") {
+            Some(name) => fault.with_help(format!(
+                "`.altmacro` replaced the bare name `{}` on this line too; rename the parameter, \
+                 or pass `--legacy` to replace only names after a backslash",
+                lex::lossy(name).trim_end_matches('&')
+            )),
+            None => fault,
+        }
+    }
+}
