@@ -273,8 +273,9 @@ impl Linker<'_> {
                 output.header.address = address.next_multiple_of(output.header.align);
                 if output.content == Content::RelroPadding {
                     output.header.size = address.next_multiple_of(PAGE) - address;
+                } else {
+                    address = output.header.address + output.header.size;
                 }
-                address = output.header.address + output.header.size;
             }
         }
     }

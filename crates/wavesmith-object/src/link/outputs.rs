@@ -167,7 +167,7 @@ impl<'a> Linker<'a> {
         let mut by_name: HashMap<&[u8], usize> = HashMap::default();
         let mut members: Vec<Vec<u32>> = Vec::new();
         self.outputs.reserve(16);
-        for (part, index) in self.parts.all.iter().zip(0..) {
+        for (part, index) in self.parts.in_output_order() {
             if !part.is_live() || part.form == Form::Frames {
                 continue;
             }

@@ -226,6 +226,7 @@ impl<'a> Parts<'a> {
         self.all.len() as u32 - 1
     }
 
+    /// Comes once, after the inputs' sections and before any common symbol.
     pub fn add_comment(&mut self) {
         let pieces = vec![Piece {
             start: 0,
@@ -237,6 +238,13 @@ impl<'a> Parts<'a> {
             pieces,
             ..Part::new(&COMMENT, 0)
         });
+    }
+
+    /// Common symbols, then the inputs' sections, then the linker's comment.
+    pub fn in_output_order(&self) -> impl Iterator<Item = (&Part<'a>, u32)> {
+        let commons = self.starts[self.starts.len() - 1] + 1;
+        let order = (commons..self.all.len()).chain(0..commons);
+        order.map(|index| (&self.all[index], index as u32))
     }
 
     pub fn index(&self, file: u32, section: SectionId) -> u32 {
