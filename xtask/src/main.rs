@@ -1,9 +1,11 @@
 //! Compares Wavesmith with LLVM, and measures it against LLVM. `docs/testing.md` is the manual.
 
+mod bench;
 mod config;
 mod diff;
 mod encodings;
 mod mc;
+mod objects;
 mod sweep;
 mod tools;
 
@@ -19,6 +21,10 @@ enum Task {
     Record(encodings::Options),
     /// List the instructions that LLVM has for a GPU and Wavesmith lacks
     Sweep(sweep::Options),
+    /// Compare objects and code objects with LLVM's, on compiled OpenCL kernels
+    Objects(objects::Options),
+    /// Measure time and memory against LLVM
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
@@ -26,6 +32,8 @@ fn main() -> ExitCode {
         Task::Diff(options) => diff::run(&options),
         Task::Record(options) => encodings::record(&options),
         Task::Sweep(options) => sweep::run(&options),
+        Task::Objects(options) => objects::run(&options),
+        Task::Bench(options) => bench::run(&options),
     };
     if let Err(error) = &result {
         eprintln!("error: {error:#}");

@@ -1,9 +1,11 @@
 //! Finding and running programs.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub const CLANG: &str = "clang-22";
+pub const LLD: &str = "ld.lld-22";
 pub const LLVM_MC: &str = "llvm-mc-22";
 pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
@@ -47,17 +49,29 @@ pub fn stem(path: &Path) -> String {
 pub fn output_of(command: &mut Command) -> Result<String> {
     let output = command
         .output()
-        .with_context(|| format!("cannot run {command:?}"))?;
-    let complaint =
-        String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
-    let complaint: Vec<_> = complaint.lines().take(6).collect();
-    ensure!(
-        output.status.success(),
-        "{command:?}: {}\n{}",
-        output.status,
-        complaint.join("\n")
-    );
+        .with_context(|| format!("cannot run {}", shown(command)))?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint: Vec<_> = complaint.lines().take(6).collect();
+        bail!(
+            "{}: {}\n{}",
+            shown(command),
+            output.status,
+            complaint.join("\n")
+        );
+    }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The start of a command line.
+fn shown(command: &Command) -> String {
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args().take(12));
+    words
+        .map(|word| word.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[derive(clap::Args)]
@@ -88,5 +102,38 @@ impl Wavesmith {
             "the release build failed"
         );
         Ok(in_project("target/release/wavesmith"))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SameObject {
+    /// The script that says whether two ELF files mean the same [default: ../shared/bin/same_object.py]
+    #[arg(long, value_name = "PATH", default_value_os_t = in_project("../shared/bin/same_object.py"), hide_default_value = true)]
+    same_object: PathBuf,
+}
+
+impl SameObject {
+    /// For each pair of files that differ, a line that says in what.
+    pub fn differences(&self, pairs: &[[PathBuf; 2]]) -> Result<Vec<String>> {
+        // One interpreter serves all the pairs.
+        const DRIVER: &str = "import runpy, sys
+differing = runpy.run_path(sys.argv[1])['differing']
+for ours, theirs in zip(sys.argv[2::2], sys.argv[3::2]):
+    if keys := differing(ours, theirs):
+        print(f'{ours} differs in', ', '.join(keys))";
+        let script = &self.same_object;
+        ensure!(
+            script.is_file(),
+            "{} is missing; give --same-object",
+            script.display()
+        );
+        let mut python = Command::new("python3");
+        let report = output_of(
+            python
+                .args(["-c", DRIVER])
+                .arg(script)
+                .args(pairs.as_flattened()),
+        )?;
+        Ok(report.lines().map(String::from).collect())
     }
 }

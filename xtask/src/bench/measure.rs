@@ -1,0 +1,75 @@
+//! Wall time and peak memory of whole processes.
+
+use crate::tools::output_of;
+use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+/// A command line, and the folder that it runs in.
+pub struct Job {
+    pub folder: PathBuf,
+    pub words: Vec<String>,
+}
+
+impl Job {
+    pub fn seconds(&self) -> Result<f64> {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).current_dir(&self.folder);
+        let start = Instant::now();
+        output_of(&mut command)?;
+        Ok(start.elapsed().as_secs_f64())
+    }
+
+    /// The peak resident size of the job's largest process.
+    pub fn megabytes(&self) -> Result<f64> {
+        let mut time = Command::new("time");
+        output_of(
+            time.args(["-f", "%M", "-o", "peak"])
+                .args(&self.words)
+                .current_dir(&self.folder),
+        )?;
+        let kibibytes: f64 = std::fs::read_to_string(self.folder.join("peak"))?
+            .trim()
+            .parse()?;
+        Ok(kibibytes * 1024.0 / 1e6)
+    }
+}
+
+/// The median time of each job. They take turns, so that a change in the machine's load falls on
+/// all alike, for at least `runs` rounds and two seconds.
+pub fn median_seconds<const N: usize>(jobs: [&Job; N], runs: usize) -> Result<[f64; N]> {
+    let mut samples = jobs.map(|_| Vec::new());
+    let start = Instant::now();
+    while samples[0].len() < runs || start.elapsed() < Duration::from_secs(2) {
+        for (job, samples) in jobs.iter().zip(&mut samples) {
+            samples.push(job.seconds()?);
+        }
+    }
+    Ok(samples.map(|mut samples| {
+        samples.sort_by(f64::total_cmp);
+        samples[samples.len() / 2]
+    }))
+}
+
+/// Two of the cores that this process may use.
+pub struct Cores(Vec<String>);
+
+impl Cores {
+    pub fn find() -> Result<Cores> {
+        let status = std::fs::read_to_string("/proc/self/status")?;
+        let list = status
+            .lines()
+            .find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+        let cores = list.context("no list of cores")?.trim().split([',', '-']);
+        let cores: Vec<_> = cores.take(2).map(String::from).collect();
+        ensure!(cores.len() == 2, "the benchmark needs two cores");
+        Ok(Cores(cores))
+    }
+
+    /// Confines this process, and so its jobs: `taskset` around each job would be timed too.
+    pub fn confine_to(&self, count: usize) -> Result<()> {
+        let arguments = [self.0[..count].join(","), std::process::id().to_string()];
+        output_of(Command::new("taskset").args(["-p", "-c"]).args(arguments)).map(drop)
+    }
+}

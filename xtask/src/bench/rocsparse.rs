@@ -1,0 +1,100 @@
+//! Real instructions: the disassembly of code objects from Debian's `librocsparse0`.
+
+use crate::tools::{files_in, output_of, work_folder};
+use anyhow::{Context, Result, bail};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use wavesmith_object::bundle::Bundles;
+
+/// The first `count` instructions of the library's largest code objects for `gpu`, one a line.
+pub fn instructions(gpu: &str, count: usize) -> Result<String> {
+    let folder = work_folder("rocsparse")?;
+    let cache = folder.join(format!("{gpu}-{count}.s"));
+    if let Ok(text) = fs::read_to_string(&cache) {
+        return Ok(text);
+    }
+    let mut lines = Vec::new();
+    for object in code_objects(&folder, gpu)? {
+        let path = folder.join("current.co");
+        fs::write(&path, object)?;
+        lines.extend(disassemble(&path)?);
+        if lines.len() >= count {
+            let text = lines[..count].concat();
+            fs::write(cache, &text)?;
+            return Ok(text);
+        }
+    }
+    bail!(
+        "librocsparse0 has only {} instructions for {gpu}",
+        lines.len()
+    )
+}
+
+/// The largest comes first.
+fn code_objects(folder: &Path, gpu: &str) -> Result<Vec<Vec<u8>>> {
+    // The library is over a gigabyte, so it is not kept unpacked.
+    let unpacked = folder.join("unpacked");
+    output_of(
+        Command::new("dpkg-deb")
+            .arg("-x")
+            .arg(package(folder)?)
+            .arg(&unpacked),
+    )?;
+    let find = output_of(Command::new("find").arg(&unpacked).args([
+        "-type",
+        "f",
+        "-name",
+        "librocsparse.so*",
+    ]))?;
+    let library = fs::read(
+        find.lines()
+            .next()
+            .context("the package holds no library")?,
+    )?;
+    fs::remove_dir_all(unpacked)?;
+
+    let mut objects = Vec::new();
+    for bundle in Bundles::new(&library, u32::MAX.into())? {
+        for entry in bundle?.entries() {
+            if entry
+                .target()
+                .is_some_and(|target| target.processor().name == gpu)
+            {
+                objects.push(entry.data.to_vec());
+            }
+        }
+    }
+    objects.sort_by_key(|object| std::cmp::Reverse(object.len()));
+    Ok(objects)
+}
+
+fn package(folder: &Path) -> Result<PathBuf> {
+    if files_in(folder, "deb").is_err() {
+        eprintln!("fetching librocsparse0 into {}", folder.display());
+        output_of(
+            Command::new("apt-get")
+                .args(["download", "librocsparse0"])
+                .current_dir(folder),
+        )?;
+    }
+    Ok(files_in(folder, "deb")?.remove(0))
+}
+
+/// Without comments, labels, and the padding between functions.
+fn disassemble(path: &Path) -> Result<Vec<String>> {
+    let listing = output_of(Command::new("llvm-objdump-22").arg("-d").arg(path))?;
+    let mut lines = Vec::new();
+    let mut ended = false;
+    for (text, _) in listing
+        .lines()
+        .filter_map(|line| line.strip_prefix('\t')?.split_once("//"))
+    {
+        let text = text.trim_end();
+        if !(ended && text == "s_nop 0") {
+            ended = text == "s_endpgm";
+            lines.push(format!("\t{text}\n"));
+        }
+    }
+    Ok(lines)
+}

@@ -1,0 +1,92 @@
+//! The text of the workloads.
+
+use crate::objects::{compile, standalone_kernels};
+use anyhow::Result;
+use regex_lite::{Captures, Regex};
+
+/// Names for ranges of registers, as kernel generators give them: a file, a name and its base.
+const REGISTER_NAMES: [(&str, &str, u32); 8] = [
+    ("v", "vgprLocalReadAddrA", 0),
+    ("v", "vgprValuA_X0_I0", 4),
+    ("v", "vgprG2LB", 12),
+    ("v", "vgprValuC", 20),
+    ("s", "sgprKernArgAddress", 0),
+    ("s", "sgprSrdA", 4),
+    ("s", "sgprSizesFree", 12),
+    ("s", "sgprTmp", 20),
+];
+const COMMENTS: [&str; 4] = [
+    "add offset to the address",
+    "L -> Reg lro=0 swapByteOffset=0 ti=64 vIdx=0 rIdx=0",
+    "accumulate",
+    "check whether this is the last iteration",
+];
+
+/// The same instructions with registers by name, as in `v[vgprValuC+12]`, and a comment on each.
+pub fn symbolic(flat: &str) -> Result<String> {
+    let register = Regex::new(r"\b([vs])(?:(\d+)\b|\[(\d+):(\d+)\])")?;
+    let by_name = |found: &Captures| {
+        let number = |group| {
+            found
+                .get(group)
+                .and_then(|digits| digits.as_str().parse::<u32>().ok())
+        };
+        let (file, first) = (&found[1], number(2).or(number(3)).unwrap_or(0));
+        let range = REGISTER_NAMES
+            .iter()
+            .rfind(|range| range.0 == file && range.2 <= first);
+        let (_, name, base) = range.unwrap_or(&REGISTER_NAMES[0]);
+        let start = format!("{name}+{}", first - base);
+        match number(4) {
+            Some(last) => format!("{file}[{start}:{start}+{}]", last - first),
+            None => format!("{file}[{start}]"),
+        }
+    };
+    let mut text = REGISTER_NAMES
+        .map(|(_, name, base)| format!(".set {name}, {base}\n"))
+        .concat();
+    for (line, comment) in flat.lines().zip(COMMENTS.iter().cycle()) {
+        text += &format!("{:50} // {comment}\n", register.replace_all(line, by_name));
+    }
+    Ok(text)
+}
+
+/// Nested macros that expand to `instructions`, in hundreds.
+pub fn macros(instructions: usize) -> String {
+    format!(
+        "TILES = {}\n{}",
+        instructions / 100,
+        include_str!("macros.s")
+    )
+}
+
+/// A whole gfx90a kernel, with its descriptor and metadata. It ends with `s_endpgm`.
+pub fn kernel(name: &str, body: &[&str]) -> String {
+    include_str!("kernel.s")
+        .replace("NAME", name)
+        .replace("BODY", &body.join("\n"))
+}
+
+/// The instructions and block labels of clang's output for `xtask/kernels`, repeated with fresh
+/// labels until there are at least `instructions`.
+pub fn compiled(gpu: &str, instructions: usize) -> Result<String> {
+    let is_instruction = |line: &&str| {
+        line.strip_prefix('\t')
+            .is_some_and(|rest| rest.starts_with(char::is_lowercase))
+    };
+    let (mut once, mut count) = (String::new(), 0);
+    for (index, kernel) in standalone_kernels()?.iter().enumerate() {
+        let text = compile(kernel, gpu, "-O2")?;
+        count += text.lines().filter(is_instruction).count();
+        for line in text
+            .lines()
+            .filter(|line| is_instruction(line) || line.starts_with(".LBB"))
+        {
+            once += &(line.replace(".LBB", &format!(".LBB{index}_")) + "\n");
+        }
+    }
+    let copies = 0..instructions.div_ceil(count);
+    Ok(copies
+        .map(|copy| once.replace(".LBB", &format!(".LBB{copy}_")))
+        .collect())
+}

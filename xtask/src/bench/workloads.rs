@@ -1,0 +1,217 @@
+//! What is measured: the inputs, the two command lines, and the ratio aimed at.
+
+use super::measure::Job;
+use super::{rocsparse, sources};
+use crate::config::Config;
+use crate::tools::{CLANG, LLD, LLVM_MC, TRIPLE, work_folder};
+use anyhow::Result;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const FLAT_INSTRUCTIONS: usize = 400_000;
+const MACRO_INSTRUCTIONS: usize = 100_000;
+const SMALL_KERNEL: usize = 50;
+const LIBRARY_KERNELS: usize = 1_000;
+const LIBRARY_KERNEL_INSTRUCTIONS: usize = 2_000;
+
+pub struct Workload {
+    pub name: &'static str,
+    pub against: &'static str,
+    /// How many times as fast Wavesmith should be, on two cores and on one.
+    pub goals: [Option<f64>; 2],
+    prepare: fn(&Site) -> Result<Contest>,
+}
+
+pub const WORKLOADS: [Workload; 9] = [
+    Workload {
+        name: "flat-gfx90a",
+        against: "llvm-mc",
+        goals: [Some(50.0), Some(35.0)],
+        prepare: |site| site.flat("gfx90a"),
+    },
+    Workload {
+        name: "flat-gfx906",
+        against: "llvm-mc",
+        goals: [None, Some(20.0)],
+        prepare: |site| site.flat("gfx906"),
+    },
+    Workload {
+        name: "compiled-gfx942",
+        against: "llvm-mc",
+        goals: [None, Some(20.0)],
+        prepare: |site| site.compiled("gfx942"),
+    },
+    Workload {
+        name: "compiled-gfx1201",
+        against: "llvm-mc",
+        goals: [None, Some(20.0)],
+        prepare: |site| site.compiled("gfx1201"),
+    },
+    Workload {
+        name: "symbolic",
+        against: "llvm-mc",
+        goals: [Some(35.0), None],
+        prepare: |site| site.symbolic(),
+    },
+    Workload {
+        name: "macros",
+        against: "llvm-mc",
+        goals: [Some(20.0), None],
+        prepare: |site| site.macros(),
+    },
+    Workload {
+        name: "small-kernel",
+        against: "clang",
+        goals: [Some(40.0), None],
+        prepare: |site| site.small_kernel(),
+    },
+    Workload {
+        name: "library",
+        against: "xargs llvm-mc",
+        goals: [Some(50.0), None],
+        prepare: |site| site.library(),
+    },
+    Workload {
+        name: "link",
+        against: "ld.lld",
+        goals: [Some(2.0), None],
+        prepare: |site| site.link(),
+    },
+];
+
+/// Two jobs that should write the same files.
+pub struct Contest {
+    pub ours: Job,
+    pub llvm: Job,
+    /// Wavesmith's file and LLVM's.
+    pub outputs: Vec<[PathBuf; 2]>,
+}
+
+impl Workload {
+    /// Writes the inputs, at `scale` times the usual size, in an empty folder.
+    pub fn prepare(&self, wavesmith: &Path, scale: usize) -> Result<Contest> {
+        let name = format!("bench/{}-x{scale}", self.name);
+        fs::remove_dir_all(work_folder(&name)?)?;
+        (self.prepare)(&Site {
+            folder: work_folder(&name)?,
+            wavesmith,
+            scale,
+        })
+    }
+}
+
+struct Site<'a> {
+    folder: PathBuf,
+    wavesmith: &'a Path,
+    scale: usize,
+}
+
+impl Site<'_> {
+    /// `outputs` are the names of the files that the jobs write in `ours/` and in `llvm/`.
+    fn contest(&self, ours: &str, llvm: &str, outputs: &[String]) -> Result<Contest> {
+        let folders = ["ours", "llvm"].map(|maker| self.folder.join(maker));
+        folders.iter().try_for_each(fs::create_dir_all)?;
+        let job = |line: &str| Job {
+            folder: self.folder.clone(),
+            words: line.split(' ').map(String::from).collect(),
+        };
+        let mut ours = job(ours);
+        ours.words.insert(0, self.wavesmith.display().to_string());
+        let outputs = outputs
+            .iter()
+            .map(|name| folders.each_ref().map(|folder| folder.join(name)));
+        Ok(Contest {
+            ours,
+            llvm: job(llvm),
+            outputs: outputs.collect(),
+        })
+    }
+
+    fn one_file(&self, gpu: &str, text: &str) -> Result<Contest> {
+        fs::write(self.folder.join("in.s"), text)?;
+        let ours = format!("as -c --target {gpu} in.s -o ours/out.o");
+        self.contest(
+            &ours,
+            &format!("{} in.s -o llvm/out.o", llvm_mc(gpu)),
+            &["out.o".into()],
+        )
+    }
+
+    fn flat(&self, gpu: &str) -> Result<Contest> {
+        self.one_file(
+            gpu,
+            &rocsparse::instructions(gpu, FLAT_INSTRUCTIONS)?.repeat(self.scale),
+        )
+    }
+
+    fn compiled(&self, gpu: &str) -> Result<Contest> {
+        self.one_file(
+            gpu,
+            &sources::compiled(gpu, FLAT_INSTRUCTIONS * self.scale)?,
+        )
+    }
+
+    fn symbolic(&self) -> Result<Contest> {
+        let flat = rocsparse::instructions("gfx90a", FLAT_INSTRUCTIONS)?;
+        self.one_file("gfx90a", &sources::symbolic(&flat)?.repeat(self.scale))
+    }
+
+    fn macros(&self) -> Result<Contest> {
+        self.one_file("gfx90a", &sources::macros(MACRO_INSTRUCTIONS * self.scale))
+    }
+
+    fn small_kernel(&self) -> Result<Contest> {
+        let flat = rocsparse::instructions("gfx90a", FLAT_INSTRUCTIONS)?;
+        let body: Vec<_> = flat.lines().take(SMALL_KERNEL * self.scale - 1).collect();
+        fs::write(self.folder.join("in.s"), sources::kernel("small", &body))?;
+        let clang =
+            format!("{CLANG} -x assembler --target={TRIPLE} -mcpu=gfx90a in.s -o llvm/out.co");
+        self.contest("as in.s -o ours/out.co", &clang, &["out.co".into()])
+    }
+
+    /// Each kernel is another stretch of the flat workload.
+    fn library(&self) -> Result<Contest> {
+        let flat = rocsparse::instructions("gfx90a", FLAT_INSTRUCTIONS)?;
+        let lines: Vec<_> = flat.lines().collect();
+        let count = LIBRARY_KERNELS * self.scale;
+        let names: Vec<_> = (0..count).map(|index| format!("kernel{index}")).collect();
+        let stride = (lines.len() - LIBRARY_KERNEL_INSTRUCTIONS) / count;
+        for (name, body) in names
+            .iter()
+            .zip(lines.windows(LIBRARY_KERNEL_INSTRUCTIONS).step_by(stride))
+        {
+            fs::write(
+                self.folder.join(format!("{name}.s")),
+                sources::kernel(name, body),
+            )?;
+        }
+        fs::write(self.folder.join("names"), names.join("\n"))?;
+        let ours = format!("as -c --out-dir ours {}.s", names.join(".s "));
+        let llvm = format!(
+            "xargs -P2 -a names -I% {} %.s -o llvm/%.o",
+            llvm_mc("gfx90a")
+        );
+        let objects: Vec<_> = names.iter().map(|name| format!("{name}.o")).collect();
+        self.contest(&ours, &llvm, &objects)
+    }
+
+    /// Both link the objects that Wavesmith makes of the library.
+    fn link(&self) -> Result<Contest> {
+        let library = self.library()?;
+        library.ours.seconds()?;
+        let objects = (0..library.outputs.len()).map(|index| format!("ours/kernel{index}.o"));
+        let objects = objects.collect::<Vec<_>>().join(" ");
+        let (ours, llvm) = (
+            format!("link -o ours/out.co {objects}"),
+            format!("{LLD} -shared -o llvm/out.co {objects}"),
+        );
+        self.contest(&ours, &llvm, &["out.co".into()])
+    }
+}
+
+fn llvm_mc(gpu: &str) -> String {
+    format!(
+        "{LLVM_MC} {} -filetype=obj",
+        Config(gpu.into()).flags().join(" ")
+    )
+}
