@@ -252,4 +252,43 @@ mod tests {
         let shown: Vec<_> = outcomes.iter().map(Outcome::to_string).collect();
         assert_eq!(shown, ["????82bf  s_branch x", "error at 7: first"]);
     }
+
+    /// An assembler that dies at `boom`, and like LLVM loses the output that it had buffered.
+    const FRAGILE: &str = r#"n=0
+while read -r line; do
+  n=$((n + 1))
+  case $line in
+    boom) exit 101 ;;
+    .err | bad) echo "<stdin>:$n:1: error: no" >&2 ;;
+    L*) out="$out$line\n" ;;
+    ?*) out="$out$line ; encoding: [0x01]\n" ;;
+  esac
+  [ $((n % 7)) = 0 ] && printf "$out" && out=
+done
+printf "$out""#;
+
+    #[test]
+    fn a_crash_costs_only_its_own_statement() {
+        let statements = [
+            "boom", "a", "bad", "b", "c", "boom", "boom", "d", "bad", "e", "boom",
+        ];
+        let expected = statements.map(|statement| match statement {
+            "boom" => "crash".into(),
+            "bad" => "error at 1: no".into(),
+            text => format!("01  {text}"),
+        });
+        for is_llvm in [true, false] {
+            let flags = vec!["-c".into(), FRAGILE.into()];
+            let mc = Mc {
+                program: "sh".into(),
+                is_llvm,
+                flags,
+            };
+            let outcomes = mc.assemble(&statements).unwrap();
+            assert_eq!(
+                Vec::from_iter(outcomes.iter().map(Outcome::to_string)),
+                expected
+            );
+        }
+    }
 }

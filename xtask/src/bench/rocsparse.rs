@@ -86,12 +86,13 @@ fn disassemble(path: &Path) -> Result<Vec<String>> {
     let listing = output_of(Command::new("llvm-objdump-22").arg("-d").arg(path))?;
     let mut lines = Vec::new();
     let mut ended = false;
-    for (text, _) in listing
+    for (text, words) in listing
         .lines()
         .filter_map(|line| line.strip_prefix('\t')?.split_once("//"))
     {
         let text = text.trim_end();
-        if !(ended && text == "s_nop 0") {
+        let is_padding = words.ends_with(": 00000000") || ended && text == "s_nop 0";
+        if !is_padding {
             ended = text == "s_endpgm";
             lines.push(format!("\t{text}\n"));
         }

@@ -10,7 +10,7 @@ use crate::encodings::{self, Recording};
 use crate::mc::{Mc, Outcome};
 use crate::tools::{Wavesmith, work_folder};
 use anyhow::{Result, ensure};
-use generate::Seeds;
+use generate::{Case, Seeds};
 use rayon::prelude::*;
 use regex_lite::Regex;
 use report::{Deliberate, Difference};
@@ -19,8 +19,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use wavesmith_isa::Target;
 
-/// Large enough to hide LLVM's start-up, small enough to keep every core busy.
-const BATCH: usize = 10_000;
+/// The statements of one job: few enough to keep every core busy.
+const BATCH: usize = 20_000;
+/// The statements of one run of LLVM, which later rounds breed from: enough to hide its start-up.
+const ROUND: usize = 2_500;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -177,12 +179,20 @@ fn compare(
     deliberate: &Deliberate,
 ) -> Result<Tally> {
     let config = &batch.config;
-    let cases = seeds.generate(&batch.target, batch.seed, batch.count);
-    let statements: Vec<_> = cases.iter().map(|case| case.text.as_str()).collect();
-    let start = Instant::now();
-    let expected = Mc::reference(config).assemble(&statements)?;
-    let llvm_seconds = start.elapsed().as_secs_f64();
-    let found = Mc::wavesmith(wavesmith, config).assemble(&statements)?;
+    let mut generator = seeds.generator(&batch.target, batch.seed);
+    let (mut cases, mut expected, mut llvm_seconds) = (Vec::new(), Vec::new(), 0.0);
+    for done in (0..batch.count).step_by(ROUND) {
+        cases.extend(generator.by_ref().take(ROUND.min(batch.count - done)));
+        let start = Instant::now();
+        expected.extend(Mc::reference(config).assemble(&texts(&cases[done..]))?);
+        llvm_seconds += start.elapsed().as_secs_f64();
+        for (case, outcome) in cases.iter().zip(&expected).skip(done) {
+            if matches!(outcome, Outcome::Encoded { .. }) {
+                generator.breed_from(case);
+            }
+        }
+    }
+    let found = Mc::wavesmith(wavesmith, config).assemble(&texts(&cases))?;
 
     let mut counts = BTreeMap::<String, usize>::new();
     let mut count = |what: &str| *counts.entry(what.into()).or_default() += 1;
@@ -210,22 +220,26 @@ fn compare(
     }
     // LLVM 19 and 22 disagree on syntax that is not particular to a GPU. There, 22 is right.
     if let Some(successor) = config.successor() {
-        let statements: Vec<_> = differences.iter().map(|it| it.case.text.as_str()).collect();
-        let mut newer = Mc::reference(&successor).assemble(&statements)?.into_iter();
-        differences.retain(|it| {
-            let follows = it.ours != Outcome::Crashed && newer.as_slice()[0].agrees_with(&it.ours);
-            newer.next();
-            if follows {
-                count(
+        let statements = texts(differences.iter().map(|it| &it.case));
+        let newer = Mc::reference(&successor).assemble(&statements)?;
+        for (difference, newer) in std::mem::take(&mut differences).into_iter().zip(newer) {
+            match newer {
+                _ if difference.ours == Outcome::Crashed => differences.push(difference),
+                Outcome::Crashed => count("skipped: LLVM crashes"),
+                _ if newer.agrees_with(&difference.ours) => count(
                     "deliberate: gfx940 and gfx941 follow LLVM 22's gfx942 where LLVM 19 differs",
-                );
+                ),
+                _ => differences.push(difference),
             }
-            !follows
-        });
+        }
     }
     Ok(Tally {
         counts,
         differences,
         llvm_seconds,
     })
+}
+
+fn texts<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<&'a str> {
+    cases.into_iter().map(|case| case.text.as_str()).collect()
 }

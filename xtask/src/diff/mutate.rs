@@ -203,7 +203,7 @@ impl Mutator {
             if !this.one_in(8) && matches!(register.file, "s" | "ttmp") {
                 let limit = if register.file == "s" { 96 } else { 16 };
                 register.first =
-                    register.first % limit & !(register.width.next_power_of_two().min(4) - 1);
+                    (register.first % limit) & !(register.width.next_power_of_two().min(4) - 1);
                 register.half = "";
             }
             None
