@@ -1,6 +1,6 @@
 //! Choosing recorded statements for a configuration, and how much to mutate each.
 
-use super::mutate::Mutator;
+use super::choose::Mutator;
 use super::statement::Statement;
 use crate::encodings::Recording;
 use anyhow::Result;

@@ -1,5 +1,6 @@
 //! The differential tester: generated statements through llvm-mc and `wavesmith mc`.
 
+mod choose;
 mod generate;
 mod mutate;
 mod report;
