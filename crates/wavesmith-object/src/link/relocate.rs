@@ -102,6 +102,10 @@ impl Linker<'_> {
                 let writable = part.section.has(SHF_WRITE) && part.form == Form::Plain;
                 let (fault, help) = match formula(relocation.kind) {
                     Formula::Nothing => continue,
+                    _ if symbol.in_lds => (
+                        "needs an offset in LDS, which the linker does not assign",
+                        "give the variable a constant offset, within `.amdhsa_group_segment_fixed_size`",
+                    ),
                     Formula::SlotDistance => {
                         got.push(index);
                         continue;
@@ -138,7 +142,7 @@ impl Linker<'_> {
                     Formula::Distance => continue,
                     Formula::Unlinkable => (
                         "cannot be resolved in a shared code object",
-                        "use `@rel32@lo` and `@rel32@hi` for an address, and a constant for an LDS offset",
+                        "use `@rel32@lo` and `@rel32@hi` for an address; define a constant before its use",
                     ),
                 };
                 errors.add(|| {

@@ -44,6 +44,8 @@ pub(super) struct Symbol<'a> {
     pub preemptible: bool,
     /// Whether live code or data refers to it; known only after garbage collection.
     pub used: bool,
+    /// Whether it is a variable in LDS, which has no place in a code object.
+    pub in_lds: bool,
 }
 
 /// The start or end of the output section of this name; the file's header if there is none.
@@ -76,6 +78,7 @@ impl<'a> Symbol<'a> {
             visibility: Visibility::Default,
             preemptible: false,
             used: false,
+            in_lds: false,
         }
     }
 
@@ -85,10 +88,9 @@ impl<'a> Symbol<'a> {
             Definition::InSection { section, offset } => {
                 in_part(parts, parts.index(file, section), offset)
             }
-            // An LDS symbol has no address in a code object. As in lld, it keeps its raw value.
-            Definition::Absolute(value) | Definition::Lds { align: value } => {
-                Place::Absolute(value)
-            }
+            Definition::Absolute(value) => Place::Absolute(value),
+            // As in lld, the tables list it as a constant: its alignment.
+            Definition::Lds { align } => Place::Absolute(align),
             Definition::Common { align } => Place::Common {
                 align: align.max(1),
             },
@@ -99,6 +101,7 @@ impl<'a> Symbol<'a> {
             binding: symbol.binding,
             kind: symbol.kind,
             visibility: symbol.visibility,
+            in_lds: matches!(symbol.definition, Definition::Lds { .. }),
             ..Symbol::nameless(place, file)
         }
     }

@@ -1,0 +1,8 @@
+//! Tests of reading, writing, linking and bundling, on objects built through the model.
+
+mod bundles;
+mod damage;
+mod files;
+mod link_errors;
+mod linking;
+mod samples;
