@@ -10,6 +10,9 @@ use crate::bytes::Record;
 use crate::elf::records::{FileHeader, Segment};
 use crate::elf::{ET_DYN, SHT_NOBITS};
 
+/// A buffer of this size is still in the processor's cache when it is written.
+const CACHED: usize = 256 << 10;
+
 /// Collects the output, and passes it on in whole chunks if there is a file.
 struct Sink<'a> {
     buffer: Vec<u8>,
@@ -28,8 +31,12 @@ impl Sink<'_> {
     /// Fills with zeros up to `offset`. Nothing before it may be patched afterwards.
     fn skip_to(&mut self, offset: u64) -> io::Result<()> {
         loop {
-            if self.file.is_some() && self.buffer.len() >= CHUNK {
-                self.pass(self.buffer.len() / CHUNK * CHUNK)?;
+            let unit = match self.build_id.hash_size() {
+                0 => CACHED,
+                _ => CHUNK,
+            };
+            if self.file.is_some() && self.buffer.len() >= unit {
+                self.pass(self.buffer.len() / unit * unit)?;
             }
             match offset - self.position() {
                 0 => return Ok(()),
