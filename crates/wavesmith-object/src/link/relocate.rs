@@ -133,7 +133,7 @@ impl Linker<'_> {
                     }
                     Formula::Distance if symbol.preemptible => (
                         "needs a fixed distance, but the loader may replace a symbol of default visibility",
-                        "mark the symbol `.protected` or `.hidden`, load its address through `@gotpcrel32`, or link with `-Bsymbolic`",
+                        "mark the symbol `.protected` or `.hidden`, load its address through `@gotpcrel32@lo` and `@gotpcrel32@hi`, or link with `-Bsymbolic`",
                     ),
                     Formula::Distance if matches!(symbol.place, Place::Absolute(_)) => (
                         "needs the distance to a constant, which depends on where the code is loaded",

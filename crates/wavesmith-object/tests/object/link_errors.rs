@@ -108,10 +108,16 @@ fn mixed_targets() {
 fn each_field_takes_exactly_its_range() {
     let here = |_: &mut Builder| Referent::Section(SectionId(0));
     let zero = |_: &mut Builder| Referent::Nothing;
-    let cases: [(_, &dyn Fn(&mut Builder) -> Referent, _, _, _); 3] = [
-        (Rel16, &here, -32767 * 4, 32768 * 4, 4),
-        (Rel32, &here, -1 << 31, (1 << 31) - 1, 1),
-        (Abs32, &zero, -1 << 31, (1 << 32) - 1, 1),
+    let cases = [
+        (
+            Rel16,
+            here as fn(&mut Builder) -> Referent,
+            -32767 * 4,
+            32768 * 4,
+            4,
+        ),
+        (Rel32, here, -1 << 31, (1 << 31) - 1, 1),
+        (Abs32, zero, -1 << 31, (1 << 32) - 1, 1),
     ];
     for (kind, to, min, max, step) in cases {
         for (fits, beyond) in [(min, min - step), (max, max + step)] {

@@ -1,18 +1,16 @@
 //! Reads a relocatable or linked ELF file into an [`Object`] that borrows its bytes.
 
-use foldhash::HashMap;
+mod symbols;
+
 use wavesmith_isa::{Processor, Target};
 
 use super::file::File;
 use super::identity::Identity;
-use super::records::{CompressionHeader, RELA_SIZE, RelocationEntry, SymbolEntry};
+use super::records::{CompressionHeader, RELA_SIZE, RelocationEntry};
 use super::*;
-use crate::bytes::{Record, string_at, within};
+use crate::bytes::{Record, within};
 use crate::decompress::{Compressed, DEFAULT_MAX_DECOMPRESSED, Method};
-use crate::{
-    Binding, Definition, Error, Group, Object, Referent, Relocation, RelocationKind, Section,
-    SectionId, Symbol, Visibility,
-};
+use crate::{Error, Group, Object, Referent, Relocation, RelocationKind, Section, SectionId};
 
 /// Names may overlap in their table, but no real file's add up to this many times its size.
 const MAX_NAME_SHARING: usize = 64;
@@ -211,121 +209,6 @@ impl<'a> Reader<'a> {
     fn section_at(&self, address: u64) -> Option<SectionId> {
         let after = self.loaded.partition_point(|&(start, _)| start <= address);
         Some(self.loaded[after.checked_sub(1)?].1)
-    }
-
-    fn symbols(&mut self, index: usize) -> Result<(), Error> {
-        let entries = SymbolEntry::all_in(self.file.table(index, SymbolEntry::SIZE)?);
-        let names = self.file.data(self.file.linked(index, &[SHT_STRTAB])?)?;
-        let mut headers = self.file.sections.iter();
-        let wide = headers
-            .position(|header| header.kind == SHT_SYMTAB_SHNDX && header.link as usize == index);
-        let wide = wide.map_or(Ok(&[][..]), |table| self.file.data(table))?;
-        // The dynamic symbols repeat those of `.symtab`, where there is one.
-        let known = self
-            .object
-            .symbols
-            .iter()
-            .zip(0..)
-            .filter(|(symbol, _)| symbol.binding != Binding::Local);
-        let known: HashMap<Vec<u8>, u32> = known
-            .map(|(symbol, id)| (symbol.name.to_vec(), id))
-            .collect();
-        let mut referents = Vec::with_capacity(entries.len());
-        referents.push(Referent::Nothing);
-        self.object.symbols.reserve(entries.len());
-        for (number, entry) in entries.enumerate().skip(1) {
-            let wide_index = || within(wide, 4 * number as u64, 4).map(u32::parse);
-            let symbol = self.symbol(entry, names, wide_index);
-            let symbol = symbol
-                .map_err(|fault| self.file.bad_entry(index, number, SymbolEntry::SIZE, fault))?;
-            self.charge(&symbol.name, index)?;
-            referents.push(match (symbol.definition, known.get(&*symbol.name)) {
-                (Definition::InSection { section, .. }, _) if symbol.kind == STT_SECTION => {
-                    self.object.section_mut(section).symbols_before =
-                        self.object.symbols.len() as u32;
-                    Referent::Section(section)
-                }
-                _ if symbol.kind == STT_SECTION => Referent::Nothing,
-                (_, Some(&id)) => Referent::Symbol(crate::SymbolId(id)),
-                (_, None) => Referent::Symbol(self.object.add_symbol(symbol)),
-            });
-        }
-        self.referents.push((index, referents));
-        Ok(())
-    }
-
-    #[inline]
-    fn symbol(
-        &self,
-        entry: SymbolEntry,
-        names: &'a [u8],
-        wide_index: impl Fn() -> Option<u32>,
-    ) -> Result<Symbol<'a>, String> {
-        let name = string_at(names, entry.name).ok_or("has a name outside the string table")?;
-        let binding = match entry.info >> 4 {
-            0 => Binding::Local,
-            1 => Binding::Global,
-            2 => Binding::Weak,
-            10 => Binding::Unique,
-            other => return Err(format!("has the unknown binding {other}")),
-        };
-        let value = entry.value;
-        let definition = match entry.section {
-            0 => Definition::Undefined,
-            SHN_ABS => Definition::Absolute(value),
-            SHN_COMMON if !value.is_power_of_two() => {
-                return Err(format!(
-                    "has alignment {value}, which is not a power of two"
-                ));
-            }
-            SHN_COMMON => Definition::Common { align: value },
-            SHN_AMDGPU_LDS => Definition::Lds { align: value },
-            short => {
-                let index = if short == SHN_XINDEX {
-                    wide_index().unwrap_or(u32::MAX)
-                } else {
-                    short.into()
-                };
-                let section = if self.headers_made_up {
-                    self.section_at(value)
-                } else {
-                    self.id(index)
-                };
-                match section.map(|section| {
-                    (
-                        section,
-                        value.checked_sub(self.object.section(section).address),
-                    )
-                }) {
-                    Some((section, Some(offset))) => Definition::InSection { section, offset },
-                    _ if self.headers_made_up => Definition::Absolute(value),
-                    _ => match self.file.sections.get(index as usize) {
-                        Some(header) if header.kind == SHT_GROUP => Definition::Undefined,
-                        // A linker's marks, such as `__ehdr_start`, may lie outside their section.
-                        Some(_) if self.object.linked => Definition::Absolute(value),
-                        _ => {
-                            return Err(format!(
-                                "is in section {index}, which holds no code or data"
-                            ));
-                        }
-                    },
-                }
-            }
-        };
-        let visibilities = [
-            Visibility::Default,
-            Visibility::Internal,
-            Visibility::Hidden,
-            Visibility::Protected,
-        ];
-        Ok(Symbol {
-            name: name.into(),
-            definition,
-            size: entry.size,
-            binding,
-            kind: entry.info & 15,
-            visibility: visibilities[usize::from(entry.other & 3)],
-        })
     }
 
     /// Reads everything that refers to sections or symbols by index.
