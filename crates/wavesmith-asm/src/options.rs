@@ -22,6 +22,11 @@ pub struct Options {
     pub dwarf_version: Option<u8>,
     /// The working directory that DWARF records.
     pub compilation_directory: String,
+    /// Starts of paths in DWARF, and what replaces them. The last match wins.
+    pub debug_prefix_map: Vec<(String, String)>,
+    /// What `-g` records in place of the source's name and of Wavesmith's.
+    pub debug_main_file: Option<String>,
+    pub debug_producer: Option<String>,
     pub limits: Limits,
     pub traps: Traps,
     /// Names of traps and warnings that pass without a word.
@@ -44,6 +49,9 @@ impl Default for Options {
             debug_info: false,
             dwarf_version: None,
             compilation_directory: String::new(),
+            debug_prefix_map: Vec::new(),
+            debug_main_file: None,
+            debug_producer: None,
             limits: Limits::default(),
             traps: Traps::Refuse,
             allow: Vec::new(),

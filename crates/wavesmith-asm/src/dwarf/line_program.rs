@@ -1,0 +1,249 @@
+//! Writing `.debug_line` and `.debug_line_str`.
+
+use foldhash::HashMap;
+use gimli::constants::*;
+use wavesmith_object::elf;
+
+use super::file_table::{File, FileTable};
+use super::lines::{Entry, Row};
+use super::writer::{self, Encode, Writer};
+use super::{ADDRESS_SIZE, WORD};
+use crate::Assembler;
+use crate::sections::Place;
+use crate::symbols::SymbolId;
+
+const LINE_BASE: i64 = -5;
+const LINE_RANGE: u64 = 14;
+/// Of the standard opcodes, which are numbered from 1.
+const OPERAND_COUNTS: [u8; 12] = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
+const FIRST_SPECIAL: u64 = OPERAND_COUNTS.len() as u64 + 1;
+/// The words that `DW_LNS_const_add_pc` advances by.
+const CONSTANT_ADVANCE: u64 = (255 - FIRST_SPECIAL) / LINE_RANGE;
+
+/// Gives the start of the table.
+pub fn write(asm: &mut Assembler, files: &FileTable) -> Place {
+    let version = asm.dwarf.version;
+    let sections = std::mem::take(&mut asm.dwarf.lines.sections);
+    let mut strings = Strings::new(asm);
+    let mut out = Writer::new(asm, ".debug_line", 0);
+    let table = out.open();
+    out.number(version.into(), 2);
+    if version >= 5 {
+        out.extend([ADDRESS_SIZE, 0]);
+    }
+    let header = out.open();
+    out.push(WORD as u8);
+    if version >= 4 {
+        // Operations in an instruction.
+        out.push(1);
+    }
+    let is_statement = Row::default().is_statement.into();
+    out.extend([
+        is_statement,
+        LINE_BASE as u8,
+        LINE_RANGE as u8,
+        FIRST_SPECIAL as u8,
+    ]);
+    out.extend(OPERAND_COUNTS);
+    match version {
+        5.. => described_names(&mut out, files, &mut strings),
+        _ => plain_names(&mut out, files),
+    }
+    out.close(header);
+    for entries in &sections {
+        sequences(&mut out, entries, version);
+    }
+    out.close(table);
+    if version >= 5 {
+        strings.write(asm);
+    }
+    table
+}
+
+/// The contents of `.debug_line_str`, each string once.
+struct Strings<'t> {
+    start: SymbolId,
+    bytes: Vec<u8>,
+    offsets: HashMap<&'t [u8], usize>,
+}
+
+impl<'t> Strings<'t> {
+    fn new(asm: &mut Assembler) -> Self {
+        Strings {
+            start: asm.symbols.unnamed(),
+            bytes: Vec::new(),
+            offsets: HashMap::default(),
+        }
+    }
+
+    fn refer(&mut self, out: &mut Writer, text: &'t [u8]) {
+        let offset = *self.offsets.entry(text).or_insert(self.bytes.len());
+        if offset == self.bytes.len() {
+            self.bytes.string(text);
+        }
+        out.symbol(self.start, offset as u64, 4);
+    }
+
+    fn write(self, asm: &mut Assembler) {
+        let mut out = Writer::new(asm, ".debug_line_str", elf::SHF_MERGE | elf::SHF_STRINGS);
+        let (section, start) = (out.section(), out.here());
+        out.extend(self.bytes);
+        asm.sections[section].entry_size = 1;
+        // Only offsets from the section's own symbol are relocated as such in a merged section.
+        let base = asm.reference(asm.sections[section].symbol, None);
+        let offset = wavesmith_text::Value::Constant(asm.sections.offset_of(start) as i64);
+        let value = asm.exprs.binary(crate::expr::Binary::Add, base, offset);
+        asm.symbols[self.start].state = crate::symbols::State::Variable(asm.exprs.id(value));
+    }
+}
+
+fn plain_names(out: &mut Writer, table: &FileTable) {
+    for directory in &table.directories {
+        out.string(directory);
+    }
+    out.push(0);
+    for file in table.files.values() {
+        out.string(&file.name);
+        out.uleb(file.directory);
+        // No time and no size.
+        out.extend([0, 0]);
+    }
+    out.push(0);
+}
+
+fn described_names<'t>(out: &mut Writer, table: &'t FileTable, strings: &mut Strings<'t>) {
+    let describe = |out: &mut Writer, columns: &[(DwLnct, DwForm)]| {
+        out.push(columns.len() as u8);
+        for (content, form) in columns {
+            out.uleb(content.0);
+            out.uleb(form.0);
+        }
+    };
+    let mut columns = vec![(DW_LNCT_path, DW_FORM_line_strp)];
+    describe(out, &columns);
+    out.uleb(table.directories.len() as u64 + 1);
+    for directory in [&table.compilation_directory]
+        .into_iter()
+        .chain(&table.directories)
+    {
+        strings.refer(out, directory);
+    }
+
+    columns.push((DW_LNCT_directory_index, DW_FORM_udata));
+    columns.extend((!table.any_without_checksum).then_some((DW_LNCT_MD5, DW_FORM_data16)));
+    columns.extend((table.any_with_source).then_some((DW_LNCT_LLVM_source, DW_FORM_line_strp)));
+    describe(out, &columns);
+    let root = table.root.as_ref().or(table.files.get(&1));
+    let files: Vec<&File> = root.into_iter().chain(table.files.values()).collect();
+    out.uleb(files.len() as u64);
+    for file in files {
+        strings.refer(out, &file.name);
+        out.uleb(file.directory);
+        if let Some(checksum) = file.checksum.filter(|_| !table.any_without_checksum) {
+            out.extend(checksum.to_be_bytes());
+        }
+        if table.any_with_source {
+            strings.refer(out, file.source.as_deref().unwrap_or_default());
+        }
+    }
+}
+
+/// Writes the entries of one section.
+fn sequences(out: &mut Writer, entries: &[(Place, Entry)], version: u8) {
+    let mut previous: Option<(u64, Row)> = None;
+    for &(place, entry) in entries {
+        let offset = out.asm.sections.offset_of(place);
+        match entry {
+            Entry::Break(label) => {
+                if let Some((from, _)) = previous.take() {
+                    end_sequence(out, offset.wrapping_sub(from) / WORD);
+                }
+                writer::define_named(out.asm, label);
+            }
+            Entry::Row(row) => {
+                let (from, before) = previous.unwrap_or((offset, Row::default()));
+                set_registers(out, &before, &row, version);
+                if previous.is_none() {
+                    out.extend([0, 1 + ADDRESS_SIZE, DW_LNE_set_address.0]);
+                    out.address(place);
+                }
+                let lines = i64::from(row.line) - i64::from(before.line);
+                add_row(out, lines, offset.wrapping_sub(from) / WORD);
+                previous = Some((offset, row));
+            }
+        }
+    }
+    if let (Some((from, _)), Some(&(place, _))) = (previous, entries.last()) {
+        let end = out.asm.sections[out.asm.sections.section_of(place)].size;
+        end_sequence(out, end.wrapping_sub(from) / WORD);
+    }
+}
+
+fn set_registers(out: &mut Vec<u8>, before: &Row, row: &Row, version: u8) {
+    let set = |out: &mut Vec<u8>, opcode: DwLns, old: u32, new: u32| {
+        if old != new {
+            out.push(opcode.0);
+            out.uleb(new);
+        }
+    };
+    set(out, DW_LNS_set_file, before.file, row.file);
+    set(
+        out,
+        DW_LNS_set_column,
+        before.column.into(),
+        row.column.into(),
+    );
+    if row.discriminator != 0 && version >= 4 {
+        let mut operation = vec![DW_LNE_set_discriminator.0];
+        operation.uleb(row.discriminator);
+        out.extend([0, operation.len() as u8]);
+        out.extend(operation);
+    }
+    set(out, DW_LNS_set_isa, before.isa.into(), row.isa.into());
+    let flags = [
+        (row.is_statement != before.is_statement, DW_LNS_negate_stmt),
+        (row.basic_block, DW_LNS_set_basic_block),
+        (row.prologue_end, DW_LNS_set_prologue_end),
+        (row.epilogue_begin, DW_LNS_set_epilogue_begin),
+    ];
+    out.extend(
+        flags
+            .iter()
+            .filter(|(wanted, _)| *wanted)
+            .map(|(_, opcode)| opcode.0),
+    );
+}
+
+fn add_row(out: &mut Vec<u8>, mut lines: i64, words: u64) {
+    let far = !(LINE_BASE..LINE_BASE + LINE_RANGE as i64).contains(&lines);
+    if far {
+        out.push(DW_LNS_advance_line.0);
+        out.sleb(std::mem::take(&mut lines));
+    }
+    let standing = FIRST_SPECIAL + (lines - LINE_BASE) as u64;
+    let special =
+        |words: u64| u8::try_from(words.checked_mul(LINE_RANGE)?.checked_add(standing)?).ok();
+    if lines == 0 && words == 0 {
+        out.push(DW_LNS_copy.0);
+    } else if let Some(opcode) = special(words) {
+        out.push(opcode);
+    } else if let Some(opcode) = words.checked_sub(CONSTANT_ADVANCE).and_then(special) {
+        out.extend([DW_LNS_const_add_pc.0, opcode]);
+    } else {
+        out.push(DW_LNS_advance_pc.0);
+        out.uleb(words);
+        out.push(if far { DW_LNS_copy.0 } else { standing as u8 });
+    }
+}
+
+fn end_sequence(out: &mut Vec<u8>, words: u64) {
+    match words {
+        0 => {}
+        CONSTANT_ADVANCE => out.push(DW_LNS_const_add_pc.0),
+        _ => {
+            out.push(DW_LNS_advance_pc.0);
+            out.uleb(words);
+        }
+    }
+    out.extend([0, 1, DW_LNE_end_sequence.0]);
+}

@@ -1,0 +1,154 @@
+//! `-g`: taking note of the source's own lines and labels.
+
+use std::collections::BTreeSet;
+
+use wavesmith_object::elf;
+use wavesmith_text::{Cursor, Span};
+
+use super::file_table::{File, FileTable};
+use super::lines::{self, Row};
+use crate::sections::{Place, SectionId};
+use crate::source::FrameKind;
+use crate::symbols::SymbolId;
+use crate::{Assembler, lex};
+
+#[derive(Default)]
+pub struct SourceLines {
+    /// Those that hold an instruction.
+    pub sections: BTreeSet<SectionId>,
+    pub labels: Vec<Label>,
+    /// The number of the current file, once the table has it.
+    file: Option<u32>,
+    markers: Vec<Marker>,
+}
+
+pub struct Label {
+    pub symbol: SymbolId,
+    pub place: Place,
+    pub file: u32,
+    pub line: u32,
+}
+
+/// A C preprocessor's `# 7 "name"`.
+struct Marker {
+    /// The line of the main file that it stands on.
+    at: u32,
+    line: u32,
+    name: Vec<u8>,
+}
+
+pub fn start(asm: &mut Assembler) {
+    let (main, directory) = (&asm.sources.files[0], &asm.options.compilation_directory);
+    let path = asm.options.debug_main_file.as_ref().unwrap_or(&main.path);
+    let inside = path.strip_prefix(directory.trim_end_matches('/'));
+    let inside = inside.filter(|_| !directory.is_empty());
+    let name = inside.and_then(|it| it.strip_prefix('/')).unwrap_or(path);
+    let checksum = || u128::from_be_bytes(md5::compute(&main.text.bytes).0);
+    let root = File {
+        name: name.into(),
+        checksum: (asm.dwarf.version >= 5).then(checksum),
+        ..File::default()
+    };
+    let mut table = FileTable::default();
+    table.set_root(directory.clone().into(), root);
+    asm.dwarf.files = Some(table);
+    asm.dwarf.source = Some(SourceLines {
+        markers: markers(&main.text.bytes),
+        ..SourceLines::default()
+    });
+    asm.dwarf.watching = true;
+}
+
+fn markers(text: &[u8]) -> Vec<Marker> {
+    let marker = |(at, line): (u32, &[u8])| {
+        let mut cursor = Cursor::new(line.strip_prefix(b"#")?);
+        cursor.skip_blanks();
+        let line = super::files::integer(&mut cursor, "").ok()? as u32;
+        let name = lex::raw_string(&mut cursor).ok()?.into();
+        Some(Marker { at, line, name })
+    };
+    let lines = text.split(|&byte| byte == b'\n');
+    (1..).zip(lines).filter_map(marker).collect()
+}
+
+pub fn instruction(asm: &mut Assembler, mnemonic: Span) {
+    if asm.dwarf.source.is_none() || !in_code(asm) {
+        return;
+    }
+    // All that a macro or a repeat expands to is on the line that started it.
+    let here = asm.locate(mnemonic);
+    let calls = asm
+        .sources
+        .chain(here)
+        .filter(|(kind, _)| *kind != FrameKind::File);
+    let location = calls.last().map_or(here, |(_, call)| call);
+    let (line, _) = asm.sources.line(location);
+    let marked = (location.file == 0).then_some(line);
+    let (file, shift) = current_file(asm, marked, true);
+    let row = Row {
+        file,
+        line: line.wrapping_add(shift),
+        ..Row::default()
+    };
+    lines::announce(asm, row);
+    if let Some(source) = &mut asm.dwarf.source {
+        source.sections.insert(asm.sections.current_id());
+    }
+    asm.spent += super::NOTE_COST;
+}
+
+pub fn label(asm: &mut Assembler, symbol: SymbolId, name: Span) {
+    if asm.dwarf.source.is_none() {
+        return;
+    }
+    let location = asm.locate(name);
+    let (line, _) = asm.sources.line(location);
+    let (file, _) = current_file(asm, (location.file == 0).then_some(line), false);
+    let (wanted, place) = (
+        in_code(asm) && !asm.symbols[symbol].temporary,
+        asm.sections.here(),
+    );
+    if let Some(source) = asm.dwarf.source.as_mut().filter(|_| wanted) {
+        source.labels.push(Label {
+            symbol,
+            place,
+            file,
+            line,
+        });
+    }
+}
+
+fn in_code(asm: &Assembler) -> bool {
+    let code = elf::SHF_ALLOC | elf::SHF_EXECINSTR;
+    asm.sections[asm.sections.current_id()].flags & code == code
+}
+
+/// The file's number, and what to add to a line, after the markers before `line` of the main file.
+/// As in LLVM, only an instruction `follows` a marker into another file.
+fn current_file(asm: &mut Assembler, line: Option<u32>, follows: bool) -> (u32, u32) {
+    let version = asm.dwarf.version;
+    let (Some(source), Some(table)) = (&mut asm.dwarf.source, &mut asm.dwarf.files) else {
+        return (0, 0);
+    };
+    let passed = source
+        .markers
+        .partition_point(|marker| Some(marker.at) < line);
+    let passed = &source.markers[..passed];
+    let named = |marker: &Marker| File {
+        name: marker.name.clone(),
+        ..File::default()
+    };
+    let file = source.file.get_or_insert_with(|| {
+        if let Some(first) = passed.first() {
+            table.set_root(table.compilation_directory.clone(), named(first));
+        }
+        table.number(table.root.clone().unwrap_or_default(), version)
+    });
+    match passed.last().filter(|_| follows) {
+        Some(marker) => {
+            *file = table.number(named(marker), version);
+            (*file, marker.line.wrapping_sub(marker.at + 1))
+        }
+        None => (*file, 0),
+    }
+}

@@ -1,0 +1,142 @@
+//! Appending DWARF's numbers, strings and references to a section.
+
+use wavesmith_object::elf;
+use wavesmith_text::Value;
+
+use crate::Assembler;
+use crate::emit::leb128;
+use crate::expr::Binary;
+use crate::sections::{Place, SectionId};
+use crate::source::Location;
+use crate::symbols::{State, SymbolId};
+
+pub trait Encode {
+    fn uleb(&mut self, value: impl Into<u64>);
+    fn sleb(&mut self, value: i64);
+    fn string(&mut self, text: &[u8]);
+    /// The low `width` bytes.
+    fn number(&mut self, value: u64, width: u8);
+}
+
+impl Encode for Vec<u8> {
+    fn uleb(&mut self, value: impl Into<u64>) {
+        leb128(value.into() as i64, false, 0, self);
+    }
+
+    fn sleb(&mut self, value: i64) {
+        leb128(value, true, 0, self);
+    }
+
+    fn string(&mut self, text: &[u8]) {
+        self.extend(text);
+        self.push(0);
+    }
+
+    fn number(&mut self, value: u64, width: u8) {
+        self.extend(&value.to_le_bytes()[..width.into()]);
+    }
+}
+
+/// Writes at the end of one section, and derefs to its bytes.
+pub struct Writer<'w, 'a> {
+    pub asm: &'w mut Assembler<'a>,
+}
+
+impl<'w, 'a> Writer<'w, 'a> {
+    pub fn new(asm: &'w mut Assembler<'a>, name: &str, flags: u64) -> Self {
+        let section = asm.section(name.as_bytes(), elf::SHT_PROGBITS, flags);
+        asm.sections.switch(section, 0);
+        Writer { asm }
+    }
+
+    pub fn section(&self) -> SectionId {
+        self.asm.sections.current_id()
+    }
+
+    pub fn here(&self) -> Place {
+        self.asm.sections.here()
+    }
+
+    /// Starts a run of bytes whose 32-bit length comes first.
+    pub fn open(&mut self) -> Place {
+        let start = self.here();
+        self.number(0, 4);
+        start
+    }
+
+    pub fn close(&mut self, start: Place) {
+        let at = start.offset as usize;
+        let length = (self.len() - at - 4) as u32;
+        self[at..at + 4].copy_from_slice(&length.to_le_bytes());
+    }
+
+    /// Pads with zeros to a multiple of `align` from the start of the section.
+    pub fn align(&mut self, align: u64) {
+        let (section, offset) = (self.section(), self.asm.sections.offset_of(self.here()));
+        let section = &mut self.asm.sections[section];
+        section.align = section.align.max(align);
+        self.extend((offset..offset.next_multiple_of(align)).map(|_| 0));
+    }
+
+    pub fn address(&mut self, place: Place) {
+        self.reference(place, super::ADDRESS_SIZE);
+    }
+
+    pub fn reference(&mut self, place: Place, width: u8) {
+        let symbol = label_at(self.asm, place);
+        self.symbol(symbol, 0, width);
+    }
+
+    pub fn symbol(&mut self, symbol: SymbolId, addend: u64, width: u8) {
+        let mut value = self.asm.reference(symbol, None);
+        if addend != 0 {
+            let addend = Value::Constant(addend as i64);
+            value = self.asm.exprs.binary(Binary::Add, value, addend);
+        }
+        self.asm.emit_value(value, width, Location::default());
+    }
+
+    /// The distance from here to `symbol`.
+    pub fn relative(&mut self, symbol: SymbolId, width: u8) {
+        let here = self.asm.label_here();
+        let [to, from] = [symbol, here].map(|symbol| self.asm.reference(symbol, None));
+        let value = self.asm.exprs.binary(Binary::Subtract, to, from);
+        self.asm.emit_value(value, width, Location::default());
+    }
+}
+
+impl std::ops::Deref for Writer<'_, '_> {
+    type Target = Vec<u8>;
+
+    fn deref(&self) -> &Vec<u8> {
+        let sections = &self.asm.sections;
+        &sections.parts[sections.current as usize].data
+    }
+}
+
+impl std::ops::DerefMut for Writer<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Vec<u8> {
+        self.asm.sections.data()
+    }
+}
+
+pub fn label_at(asm: &mut Assembler, place: Place) -> SymbolId {
+    let symbol = asm.symbols.unnamed();
+    define(asm, symbol, place);
+    symbol
+}
+
+pub fn define(asm: &mut Assembler, symbol: SymbolId, place: Place) {
+    asm.symbols.epoch += 1;
+    asm.symbols[symbol].state = State::Label(place);
+}
+
+/// Defines a label that a directive asked to have inside a debug section.
+pub fn define_named(asm: &mut Assembler, (symbol, location): (SymbolId, Location)) {
+    if asm.symbols[symbol].state != State::Undefined {
+        let message = format!("`{}` is defined twice", asm.symbols.shown(symbol));
+        return asm.error_at(location, "redefinition", message);
+    }
+    let place = asm.sections.here();
+    define(asm, symbol, place);
+}
