@@ -3,8 +3,10 @@
 mod assembler;
 mod failure;
 mod files;
+mod linker;
 mod llvm;
 mod native;
+mod parallel;
 mod report;
 
 use std::ffi::{OsStr, OsString};

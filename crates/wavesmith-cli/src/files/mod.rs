@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
-pub use input::{Contents, read};
-pub use output::{print, write};
+pub use input::read;
+pub use output::{Draft, print, write};
 
 /// Whether `path` stands for standard input or output.
 pub fn is_stream(path: &Path) -> bool {
@@ -32,4 +32,9 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     return String::from_utf8_lossy(bytes).into_owned().into();
+}
+
+/// The input's own name, without its directory, and with another extension.
+pub fn output_name(input: &Path, extension: &str) -> PathBuf {
+    Path::new(input.file_name().unwrap_or_default()).with_extension(extension)
 }

@@ -29,8 +29,8 @@ fn write_stream(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match replaceable(path)? {
-        Some(file) => replace(&file, bytes),
+    match Draft::create(path)? {
+        Some(mut draft) => draft.file.write_all(bytes).and_then(|()| draft.commit()),
         None => write_stream(File::create(path)?, bytes),
     }
 }
@@ -51,25 +51,46 @@ fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
     Ok(None)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let (draft, mut file) = create_beside(path)?;
-    let written = file.write_all(bytes);
-    drop(file);
-    let replaced = written.and_then(|()| fs::rename(&draft, path));
-    if replaced.is_err() {
-        let _ = fs::remove_file(&draft);
-    }
-    replaced
+/// A file beside the output that takes its place on `commit`, and is otherwise removed.
+pub struct Draft {
+    pub file: File,
+    path: PathBuf,
+    /// Absent once the draft has taken its place.
+    output: Option<PathBuf>,
 }
 
-fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
-    static SERIAL: AtomicU32 = AtomicU32::new(0);
-    loop {
-        let (process, serial) = (std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
-        let draft = path.with_file_name(format!(".wavesmith-{process}-{serial}.tmp"));
-        match File::create_new(&draft) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            created => return Ok((draft, created?)),
+impl Draft {
+    /// `None` for an output that can only be written in place.
+    pub fn create(output: &Path) -> io::Result<Option<Draft>> {
+        static SERIAL: AtomicU32 = AtomicU32::new(0);
+        let output = match super::is_stream(output) {
+            true => None,
+            false => replaceable(output)?,
+        };
+        while let Some(beside) = &output {
+            let (process, serial) = (std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
+            let path = beside.with_file_name(format!(".wavesmith-{process}-{serial}.tmp"));
+            match File::create_new(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                file => return file.map(|file| Some(Draft { file, path, output })),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn commit(mut self) -> io::Result<()> {
+        if let Some(output) = &self.output {
+            fs::rename(&self.path, output)?;
+        }
+        self.output = None;
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if self.output.is_some() {
+            let _ = fs::remove_file(&self.path);
         }
     }
 }

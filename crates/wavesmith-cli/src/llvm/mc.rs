@@ -46,6 +46,8 @@ const FLAGS: &[Row<Meaning>] = &[
         "fdebug-compilation-dir=",
         Set(Setting::CompilationDirectory),
     ),
+    ("fdebug-prefix-map=", Set(Setting::PrefixMap)),
+    ("main-file-name=", Set(Setting::MainFile)),
     ("fatal-warnings?", Switch(Setting::FatalWarnings)),
     ("no-warn? W", Switch(Setting::NoWarnings)),
     ("color", Set(Setting::Color(Color::Always))),
@@ -113,8 +115,8 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     }
     let assembled = assembler.run_for(&input.unwrap_or("-".into()), &output, reporter)?;
     let succeeded = !assembled.has_errors();
-    if assembled.object.is_some() {
-        return Err(Failure::usage("this version cannot write objects"));
+    if let Some(object) = &assembled.object {
+        files::write(&output, &object.write())?;
     } else if file_type == FileType::Text && (succeeded || files::is_stream(&output)) {
         files::write(&output, &assembled.text)?;
     }

@@ -1,6 +1,9 @@
 //! Front ends that take the command lines of LLVM's tools.
 
+mod clang;
+mod clang_flags;
 mod flags;
+mod lld;
 mod mc;
 mod settings;
 
@@ -16,7 +19,15 @@ const LLVM_VERSION: &str = "22.1.8";
 pub type FrontEnd = fn(Vec<OsString>, &mut Reporter) -> Outcome;
 
 /// Each front end's subcommand, and the names of the programs that it stands in for.
-const FRONT_ENDS: &[(&str, &[&str], FrontEnd)] = &[("mc", &["llvm-mc"], mc::run)];
+const FRONT_ENDS: &[(&str, &[&str], FrontEnd)] = &[
+    ("mc", &["llvm-mc"], mc::run),
+    (
+        "clang",
+        &["clang", "clang++", "amdclang", "amdclang++"],
+        clang::run,
+    ),
+    ("lld", &["ld.lld", "lld", "amdlld"], lld::run),
+];
 
 pub fn for_subcommand(name: &str) -> Option<FrontEnd> {
     let found = FRONT_ENDS.iter().find(|(known, ..)| *known == name);

@@ -22,6 +22,8 @@ pub enum Setting {
     DebugInfo(bool),
     DwarfVersion,
     CompilationDirectory,
+    PrefixMap,
+    MainFile,
     Legacy,
     Allow,
     FatalWarnings,
@@ -74,6 +76,14 @@ impl Settings {
             Setting::DebugInfo(on) => options.debug_info = on,
             Setting::DwarfVersion => options.dwarf_version = Some(flag.number(2..=5)?),
             Setting::CompilationDirectory => self.compilation_directory = Some(flag.text()),
+            Setting::PrefixMap => {
+                let text = flag.text();
+                let (old, new) = text
+                    .split_once('=')
+                    .ok_or_else(|| flag.invalid("OLD=NEW"))?;
+                options.debug_prefix_map.push((old.into(), new.into()));
+            }
+            Setting::MainFile => options.debug_main_file = Some(flag.text()),
             Setting::Legacy => options.legacy = true,
             Setting::Allow => options.allow.push(flag.text()),
             Setting::FatalWarnings => options.deny_warnings = true,
@@ -89,6 +99,7 @@ impl Settings {
         let options = &mut self.assembler.options;
         assembler::check_version(options)?;
         options.traps = Traps::Warn;
+        options.debug_producer = std::env::var("DEBUG_PRODUCER").ok();
         options.deny_warnings &= !reporter.quiet;
         options.abi = self.triple.as_deref().map(abi).transpose()?;
         options.compilation_directory = self.compilation_directory.unwrap_or_else(|| {

@@ -1,10 +1,78 @@
 //! Wavesmith's own command line.
 
+mod assemble;
+mod assemble_flags;
+mod link;
+mod listing;
+
 use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
 
 use crate::failure::{Failure, Outcome};
 use crate::report::Reporter;
 
-pub fn run(_: Vec<OsString>, _: &mut Reporter) -> Outcome {
-    Err(Failure::usage("expected the command `mc`"))
+const EXAMPLES: &str = "\
+Examples:
+  wavesmith as kernel.s -o kernel.co          a code object that ROCm loads
+  wavesmith as -c --target gfx942 kernel.s    a relocatable object, kernel.o
+  wavesmith as @kernels.txt --out-dir build   many kernels, on all cores
+  wavesmith link a.o b.o -o library.co";
+
+/// The assembler for AMD GPUs
+#[derive(Parser)]
+#[command(name = "wavesmith", version, after_help = EXAMPLES)]
+enum Command {
+    /// Assemble source into loadable code objects
+    #[command(after_help = EXAMPLES, args_override_self = true)]
+    As(Box<assemble_flags::Flags>),
+    /// Link relocatable objects into one code object
+    #[command(args_override_self = true)]
+    Link(link::Flags),
+    #[command(flatten)]
+    FrontEnd(FrontEnd),
+}
+
+/// Listed for `--help`. They read their own flags, so `main` runs them first.
+#[derive(Subcommand)]
+enum FrontEnd {
+    /// Stand in for llvm-mc
+    Mc,
+    /// Stand in for the clang driver, on .s and .o files
+    Clang,
+    /// Stand in for ld.lld
+    Lld,
+}
+
+pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
+    // Every compiler spells these with one dash, which clap cannot.
+    let respell = |word: OsString| match word.to_str() {
+        Some("-MD") => "--depfiles".into(),
+        Some("-MF") => "--depfile".into(),
+        _ => word,
+    };
+    let words = ["wavesmith".into()].into_iter().chain(arguments);
+    match Command::parse_from(words.map(respell)) {
+        Command::As(flags) => assemble::run(*flags, reporter),
+        Command::Link(flags) => link::run(flags, reporter),
+        Command::FrontEnd(_) => Err(Failure::usage(
+            "this command's name cannot come from an `@file`",
+        )),
+    }
+}
+
+/// Reads a count of bytes, which may end in K, M or G.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let digits = text.strip_suffix(['K', 'M', 'G']).unwrap_or(text);
+    let unit: u64 = match &text[digits.len()..] {
+        "K" => 1 << 10,
+        "M" => 1 << 20,
+        "G" => 1 << 30,
+        _ => 1,
+    };
+    let bytes = digits
+        .parse()
+        .ok()
+        .and_then(|count| unit.checked_mul(count));
+    bytes.ok_or("expected a number of bytes, such as 4096 or 64M")
 }

@@ -3,6 +3,8 @@
 mod json;
 mod text;
 
+pub use text::printable;
+
 use std::io::{IsTerminal, Write};
 
 use wavesmith_asm::{Diagnostic, Level};

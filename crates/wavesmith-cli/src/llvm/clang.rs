@@ -1,0 +1,224 @@
+//! The clang driver, on assembly source and objects.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use super::clang_flags::{ASSEMBLER, BACK_END, DRIVER, Meaning};
+use super::flags::{self, Argument, Flag, Row};
+use super::lld::Link;
+use super::settings::{Setting, Settings};
+use crate::assembler::Assembler;
+use crate::failure::{Failure, Outcome};
+use crate::files;
+use crate::linker::Member;
+use crate::report::Reporter;
+
+const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
+const DEFAULT_DWARF_VERSION: u8 = 5;
+/// What clang would compile. It gives any other unknown file to the linker.
+const COMPILED: [&str; 17] = [
+    "c", "cc", "cp", "cpp", "cxx", "c++", "C", "h", "hpp", "i", "ii", "cl", "clcpp", "hip", "cu",
+    "ll", "bc",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Source,
+    /// Source that clang would put through the C preprocessor.
+    Preprocessed,
+    Object,
+}
+
+#[derive(Default)]
+struct Driver {
+    settings: Settings,
+    inputs: Vec<(PathBuf, Kind)>,
+    language: Option<String>,
+    output: Option<PathBuf>,
+    to_assembler: Vec<OsString>,
+    to_back_end: Vec<OsString>,
+    to_linker: Vec<OsString>,
+    no_link: bool,
+    wave64: bool,
+    verbose: bool,
+    version: bool,
+    help: bool,
+}
+
+pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
+    let mut driver = Driver::default();
+    driver.settings.assembler.options.dwarf_version = Some(DEFAULT_DWARF_VERSION);
+    driver.read(DRIVER, arguments, reporter)?;
+    if driver.help {
+        return super::print_help("clang [FLAGS] INPUT...", "the clang driver", DRIVER);
+    }
+    if driver.version || driver.verbose && driver.inputs.is_empty() {
+        let triple = driver.settings.triple.as_deref().unwrap_or(DEFAULT_TRIPLE);
+        return super::print_version("clang", &format!("Target: {triple}\nThread model: posix\n"));
+    }
+    if driver.inputs.is_empty() {
+        return Err(Failure::usage("no input files"));
+    }
+    if driver.wave64 {
+        let options = &mut driver.settings.assembler.options;
+        options
+            .target_options
+            .push(("wavefrontsize64".into(), true));
+    }
+    let inputs = std::mem::take(&mut driver.inputs);
+    let passed = [
+        (ASSEMBLER, &mut driver.to_assembler),
+        (BACK_END, &mut driver.to_back_end),
+    ];
+    for (table, arguments) in passed.map(|(table, arguments)| (table, std::mem::take(arguments))) {
+        driver.read(table, arguments, reporter)?;
+    }
+    if let Some((stray, _)) = driver.inputs.first() {
+        return Err(Failure::usage(format!(
+            "`{}` is not a flag of the assembler",
+            stray.display()
+        )));
+    }
+    let assembler = driver.settings.finish(reporter)?;
+    if driver.no_link {
+        return assemble_only(&assembler, &inputs, driver.output, reporter);
+    }
+    let mut link = Link::default();
+    link.linker.options.no_undefined = true;
+    if let Some(outcome) = link.read(driver.to_linker, reporter).transpose() {
+        return outcome;
+    }
+    let output = link.output.insert(driver.output.unwrap_or("a.out".into()));
+    let mut succeeded = true;
+    for (path, kind) in inputs {
+        let mut member = Member::file(path);
+        if kind != Kind::Object {
+            member.assembled = assemble(&assembler, &member.path, kind, output, reporter)?;
+            succeeded &= member.assembled.is_some();
+        }
+        link.members.push(member);
+    }
+    Ok(succeeded && link.finish(reporter)?)
+}
+
+fn assemble_only(
+    assembler: &Assembler,
+    inputs: &[(PathBuf, Kind)],
+    output: Option<PathBuf>,
+    reporter: &Reporter,
+) -> Outcome {
+    let sources = inputs.iter().filter(|(_, kind)| *kind != Kind::Object);
+    if output.is_some() && sources.clone().count() > 1 {
+        return Err(Failure::usage(
+            "with `-c`, `-o` names the object of a single source",
+        ));
+    }
+    let mut succeeded = true;
+    for (path, kind) in sources {
+        let output = output
+            .clone()
+            .unwrap_or_else(|| files::output_name(path, "o"));
+        match assemble(assembler, path, *kind, &output, reporter)? {
+            Some(object) => files::write(&output, &object.write())?,
+            None => succeeded = false,
+        }
+    }
+    Ok(succeeded)
+}
+
+fn assemble(
+    assembler: &Assembler,
+    path: &Path,
+    kind: Kind,
+    output: &Path,
+    reporter: &Reporter,
+) -> Result<Option<wavesmith_object::Object<'static>>, Failure> {
+    if kind == Kind::Preprocessed {
+        let message = format!(
+            "`{}` is to go through the C preprocessor, which Wavesmith lacks",
+            path.display()
+        );
+        let help =
+            "preprocess it first, or pass `-x assembler` if it uses no `#` directive or C macro";
+        return Err(Failure::new("unsupported-input", message).with_help(help));
+    }
+    Ok(assembler.run_for(path, output, reporter)?.object)
+}
+
+impl Driver {
+    fn read(
+        &mut self,
+        table: &[Row<Meaning>],
+        arguments: Vec<OsString>,
+        reporter: &mut Reporter,
+    ) -> Result<(), Failure> {
+        for argument in flags::read(table, arguments)? {
+            match argument {
+                Argument::Flag(meaning, flag) => self.apply(meaning, flag, reporter)?,
+                Argument::Input(path) => {
+                    let kind = kind(&path, self.language.as_deref())?;
+                    self.inputs.push((path, kind));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &mut self,
+        meaning: Meaning,
+        flag: Flag,
+        reporter: &mut Reporter,
+    ) -> Result<(), Failure> {
+        let words = |split: bool| -> Vec<OsString> {
+            let parts = flag
+                .value
+                .as_encoded_bytes()
+                .split(|&byte| split && byte == b',');
+            parts.map(|part| files::path_from(part).into()).collect()
+        };
+        match meaning {
+            Meaning::Set(setting) => self.settings.apply(setting, flag, reporter)?,
+            Meaning::DwarfVersion => {
+                self.settings.assembler.options.debug_info = true;
+                self.settings.apply(Setting::DwarfVersion, flag, reporter)?;
+            }
+            Meaning::Language => self.language = Some(flag.text()).filter(|it| it != "none"),
+            Meaning::Output => self.output = Some(flag.path()),
+            Meaning::Wave64(on) => self.wave64 = on,
+            Meaning::ToAssembler(split) => self.to_assembler.extend(words(split)),
+            Meaning::ToBackEnd => self.to_back_end.push(flag.value),
+            Meaning::ToLinker(split) => self
+                .to_linker
+                .extend(files::response::expand(words(split))?),
+            Meaning::LinkerFlag => self
+                .to_linker
+                .extend(flag.written.split(' ').map(OsString::from)),
+            Meaning::NoLink => self.no_link = true,
+            Meaning::Verbose => self.verbose = true,
+            Meaning::Version => self.version = true,
+            Meaning::Help => self.help = true,
+        }
+        Ok(())
+    }
+}
+
+fn kind(path: &Path, language: Option<&str>) -> Result<Kind, Failure> {
+    let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+    match (language, extension) {
+        (Some("assembler"), _) | (None, "s" | "asm") => Ok(Kind::Source),
+        (Some("assembler-with-cpp"), _) | (None, "S") => Ok(Kind::Preprocessed),
+        (None, _) if files::is_stream(path) => {
+            Err(Failure::usage("pass `-x assembler` before `-`"))
+        }
+        (None, _) if !COMPILED.contains(&extension) => Ok(Kind::Object),
+        _ => {
+            let message = format!(
+                "`{}` needs a compiler: Wavesmith takes assembly source and objects, not C, C++, HIP, OpenCL or LLVM IR",
+                path.display()
+            );
+            let help = "compile it with the real clang; for assembly source, pass `-x assembler`";
+            Err(Failure::new("unsupported-input", message).with_help(help))
+        }
+    }
+}

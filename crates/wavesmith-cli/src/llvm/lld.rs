@@ -1,0 +1,182 @@
+//! The command line of `ld.lld`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use wavesmith_object::link::{BuildId, HashStyle, Strip, Symbolic};
+
+use super::flags::{self, Argument, Flag, Row};
+use crate::failure::{Failure, Outcome};
+use crate::linker::{self, Linker, Member};
+use crate::report::{Color, Reporter};
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Shared,
+    Output,
+    BuildId,
+    NoUndefined,
+    CollectGarbage(bool),
+    Strip(Strip),
+    Symbolic(Symbolic),
+    Soname,
+    HashStyle,
+    Keyword,
+    Threads,
+    /// Takes only this value.
+    Only(&'static str),
+    Color(Color),
+    Ignored,
+    Unsupported(&'static str),
+    Version,
+    Help,
+}
+
+const FLAGS: &[Row<Meaning>] = &[
+    ("shared Bshareable", Meaning::Shared),
+    ("o= output=", Meaning::Output),
+    ("build-id?", Meaning::BuildId),
+    ("no-undefined", Meaning::NoUndefined),
+    ("gc-sections", Meaning::CollectGarbage(true)),
+    ("no-gc-sections", Meaning::CollectGarbage(false)),
+    ("s strip-all", Meaning::Strip(Strip::All)),
+    ("S strip-debug", Meaning::Strip(Strip::Debug)),
+    ("Bsymbolic", Meaning::Symbolic(Symbolic::All)),
+    (
+        "Bsymbolic-functions",
+        Meaning::Symbolic(Symbolic::Functions),
+    ),
+    ("Bno-symbolic", Meaning::Symbolic(Symbolic::None)),
+    ("soname= h=", Meaning::Soname),
+    ("hash-style=", Meaning::HashStyle),
+    ("z*", Meaning::Keyword),
+    ("threads=", Meaning::Threads),
+    ("flavor=", Meaning::Only("gnu")),
+    ("m=", Meaning::Only("elf64_amdgpu")),
+    (
+        "color-diagnostics color-diagnostics=always",
+        Meaning::Color(Color::Always),
+    ),
+    (
+        "no-color-diagnostics color-diagnostics=never",
+        Meaning::Color(Color::Never),
+    ),
+    // These matter only to bitcode, libraries or warnings, of which there are none.
+    (
+        "plugin-opt= mllvm= lto-? L* library-path= as-needed no-as-needed whole-archive \
+         no-whole-archive start-group end-group fatal-warnings no-fatal-warnings error-limit= \
+         color-diagnostics=auto O0 O1 g legacy",
+        Meaning::Ignored,
+    ),
+    (
+        "r relocatable",
+        Meaning::Unsupported("Wavesmith links only shared code objects"),
+    ),
+    (
+        "l* library=",
+        Meaning::Unsupported("name the library's object files instead"),
+    ),
+    (
+        "T* script= version-script=",
+        Meaning::Unsupported("Wavesmith reads no linker scripts"),
+    ),
+    ("version v V", Meaning::Version),
+    ("help", Meaning::Help),
+];
+
+#[derive(Default)]
+pub struct Link {
+    pub linker: Linker,
+    pub members: Vec<Member>,
+    pub output: Option<PathBuf>,
+    shared: bool,
+}
+
+pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
+    let mut link = Link::default();
+    if let Some(outcome) = link.read(arguments, reporter).transpose() {
+        return outcome;
+    }
+    if link.members.is_empty() {
+        return Err(Failure::usage("no input files"));
+    }
+    if !link.shared {
+        return Err(Failure::usage(
+            "pass `-shared`: Wavesmith links only shared code objects",
+        ));
+    }
+    link.finish(reporter)
+}
+
+impl Link {
+    /// Gives a result if the flags asked for something other than a link.
+    pub fn read(
+        &mut self,
+        arguments: Vec<OsString>,
+        reporter: &mut Reporter,
+    ) -> Result<Option<bool>, Failure> {
+        for argument in flags::read(FLAGS, arguments)? {
+            match argument {
+                Argument::Input(path) => self.members.push(Member::file(path)),
+                Argument::Flag(Meaning::Version, _) => {
+                    return super::print_version("LLD", "(compatible with GNU linkers)\n")
+                        .map(Some);
+                }
+                Argument::Flag(Meaning::Help, _) => {
+                    return super::print_help("lld -shared [FLAGS] OBJECT...", "ld.lld", FLAGS)
+                        .map(Some);
+                }
+                Argument::Flag(meaning, flag) => self.apply(meaning, flag, reporter)?,
+            }
+        }
+        Ok(None)
+    }
+
+    fn apply(
+        &mut self,
+        meaning: Meaning,
+        flag: Flag,
+        reporter: &mut Reporter,
+    ) -> Result<(), Failure> {
+        let options = &mut self.linker.options;
+        match (meaning, flag.text().as_str()) {
+            (Meaning::Shared, _) => self.shared = true,
+            (Meaning::Output, _) => self.output = Some(flag.path()),
+            (Meaning::BuildId, "") => options.build_id = BuildId::Sha1,
+            (Meaning::BuildId, kind) => {
+                let id = linker::build_id(kind.strip_prefix('=').unwrap_or_default());
+                options.build_id = id.map_err(|expected| flag.invalid(expected))?;
+            }
+            (Meaning::NoUndefined, _) => options.no_undefined = true,
+            (Meaning::CollectGarbage(on), _) => options.gc_sections = on,
+            (Meaning::Strip(strip), _) => options.strip = strip,
+            (Meaning::Symbolic(symbolic), _) => options.symbolic = symbolic,
+            (Meaning::Soname, name) => options.soname = Some(name.into()),
+            (Meaning::HashStyle, "both") => options.hash_style = HashStyle::Both,
+            (Meaning::HashStyle, "gnu") => options.hash_style = HashStyle::Gnu,
+            (Meaning::HashStyle, "sysv") => options.hash_style = HashStyle::Sysv,
+            (Meaning::HashStyle, _) => return Err(flag.invalid("`both`, `gnu` or `sysv`")),
+            (Meaning::Keyword, word @ ("defs" | "undefs")) => options.no_undefined = word == "defs",
+            (Meaning::Keyword, "noexecstack" | "relro" | "text" | "lazy") => {}
+            (Meaning::Keyword, _) => return Err(flag.unsupported("it would change the output")),
+            (Meaning::Threads, count) => {
+                let count = count
+                    .parse()
+                    .map_err(|_| flag.invalid("a number above 0"))?;
+                self.linker.threads = Some(count);
+            }
+            (Meaning::Only(only), value) if value != only => {
+                return Err(flag.invalid(&format!("`{only}`")));
+            }
+            (Meaning::Color(color), _) => reporter.color = color,
+            (Meaning::Unsupported(why), _) => return Err(flag.unsupported(why)),
+            (Meaning::Only(_) | Meaning::Ignored | Meaning::Version | Meaning::Help, _) => {}
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, reporter: &Reporter) -> Outcome {
+        let output = self.output.unwrap_or("a.out".into());
+        self.linker.run(&self.members, &output, reporter)
+    }
+}

@@ -1,0 +1,242 @@
+//! `wavesmith as`.
+
+use std::collections::HashMap;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use wavesmith_asm::Level;
+use wavesmith_object::Object;
+use wavesmith_object::link::Input;
+
+use super::assemble_flags::Flags;
+use super::listing;
+use crate::assembler::{self, Assembler, Transcript};
+use crate::failure::{Failure, Outcome};
+use crate::linker::{Linker, Member};
+use crate::report::{self, Format, Reporter};
+use crate::{files, parallel};
+
+struct Job<'a> {
+    input: &'a Path,
+    output: PathBuf,
+}
+
+/// What a job that succeeded leaves.
+struct Made {
+    /// Kept only where it has yet to be linked with the others.
+    object: Option<Object<'static>>,
+    /// The files that it included.
+    included: Vec<String>,
+}
+
+struct Batch<'a> {
+    flags: &'a Flags,
+    assembler: Assembler,
+    linker: Linker,
+    /// All inputs are linked into one output.
+    joined: bool,
+}
+
+pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
+    *reporter = flags.reporter;
+    let batch = Batch {
+        assembler: flags.assembler()?,
+        linker: flags.linking.linker(),
+        joined: flags.inputs.len() > 1 && flags.output.is_some(),
+        flags: &flags,
+    };
+    let jobs = batch.plan()?;
+    let made = batch.run_all(&jobs)?;
+    let mut succeeded = made.iter().all(Option::is_some);
+    let mut rules: Vec<(&Path, Vec<&Path>)> = Vec::new();
+    let (objects, included): (Vec<_>, Vec<_>) = (made.into_iter())
+        .map(|made| made.map(|it| (it.object, it.included)).unzip())
+        .unzip();
+    for (job, included) in jobs.iter().zip(&included) {
+        let Some(included) = included else { continue };
+        let read = [job.input]
+            .into_iter()
+            .chain(included.iter().map(Path::new));
+        match rules.last_mut() {
+            Some((_, all)) if batch.joined => all.extend(read),
+            _ => rules.push((&job.output, read.collect())),
+        }
+    }
+    if batch.joined {
+        let member = |(job, object): (&Job, Option<_>)| Member {
+            path: job.input.into(),
+            assembled: object.flatten(),
+        };
+        let members: Vec<_> = jobs.iter().zip(objects).map(member).collect();
+        succeeded = succeeded && batch.linker.run(&members, &jobs[0].output, reporter)?;
+        rules.retain(|_| succeeded);
+    }
+    write_dependencies(&flags, &rules)?;
+    Ok(succeeded)
+}
+
+fn write_dependencies(flags: &Flags, rules: &[(&Path, Vec<&Path>)]) -> Result<(), Failure> {
+    let rule = |(output, read): &(&Path, Vec<&Path>)| {
+        files::dependencies::rule(output, read.iter().copied())
+    };
+    match &flags.depfile {
+        Some(path) if !rules.is_empty() => {
+            let used = rules
+                .iter()
+                .flat_map(|(output, read)| read.iter().chain([output]));
+            files::refuse_overwriting(used.copied(), [&**path])?;
+            files::write(path, &rules.iter().flat_map(rule).collect::<Vec<_>>())
+        }
+        None if flags.depfiles => {
+            let write = |it: &(&Path, _)| files::write(&it.0.with_added_extension("d"), &rule(it));
+            rules.iter().try_for_each(write)
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'a> Batch<'a> {
+    /// Gives each input its output, and refuses a plan that would lose a file.
+    fn plan(&self) -> Result<Vec<Job<'a>>, Failure> {
+        let flags = self.flags;
+        if self.joined && (flags.no_link || flags.expand) {
+            return Err(Failure::usage(
+                "with `-c` or `-E`, `-o` takes a single source; see `--out-dir`",
+            ));
+        }
+        let unplaced = flags.output.is_none() && flags.out_dir.is_none();
+        if flags.inputs.len() > 1 && unplaced && !flags.no_link && !flags.expand {
+            let help =
+                "`-o FILE` links them into one code object; `--out-dir DIR` gives each its own";
+            return Err(Failure::usage("several sources need a place to go").with_help(help));
+        }
+        let jobs = flags.inputs.iter().map(|input| {
+            Ok(Job {
+                input,
+                output: self.output(input)?,
+            })
+        });
+        let jobs = jobs.collect::<Result<Vec<_>, Failure>>()?;
+        let mut claimed = HashMap::new();
+        for job in jobs.iter().filter(|_| !self.joined && !flags.expand) {
+            if let Some(other) = claimed.insert(&job.output, job.input) {
+                let [first, second, output] = [other, job.input, &job.output].map(Path::display);
+                return Err(Failure::usage(format!(
+                    "`{first}` and `{second}` would both be written to `{output}`"
+                )));
+            }
+        }
+        let outputs = jobs
+            .iter()
+            .map(|job| &*job.output)
+            .chain(flags.depfile.as_deref());
+        files::refuse_overwriting(jobs.iter().map(|job| job.input), outputs)?;
+        if let Some(directory) = &flags.out_dir {
+            std::fs::create_dir_all(directory)
+                .map_err(|error| Failure::unwritable(directory, &error))?;
+        }
+        Ok(jobs)
+    }
+
+    fn output(&self, input: &Path) -> Result<PathBuf, Failure> {
+        let flags = self.flags;
+        let name = files::output_name(input, if flags.no_link { "o" } else { "co" });
+        let output = match (&flags.output, &flags.out_dir) {
+            (Some(output), _) => output.clone(),
+            (_, None) if flags.expand => "-".into(),
+            _ if !files::is_stream(input) => flags.out_dir.clone().unwrap_or_default().join(name),
+            (_, None) if !std::io::stdout().is_terminal() => "-".into(),
+            _ => {
+                return Err(Failure::usage(
+                    "standard input has no name to give its output; pass `-o FILE`",
+                ));
+            }
+        };
+        if files::is_stream(&output) && (flags.listing || flags.depfiles && flags.depfile.is_none())
+        {
+            return Err(Failure::usage(
+                "`--listing` and `-MD` need the output to be a file; pass `-o FILE`",
+            ));
+        }
+        Ok(output)
+    }
+
+    fn run_all(&self, jobs: &[Job]) -> Result<Vec<Option<Made>>, Failure> {
+        let reporter = &self.flags.reporter;
+        let watched = jobs.len() > 1 && reporter.format == Format::Text && report::is_interactive();
+        let bar = watched.then(|| ProgressBar::new(jobs.len() as u64));
+        let work = |job| {
+            let mut transcript = Transcript::default();
+            let made = self
+                .run_one(job, &mut transcript)
+                .unwrap_or_else(|failures| {
+                    for failure in &failures {
+                        reporter.failure(Level::Error, failure, &mut transcript.stderr);
+                    }
+                    None
+                });
+            bar.iter().for_each(|bar| bar.inc(1));
+            (made, transcript)
+        };
+        let (mut all, mut shown) = (Vec::with_capacity(jobs.len()), Ok(()));
+        parallel::for_each(jobs, self.linker.threads, work, |(made, transcript)| {
+            all.push(made);
+            let silent = transcript.stdout.is_empty() && transcript.stderr.is_empty();
+            let result = match &bar {
+                Some(bar) if !silent => bar.suspend(|| transcript.show()),
+                _ => transcript.show(),
+            };
+            if result.is_err() {
+                shown = result;
+            }
+        });
+        bar.iter().for_each(ProgressBar::finish_and_clear);
+        shown.map(|()| all)
+    }
+
+    /// `None` follows faults in the source, which are in `transcript`.
+    fn run_one(
+        &self,
+        job: &Job,
+        transcript: &mut Transcript,
+    ) -> Result<Option<Made>, Vec<Failure>> {
+        let (flags, output, one) = (self.flags, &*job.output, |failure| vec![failure]);
+        let mut assembled = self
+            .assembler
+            .run(job.input, &flags.reporter, transcript)
+            .map_err(one)?;
+        files::refuse_overwriting(assembler::included(&assembled), [output]).map_err(one)?;
+        if files::is_stream(output) {
+            // What `.print` says must not get into the output.
+            transcript.stderr += &String::from_utf8_lossy(&std::mem::take(&mut transcript.stdout));
+            transcript.stdout.append(&mut assembled.text);
+        }
+        let Some(object) = assembled.object else {
+            return Ok(None);
+        };
+        let name = &*files::input_name(job.input);
+        if flags.listing {
+            transcript
+                .stdout
+                .extend(listing::render(name, &assembled.statements, &object).bytes());
+        }
+        if flags.expand {
+            files::write(output, &assembled.text).map_err(one)?;
+        } else if flags.no_link {
+            files::write(output, &object.write()).map_err(one)?;
+        } else if !self.joined {
+            self.linker.try_write(
+                &[Input {
+                    name,
+                    object: &object,
+                }],
+                output,
+            )?;
+        }
+        Ok(Some(Made {
+            object: self.joined.then_some(object),
+            included: assembled.files_read,
+        }))
+    }
+}

@@ -1,0 +1,151 @@
+//! The flags of `wavesmith as`.
+
+use std::path::PathBuf;
+
+use wavesmith_asm::{Limits, Options, TextOutput};
+use wavesmith_isa::Target;
+
+use super::link::Linking;
+use crate::assembler::{self, Assembler};
+use crate::failure::Failure;
+use crate::report::Reporter;
+
+const DWARF_VERSION: u8 = 5;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Source files; - is standard input; @FILE reads more arguments from FILE
+    #[arg(required = true, value_name = "SOURCE")]
+    pub inputs: Vec<PathBuf>,
+    /// The one file to write; many sources are linked into it
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Write NAME.co, or NAME.o, here for each NAME.s
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    pub out_dir: Option<PathBuf>,
+    /// Stop at relocatable objects
+    #[arg(short = 'c')]
+    pub no_link: bool,
+    /// Print the source with macros expanded, and make no object
+    #[arg(short = 'E', conflicts_with_all = ["no_link", "out_dir", "listing"])]
+    pub expand: bool,
+    /// Also print address, bytes and source side by side
+    #[arg(long)]
+    pub listing: bool,
+    /// The GPU, as in gfx90a:xnack- [default: the source's .amdgcn_target]
+    #[arg(long, value_name = "GPU", value_parser = Target::parse)]
+    target: Option<Target>,
+    /// Look for included files here too
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Define a symbol; NAME alone gives it the value 1
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
+    define: Vec<(String, i64)>,
+    /// Accept spellings that LLVM has dropped
+    #[arg(long)]
+    legacy: bool,
+    /// Unless the source says otherwise [default: 6]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(2..=6))]
+    code_object_version: Option<u8>,
+    /// Record the source's lines for debuggers and profilers
+    #[arg(short = 'g')]
+    debug_info: bool,
+    /// The directory that -g records source paths as relative to
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    debug_dir: String,
+    /// Also -MD: write OUTPUT.d for each output, listing the files read
+    #[arg(long)]
+    pub depfiles: bool,
+    /// Also -MF: write those lists to FILE instead
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    #[command(flatten)]
+    pub linking: Linking,
+    #[command(flatten)]
+    pub reporter: Reporter,
+    /// Silence a warning, or take LLVM's result where Wavesmith is stricter
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Make warnings errors
+    #[arg(long)]
+    deny_warnings: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitFlags {
+    /// Macros and repeats inside one another
+    #[arg(long, value_name = "N", default_value_t = Limits::default().macro_depth)]
+    macro_depth_limit: usize,
+    /// Includes inside one another
+    #[arg(long, value_name = "N", default_value_t = Limits::default().include_depth)]
+    include_depth_limit: usize,
+    /// Parentheses and operators inside one another
+    #[arg(long, value_name = "N", default_value_t = Limits::default().expression_depth)]
+    expression_depth_limit: usize,
+    /// Lists and maps inside one another, in metadata
+    #[arg(long, value_name = "N", default_value_t = Limits::default().metadata_depth)]
+    metadata_depth_limit: usize,
+    /// Text that macros, repeats and includes add up to
+    #[arg(long, value_name = "BYTES", value_parser = super::size, default_value_t = Limits::default().expansion)]
+    expansion_limit: u64,
+    /// All sections together
+    #[arg(long, value_name = "BYTES", value_parser = super::size, default_value_t = Limits::default().section_size)]
+    section_size_limit: u64,
+    /// Symbols, unresolved terms and fixups
+    #[arg(long, value_name = "N", default_value_t = Limits::default().entries)]
+    entries_limit: usize,
+    /// Diagnostics for one source
+    #[arg(long, value_name = "N", default_value_t = Limits::default().diagnostics)]
+    diagnostics_limit: usize,
+}
+
+fn definition(text: &str) -> Result<(String, i64), String> {
+    if !text.is_empty() && !text.contains('=') {
+        return Ok((text.into(), 1));
+    }
+    assembler::definition(text).map_err(|expected| format!("expected {expected}"))
+}
+
+impl Flags {
+    pub fn assembler(&self) -> Result<Assembler, Failure> {
+        let limits = &self.limits;
+        let options = Options {
+            target: self.target,
+            code_object_version: self.code_object_version,
+            defines: self.define.clone(),
+            legacy: self.legacy,
+            debug_info: self.debug_info,
+            dwarf_version: self.debug_info.then_some(DWARF_VERSION),
+            compilation_directory: self.debug_dir.clone(),
+            allow: self.allow.clone(),
+            deny_warnings: self.deny_warnings,
+            statements: self.listing,
+            text: if self.expand {
+                TextOutput::Expanded
+            } else {
+                TextOutput::None
+            },
+            limits: Limits {
+                macro_depth: limits.macro_depth_limit,
+                include_depth: limits.include_depth_limit,
+                expression_depth: limits.expression_depth_limit,
+                metadata_depth: limits.metadata_depth_limit,
+                expansion: limits.expansion_limit,
+                section_size: limits.section_size_limit,
+                entries: limits.entries_limit,
+                diagnostics: limits.diagnostics_limit,
+            },
+            ..Options::default()
+        };
+        assembler::check_version(&options)?;
+        Ok(Assembler {
+            options,
+            include_directories: self.include.clone(),
+            include_beside: true,
+        })
+    }
+}

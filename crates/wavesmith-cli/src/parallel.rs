@@ -1,0 +1,57 @@
+//! Running jobs on several threads, with their results in order.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+/// That of a main thread, so that a source nests equally deep on any of them.
+const STACK_SIZE: usize = 8 << 20;
+
+/// Gives `deliver` the result of `work` on each item, in order and as early as that allows.
+/// A single item starts no thread.
+pub fn for_each<'a, Item: Sync, Done: Send>(
+    items: &'a [Item],
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(&'a Item) -> Done + Sync,
+    deliver: impl FnMut(Done) + Send,
+) {
+    let taken = AtomicUsize::new(0);
+    let queue = Mutex::new((0, BTreeMap::new(), deliver));
+    let worker = || loop {
+        let index = taken.fetch_add(1, Ordering::Relaxed);
+        let Some(done) = items.get(index).map(&work) else {
+            return;
+        };
+        let (next, waiting, deliver) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        waiting.insert(index, done);
+        while let Some(done) = waiting.remove(next) {
+            deliver(done);
+            *next += 1;
+        }
+    };
+    if items.len() <= 1 {
+        return worker();
+    }
+    let threads = threads.or_else(|| thread::available_parallelism().ok());
+    thread::scope(|scope| {
+        for _ in 1..threads.map_or(1, NonZeroUsize::get).min(items.len()) {
+            // Where the system has no more threads to give, the others do the work.
+            let _ = thread::Builder::new()
+                .stack_size(STACK_SIZE)
+                .spawn_scoped(scope, worker);
+        }
+        worker();
+    });
+}
+
+pub fn map<'a, Item: Sync, Done: Send>(
+    items: &'a [Item],
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(&'a Item) -> Done + Sync,
+) -> Vec<Done> {
+    let mut results = Vec::with_capacity(items.len());
+    for_each(items, threads, work, |done| results.push(done));
+    results
+}
