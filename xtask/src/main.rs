@@ -4,6 +4,7 @@ mod bench;
 mod config;
 mod diff;
 mod encodings;
+mod kernels;
 mod mc;
 mod objects;
 mod sweep;
@@ -17,6 +18,8 @@ use std::process::ExitCode;
 enum Task {
     /// Compare verdict, bytes and printed text with llvm-mc on generated statements
     Diff(diff::Options),
+    /// Compare kernel descriptors, metadata and notes with llvm-mc on generated sources
+    Kernels(kernels::Options),
     /// Record LLVM's bytes for the statements of the encoding tests
     Record(encodings::Options),
     /// List the instructions that LLVM has for a GPU and Wavesmith lacks
@@ -30,6 +33,7 @@ enum Task {
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Diff(options) => diff::run(&options),
+        Task::Kernels(options) => kernels::run(&options),
         Task::Record(options) => encodings::record(&options),
         Task::Sweep(options) => sweep::run(&options),
         Task::Objects(options) => objects::run(&options),

@@ -97,9 +97,9 @@ impl Block {
         if let Some(trap) = store(field, number, &mut self.bytes, span) {
             asm.report_fault(trap);
         }
-        // LLVM checks a field only under its main name.
+        // LLVM 14 checks a field only under its main name.
         let need = field.unmet_need(field.bits.get(&self.bytes), &self.target);
-        match need.filter(|_| name == field.name.as_bytes()) {
+        match need.filter(|_| asm.code_object_version > 2 || name == field.name.as_bytes()) {
             Some(need) => {
                 let message = format!("`{} = {number}` needs {need}", field.name);
                 Err(Fault::error("unsupported-field", span, message))

@@ -50,7 +50,11 @@ impl Entry {
 
     #[cold]
     fn out_of_range(&self, max: u64) -> Fault {
-        let unchecked = self.field().role == Role::Barriers && self.value >= 0;
+        let unchecked = match self.field().role {
+            Role::Barriers => (0..1 << 18).contains(&self.value),
+            Role::UserSgprs => self.value >= 0 && u64::from(self.value as u32) <= max,
+            _ => false,
+        };
         self.fault(
             "out-of-range",
             unchecked,
@@ -87,8 +91,12 @@ impl Settings {
     /// Adds a line, unless its value is wrong whatever the other lines say. Each field may come
     /// once. The value of a late entry is given by [`Settings::resolve`].
     pub fn add(&mut self, entry: Entry) -> Result<(), Fault> {
-        if !entry.late {
-            match self.check(&entry) {
+        // LLVM takes a late xnack mask for 0, and checks that.
+        if !entry.late || entry.field().role == Role::XnackMask {
+            match self.check(&Entry {
+                late: false,
+                ..entry
+            }) {
                 Err(fault) if fault.severity == Severity::Error => return Err(fault),
                 _ => {}
             }
@@ -140,6 +148,12 @@ impl Settings {
         Err(fault.with_help("the target's xnack setting decides this; the line can be left out"))
     }
 
+    fn field(&self, role: Role) -> Option<&'static Field> {
+        FIELDS
+            .iter()
+            .find(|field| field.role == role && field.gpus.include(&self.target))
+    }
+
     fn entry(&self, role: Role) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.field().role == role)
     }
@@ -160,12 +174,12 @@ impl Settings {
         let mut loaded = 0;
         for entry in &self.entries {
             let field = entry.field();
-            if entry.late || field.role == Role::Barriers {
+            if entry.late || matches!(field.role, Role::Barriers | Role::UserSgprs) {
                 faults.extend(self.check(entry).err());
             }
             match field.role {
                 Role::Vgprs | Role::Sgprs | Role::AccumOffset | Role::UserSgprs => continue,
-                Role::Vcc | Role::FlatScratch | Role::XnackMask => continue,
+                Role::Vcc | Role::FlatScratch | Role::XnackMask | Role::Barriers => continue,
                 Role::Loads(count) => loaded += entry.value * i64::from(count),
                 Role::PreloadLength => loaded += entry.value,
                 _ => {}
@@ -174,9 +188,19 @@ impl Settings {
         }
         // Each of these clears what the one before may have spilt.
         self.encode_vgprs(&mut bytes, faults);
-        let user_sgprs = self.value(Role::UserSgprs).unwrap_or(loaded);
+        let user_sgprs = self.value(Role::UserSgprs).unwrap_or(loaded) & 0xffff_ffff;
         self.encode_sgprs(&mut bytes, user_sgprs, faults);
-        faults.extend(self.encode_user_sgprs(&mut bytes, loaded, block).err());
+        faults.extend(
+            self.encode_user_sgprs(&mut bytes, user_sgprs, loaded, block)
+                .err(),
+        );
+        if let Some(field) = self.field(Role::Barriers) {
+            store(
+                &mut bytes,
+                field,
+                self.value(Role::Barriers).unwrap_or(0) as u64,
+            );
+        }
         faults.extend(self.check_preload().err());
         bytes
     }
@@ -269,21 +293,18 @@ impl Settings {
     fn encode_user_sgprs(
         &self,
         bytes: &mut Descriptor,
+        count: i64,
         loaded: i64,
         block: Span,
     ) -> Result<(), Fault> {
-        let is_count =
-            |field: &&Field| field.role == Role::UserSgprs && field.gpus.include(&self.target);
-        let field = FIELDS
-            .iter()
-            .find(is_count)
+        let field = self
+            .field(Role::UserSgprs)
             .expect("every GPU has a user SGPR count");
         let given = self.entry(Role::UserSgprs);
-        if let Some(given) = given.filter(|given| given.value < loaded) {
+        if let Some(given) = given.filter(|_| count < loaded) {
             let complaint = format!("the `.amdhsa_user_sgpr_` fields that are on take {loaded}");
             return Err(given.fault("descriptor-conflict", false, &complaint));
         }
-        let count = given.map_or(loaded, |given| given.value);
         let most = field.bits.max() as i64;
         if count > most {
             return Err(Fault::out_of_range(

@@ -111,14 +111,7 @@ const fn at(byte: u16, shift: u8, width: u8) -> Bits {
 const fn row(name: &'static str, bits: Bits, gpus: Gpus, default: Preset, role: Role) -> Field {
     let may_be_late = !matches!(
         role,
-        Loads(_)
-            | KernargSize
-            | UserSgprs
-            | PreloadLength
-            | PreloadOffset
-            | Wave32
-            | SharedVgprs
-            | XnackMask
+        Loads(_) | KernargSize | UserSgprs | PreloadLength | PreloadOffset | Wave32 | SharedVgprs
     );
     Field {
         name,

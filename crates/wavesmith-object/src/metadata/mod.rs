@@ -8,6 +8,7 @@ mod msgpack;
 mod print;
 mod quoted;
 mod scalar;
+mod scan;
 mod schema;
 pub mod v2;
 mod value;

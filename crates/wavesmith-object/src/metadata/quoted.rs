@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use wavesmith_text::{Fault, Span};
 
-use super::yaml::Parser;
+use super::scan::Parser;
 use super::{Node, Value};
 
 /// One line end between parts of a scalar is a space; each further one is a line feed.

@@ -228,7 +228,10 @@ fn string(bytes: &[u8]) -> String {
     let words = "null Null NULL true True TRUE false False FALSE .nan .NaN .NAN .inf .Inf .INF";
     let is_number = text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
         && (text.parse::<f64>().is_ok()
-            || scalar::unsigned(bytes).is_some() && !text.starts_with("0b"));
+            || scalar::unsigned(bytes).is_some()
+                && !["0b", "0B", "0X"]
+                    .iter()
+                    .any(|prefix| text.starts_with(prefix)));
     let is_plain = text
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "_-^., \t".contains(c))
