@@ -81,21 +81,13 @@ fn package(folder: &Path) -> Result<PathBuf> {
     Ok(files_in(folder, "deb")?.remove(0))
 }
 
-/// Without comments, labels, and the padding between functions.
+/// Without comments, labels, and what functions are padded with: zero words and `s_nop 0`.
 fn disassemble(path: &Path) -> Result<Vec<String>> {
     let listing = output_of(Command::new("llvm-objdump-22").arg("-d").arg(path))?;
-    let mut lines = Vec::new();
-    let mut ended = false;
-    for (text, words) in listing
-        .lines()
-        .filter_map(|line| line.strip_prefix('\t')?.split_once("//"))
-    {
-        let text = text.trim_end();
-        let is_padding = words.ends_with(": 00000000") || ended && text == "s_nop 0";
-        if !is_padding {
-            ended = text == "s_endpgm";
-            lines.push(format!("\t{text}\n"));
-        }
-    }
-    Ok(lines)
+    let lines = listing.lines().filter_map(|line| {
+        let (text, words) = line.strip_prefix('\t')?.split_once("//")?;
+        let is_padding = words.ends_with(": 00000000") || words.ends_with(": BF800000");
+        (!is_padding).then(|| format!("\t{}\n", text.trim_end()))
+    });
+    Ok(lines.collect())
 }
