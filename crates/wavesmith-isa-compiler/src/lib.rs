@@ -1,17 +1,75 @@
 //! Compiles the tables of `wavesmith-isa` into static data. Internal to Wavesmith: no stable API.
 
+mod encodings;
+mod forms;
+mod hash;
+mod instructions;
+mod item;
+mod layout;
 mod names;
+mod operands;
 mod table;
 mod targets;
 
+use encodings::Encodings;
+use forms::{Forms, Signature};
+use instructions::Instructions;
+use operands::Operands;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 pub use table::Error;
 use table::{Result, Table};
 use targets::Targets;
 
+/// Everything that an instruction row refers to.
+struct Tables<'a> {
+    targets: Targets,
+    encodings: Encodings<'a>,
+    operands: Operands<'a>,
+    forms: Forms<'a>,
+    /// The names and traits of all forms.
+    traits: HashSet<&'a str>,
+    signatures: HashMap<&'a str, Signature<'a>>,
+}
+
 /// The Rust files, by name, for the tables in `folder`.
 pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
-    let targets = Targets::parse(&Table::read(folder, "targets.txt")?)?;
-    let names = names::compile(&Table::read(folder, "names.txt")?, &targets)?;
-    Ok(vec![("targets.rs", targets.emit()), ("names.rs", names)])
+    let read = |name| Table::read(folder, name);
+    let (encodings, operands, forms) = (
+        read("encodings.txt")?,
+        read("operands.txt")?,
+        read("forms.txt")?,
+    );
+    let (signatures, rows) = (
+        Table::read_all(folder, "signatures")?,
+        Table::read_all(folder, "instructions")?,
+    );
+    let targets = Targets::parse(&read("targets.txt")?)?;
+    let forms = Forms::parse(&forms)?;
+    let tables = Tables {
+        encodings: Encodings::parse(&encodings, &targets)?,
+        operands: Operands::parse(&operands, &targets)?,
+        traits: forms
+            .forms
+            .values()
+            .flat_map(|form| form.traits.iter().copied())
+            .collect(),
+        signatures: forms::parse_signatures(&signatures)?,
+        forms,
+        targets,
+    };
+    let instructions = Instructions::parse(&rows, &tables)?;
+    let code = [
+        tables.forms.emit(),
+        tables.operands.emit(&instructions.roles()),
+        instructions.emit(tables.targets.families.len()),
+    ];
+    Ok(vec![
+        ("targets.rs", tables.targets.emit()),
+        (
+            "names.rs",
+            names::compile(&read("names.txt")?, &tables.targets)?,
+        ),
+        ("instructions.rs", code.concat()),
+    ])
 }

@@ -29,6 +29,34 @@ impl Table {
         })
     }
 
+    /// The tables in a subfolder, by name.
+    pub fn read_all(folder: &Path, subfolder: &str) -> Result<Vec<Table>> {
+        let entries = std::fs::read_dir(folder.join(subfolder))
+            .map_err(|error| format!("{subfolder}: {error}"))?;
+        let mut names: Vec<_> = entries
+            .flatten()
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect();
+        names.retain(|name| name.ends_with(".txt"));
+        names.sort();
+        names
+            .iter()
+            .map(|name| Table::read(folder, &format!("{subfolder}/{name}")))
+            .collect()
+    }
+
+    /// The rows, each with the indented lines after it joined on.
+    pub fn records(&self) -> Vec<Row<'_>> {
+        let mut records: Vec<Row> = Vec::new();
+        for row in self.rows() {
+            match records.last_mut() {
+                Some(last) if row.indented => last.words.extend(row.words),
+                _ => records.push(row),
+            }
+        }
+        records
+    }
+
     /// The lines that hold more than a comment.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.text.lines().enumerate().filter_map(|(index, line)| {
@@ -59,6 +87,9 @@ impl Row<'_> {
 
     /// A decimal number, or a hexadecimal one after `0x`.
     pub fn number(&self, word: &str) -> Result<i64> {
+        if let Some(magnitude) = word.strip_prefix('-') {
+            return Ok(-self.number(magnitude)?);
+        }
         let parsed = word
             .strip_prefix("0x")
             .map_or(word.parse(), |hex| i64::from_str_radix(hex, 16));

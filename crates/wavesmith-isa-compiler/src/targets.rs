@@ -9,6 +9,13 @@ pub struct Condition {
 }
 
 impl Condition {
+    pub fn and(self, other: Condition) -> Condition {
+        Condition {
+            need: self.need | other.need,
+            refuse: self.refuse | other.refuse,
+        }
+    }
+
     pub fn emit(self) -> String {
         format!("Condition::new({:#x}, {:#x})", self.need, self.refuse)
     }
@@ -17,8 +24,10 @@ impl Condition {
 pub struct Family {
     pub name: String,
     pub parent: Option<usize>,
-    /// The features that stand for this family and its ancestors.
-    pub lineage: u64,
+    /// The features that the family and its ancestors give their processors.
+    lineage: u64,
+    /// The features in which the family's processors agree, whatever their options.
+    pub settled: Condition,
 }
 
 #[derive(Default)]
@@ -26,6 +35,8 @@ pub struct Targets {
     pub families: Vec<Family>,
     /// Name and meaning; the index is the bit.
     features: Vec<(String, String)>,
+    /// The features that a user can turn on and off.
+    options: u64,
     processors: Vec<String>,
 }
 
@@ -34,20 +45,30 @@ impl Targets {
         let mut targets = Targets::default();
         for row in table.rows() {
             match row.words[..] {
-                ["family", name, parent] => {
+                ["family", name, parent, ref features @ ..] => {
                     let parent = (parent != "-")
                         .then(|| targets.family(&row, parent))
                         .transpose()?;
-                    let bit = targets.add_feature(&row, name, format!("{name} or a descendant"))?;
-                    let lineage = bit | parent.map_or(0, |parent| targets.families[parent].lineage);
+                    let mut lineage =
+                        targets.add_feature(&row, name, format!("{name} or a descendant"))?;
+                    lineage |= parent.map_or(0, |parent| targets.families[parent].lineage);
+                    for feature in features {
+                        lineage |= targets.feature(&row, feature)?;
+                    }
+                    let settled = Condition {
+                        need: !targets.options,
+                        refuse: !targets.options,
+                    };
                     targets.families.push(Family {
                         name: name.into(),
                         parent,
                         lineage,
+                        settled,
                     });
                 }
-                ["feature", name, ref meaning @ ..] => {
-                    targets.add_feature(&row, name, meaning.join(" "))?;
+                [kind @ ("feature" | "option"), name, ref meaning @ ..] => {
+                    let bit = targets.add_feature(&row, name, meaning.join(" "))?;
+                    targets.options |= if kind == "option" { bit } else { 0 };
                 }
                 ["gpu", name, family, version, machine, ref rest @ ..] => {
                     let mut features = targets.families[targets.family(&row, family)?].lineage;
@@ -58,6 +79,9 @@ impl Targets {
                             None => features |= targets.feature(&row, word)?,
                         }
                     }
+                    let index = targets.family(&row, family)?;
+                    targets.families[index].settled.need &= features;
+                    targets.families[index].settled.refuse &= !features;
                     targets.processors.push(format!(
                         "Processor {{ name: {name:?}, aliases: &{aliases:?}, family: Family::{}, \
                          version: [{}], machine: {}, features: Features({features:#x}) }},\n",
@@ -66,7 +90,7 @@ impl Targets {
                         row.hex(machine)?,
                     ));
                 }
-                _ => return Err(row.error("expected a family, feature or gpu row")),
+                _ => return Err(row.error("expected an option, feature, family or gpu row")),
             }
         }
         Ok(targets)
@@ -85,11 +109,32 @@ impl Targets {
         index.ok_or_else(|| row.error(format!("unknown family `{name}`")))
     }
 
-    pub fn feature(&self, row: &Row, name: &str) -> Result<u64> {
-        let index = self.features.iter().position(|(known, _)| known == name);
-        index
+    /// A family, then its parent, and so on.
+    pub fn ancestry(&self, family: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(family), |&family| self.families[family].parent)
+    }
+
+    pub fn feature_named(&self, name: &str) -> Option<u64> {
+        self.features
+            .iter()
+            .position(|(known, _)| known == name)
             .map(|index| 1 << index)
+    }
+
+    pub fn feature(&self, row: &Row, name: &str) -> Result<u64> {
+        self.feature_named(name)
             .ok_or_else(|| row.error(format!("unknown feature `{name}`")))
+    }
+
+    /// What is left of a condition within a family; `None` if none of its processors meets it.
+    pub fn open_part(&self, condition: Condition, family: usize) -> Option<Condition> {
+        let settled = self.families[family].settled;
+        let is_possible =
+            condition.need & settled.refuse == 0 && condition.refuse & settled.need == 0;
+        is_possible.then_some(Condition {
+            need: condition.need & !settled.need,
+            refuse: condition.refuse & !settled.refuse,
+        })
     }
 
     /// Reads features joined by commas; `!` before one means that it must be absent.

@@ -1,11 +1,34 @@
-//! One instruction.
+//! One instruction: its form, its operands and its bytes.
 
-use crate::Target;
-use wavesmith_text::{Cursor, ExprId, Expressions, Fault, Span};
+use crate::operand::{LITERAL64_CODE, Operand, kind};
+use crate::tables::{Codec, Form, Layout, Role, Slot, Words};
+use std::ops::Range;
+use wavesmith_text::{ExprId, Span};
 
+pub(crate) const MAX_OPERANDS: usize = 16;
+pub(crate) const MAX_ADDRESSES: usize = 13;
+
+/// Made to be reused: parsing into one overwrites only what the new instruction needs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Inst {
-    size: u8,
+    pub(crate) form: Form,
+    /// In a dual instruction, the second half and the index of its first operand.
+    pub(crate) second: Option<(Form, u8)>,
+    pub(crate) operands: [Operand; MAX_OPERANDS],
+    pub(crate) count: u8,
+    /// The registers of a `kind::LIST` operand, whose `entries` counts them.
+    pub(crate) addresses: [Address; MAX_ADDRESSES],
+    /// Every kind that some operand has.
+    pub(crate) kinds: u64,
+    pub(crate) words: Words,
+    pub(crate) bytes: [u8; 32],
+    pub(crate) size: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Address {
+    pub index: u8,
+    pub dwords: u8,
 }
 
 /// A place in an instruction's bytes that waits for the value of an expression; it holds zeros.
@@ -34,39 +57,112 @@ pub struct RegisterCounts {
 }
 
 impl Inst {
-    /// Reads the operands of `mnemonic`, from the cursor to the end of the statement.
-    pub fn parse(
-        &mut self,
-        _target: &Target,
-        mnemonic: Span,
-        cursor: &mut Cursor,
-        _expressions: &mut impl Expressions,
-    ) -> Result<(), Fault> {
-        if mnemonic.of(cursor.text) != b"s_endpgm" {
-            return Err(Fault::error(
-                "unknown-instruction",
-                mnemonic,
-                "unknown instruction",
-            ));
-        }
-        self.size = 4;
-        Ok(())
-    }
-
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &[0, 0, 0x81, 0xbf][..self.size.into()]
+        &self.bytes[..usize::from(self.size)]
     }
 
+    #[inline]
     pub fn fixup(&self) -> Option<Fixup> {
-        None
+        if self.kinds & kind::SYMBOL == 0 {
+            return None;
+        }
+        let (slot, operand) = self
+            .placed()
+            .find(|(_, operand)| operand.is(kind::SYMBOL))?;
+        let (offset, kind) = match (slot.codec, operand.code) {
+            (Codec::Branch, _) => (0, FixupKind::Branch),
+            (_, LITERAL64_CODE) => (self.layout().size, FixupKind::Literal64),
+            _ => (self.layout().size, FixupKind::Literal32),
+        };
+        Some(Fixup {
+            offset,
+            kind,
+            expression: ExprId(operand.value as u32),
+            span: operand.span,
+        })
     }
 
+    #[inline]
     pub fn register_counts(&self) -> RegisterCounts {
-        RegisterCounts::default()
+        let mut counts = RegisterCounts::default();
+        for operand in self.operands() {
+            let end = operand.code + u16::from(operand.dwords);
+            if operand.is(kind::VGPR | kind::HALF) {
+                counts.vgprs = counts.vgprs.max(end - 256);
+            } else if operand.is(kind::AGPR) {
+                counts.agprs = counts.agprs.max(end - 256);
+            } else if operand.is(kind::NUMBERED) {
+                counts.sgprs = counts.sgprs.max(end);
+            } else if operand.is(kind::LIST) {
+                let ends = self
+                    .list(operand)
+                    .iter()
+                    .map(|it| u16::from(it.index) + u16::from(it.dwords));
+                counts.vgprs = ends.fold(counts.vgprs, u16::max);
+            }
+        }
+        counts
     }
 
-    /// Appends the instruction as llvm-mc prints it.
-    pub fn print(&self, _target: &Target, _expressions: &impl Expressions, out: &mut Vec<u8>) {
-        out.extend(b"s_endpgm");
+    #[inline(always)]
+    pub(crate) fn layout(&self) -> &'static Layout {
+        self.form.layout()
+    }
+
+    #[inline(always)]
+    pub(crate) fn operands(&self) -> &[Operand] {
+        &self.operands[..usize::from(self.count)]
+    }
+
+    pub(crate) fn list(&self, operand: &Operand) -> &[Address] {
+        &self.addresses[..usize::from(operand.entries)]
+    }
+
+    /// The instruction, or both halves of a dual one, each with the indices of its operands.
+    #[inline]
+    pub(crate) fn halves(&self) -> impl Iterator<Item = (Form, Range<usize>)> + Clone + use<> {
+        let count = usize::from(self.count);
+        let split = self.second.map_or(count, |(_, split)| usize::from(split));
+        std::iter::once((self.form, 0..split))
+            .chain(self.second.map(|(form, _)| (form, split..count)))
+    }
+
+    /// Each operand with the slot that took it.
+    #[inline]
+    pub(crate) fn placed(&self) -> impl Iterator<Item = (&'static Slot, &Operand)> + Clone {
+        self.operands().iter().enumerate().map(|(index, operand)| {
+            let second = self
+                .second
+                .filter(|&(_, split)| index >= usize::from(split));
+            (
+                second
+                    .map_or(self.form, |(form, _)| form)
+                    .layout()
+                    .slot(operand.slot),
+                operand,
+            )
+        })
+    }
+
+    #[inline]
+    pub(crate) fn operand(&self, role: Role) -> Option<&Operand> {
+        self.placed()
+            .find(|(slot, _)| slot.role == role)
+            .map(|(_, operand)| operand)
+    }
+
+    /// The value of a modifier; 0 if it is not written.
+    #[inline]
+    pub(crate) fn modifier(&self, tag: Role) -> i64 {
+        self.operands()
+            .iter()
+            .find(|operand| operand.tag == tag)
+            .map_or(0, |operand| operand.value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_bit(&mut self, bit: u8) {
+        self.words[usize::from(bit / 32)] |= 1 << (bit % 32);
     }
 }

@@ -1,7 +1,23 @@
 //! AMD GPU targets and instructions. Internal to Wavesmith: no stable API.
+//!
+//! A statement goes through `parse` (operands), `matcher` (a form), `encode` (bits) and `rules`.
+//! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays.
 
+mod cache;
+mod constant;
+mod encode;
+mod explain;
 mod inst;
+mod matcher;
+mod modifier;
+mod number;
+mod operand;
+mod parse;
+mod print;
+mod register;
+mod rules;
 mod symbolic;
+mod tables;
 mod target;
 
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};

@@ -3,6 +3,7 @@
 mod cursor;
 mod expression;
 mod fault;
+pub mod hash;
 pub mod print;
 mod suggest;
 

@@ -1,0 +1,328 @@
+//! Constants: what a number becomes in an operand of each type, and which ones are inline.
+
+use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, kind};
+use crate::tables::{Codec, Layout, Slot, rule};
+use crate::{Features, Target};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use rustc_apfloat::{Float, FloatConvert, Status};
+use wavesmith_text::print::Print;
+
+/// How an operand reads a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Element {
+    I16,
+    F16,
+    Bf16,
+    Pki16,
+    Pkf16,
+    Pkbf16,
+    /// Two halves; an inline float stands for both.
+    Twin,
+    B32,
+    Pkf32,
+    B64,
+    F64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Half,
+    Brain,
+    Single,
+    Double,
+}
+
+const FIRST_FLOAT_CODE: u16 = 240;
+
+/// The inline floats in the order of their codes, with their bits in each `Format`.
+const INLINE_FLOATS: [(&str, [u64; 4]); 9] = [
+    ("0.5", [0x3800, 0x3f00, 0x3f00_0000, 0x3fe0 << 48]),
+    ("-0.5", [0xb800, 0xbf00, 0xbf00_0000, 0xbfe0 << 48]),
+    ("1.0", [0x3c00, 0x3f80, 0x3f80_0000, 0x3ff0 << 48]),
+    ("-1.0", [0xbc00, 0xbf80, 0xbf80_0000, 0xbff0 << 48]),
+    ("2.0", [0x4000, 0x4000, 0x4000_0000, 0x4000 << 48]),
+    ("-2.0", [0xc000, 0xc000, 0xc000_0000, 0xc000 << 48]),
+    ("4.0", [0x4400, 0x4080, 0x4080_0000, 0x4010 << 48]),
+    ("-4.0", [0xc400, 0xc080, 0xc080_0000, 0xc010 << 48]),
+    ("0.15915494", [0x3118, 0x3e22, 0x3e22_f983, INVERSE_TWO_PI]),
+];
+const INVERSE_TWO_PI: u64 = 0x3fc4_5f30_6dc9_c882;
+
+impl Element {
+    /// How many bits a written integer may have.
+    pub fn bits(self) -> u32 {
+        match self {
+            Element::I16 | Element::F16 | Element::Bf16 => 16,
+            Element::B64 | Element::F64 => 64,
+            _ => 32,
+        }
+    }
+
+    fn format(self) -> Format {
+        match self {
+            Element::F16 | Element::Pkf16 | Element::Twin => Format::Half,
+            Element::Bf16 | Element::Pkbf16 => Format::Brain,
+            Element::B64 | Element::F64 => Format::Double,
+            _ => Format::Single,
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn small_code(value: i64) -> u16 {
+    (if value >= 0 { 128 + value } else { 192 - value }) as u16
+}
+
+pub(crate) fn fits(value: i64, bits: u32) -> bool {
+    bits >= 64 || (-1 << (bits - 1)..1 << bits).contains(&value)
+}
+
+/// The code of the inline constant that has these bits.
+pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Option<u16> {
+    let (signed, mut bits) = match element {
+        Element::F16 | Element::Bf16 => (i64::from(value as i16), u64::from(value as u16)),
+        Element::B64 | Element::F64 => (value, value as u64),
+        _ => (i64::from(value as i32), u64::from(value as u32)),
+    };
+    if (-16..=64).contains(&signed) {
+        return Some(small_code(signed));
+    }
+    if element == Element::Twin {
+        bits = if bits >> 16 == bits & 0xffff {
+            bits >> 16
+        } else {
+            0
+        };
+    }
+    let known = &INLINE_FLOATS[..if target.has(Features::GFX8) { 9 } else { 8 }];
+    let index = known
+        .iter()
+        .position(|(_, formats)| formats[element.format() as usize] == bits)?;
+    Some(FIRST_FLOAT_CODE + index as u16)
+}
+
+/// Rounds a double once; `None` if it overflows, or is too small to keep its precision.
+fn narrow(bits: i64, format: Format) -> Option<i64> {
+    fn to<T: Float>(bits: i64) -> Option<i64>
+    where
+        Double: FloatConvert<T>,
+    {
+        let converted = Double::from_bits(u128::from(bits as u64)).convert(&mut false);
+        let is_lost = converted
+            .status
+            .intersects(Status::OVERFLOW | Status::UNDERFLOW);
+        (!is_lost).then(|| converted.value.to_bits() as i64)
+    }
+    match format {
+        Format::Half => to::<Half>(bits),
+        // The hardware's 1/(2 pi) is cut, not rounded.
+        Format::Brain if f64::from_bits(bits as u64) == 0.15915494 => Some(0x3e22),
+        Format::Brain => to::<BFloat>(bits),
+        Format::Single => to::<Single>(bits),
+        Format::Double => Some(bits),
+    }
+}
+
+/// Why a constant cannot go in a slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Misfit {
+    TooWide,
+    FloatRange,
+    FloatForInteger,
+    NotInline,
+    Unfoldable,
+    NoLit64,
+}
+
+/// What LLVM accepts although the result is not what was written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Loss {
+    LowHalfOfDouble,
+    HighHalf,
+    FloatInShortInteger,
+    Literal64InLongEncoding,
+}
+
+/// A constant as a slot holds it.
+pub(crate) struct Encoded {
+    pub code: u16,
+    /// Its bits at the slot's size.
+    pub value: i64,
+    pub loss: Option<Loss>,
+}
+
+#[inline]
+pub(crate) fn encode(
+    operand: &Operand,
+    slot: &Slot,
+    layout: &Layout,
+    target: &Target,
+) -> Result<Encoded, Misfit> {
+    let element = slot.element;
+    let is_inlaid = slot.codec == Codec::Inlaid;
+    let takes_literal = is_inlaid || slot.accepts_any(kind::LITERAL);
+    let has_literal64 = target.has(Features::GFX1250);
+    let is_forced = operand.is(kind::LIT | kind::LIT64);
+    if operand.is(kind::LIT64) && !has_literal64 && (slot.folds || slot.accepts_any(kind::NEG)) {
+        return Err(Misfit::NoLit64);
+    }
+    let mut value = operand.value;
+    if slot.folds && operand.is(kind::NEG | kind::ABS) {
+        if element == Element::F64 {
+            return Err(Misfit::Unfoldable);
+        }
+        if !operand.is(kind::FLOAT) && !fits(value, element.bits()) {
+            return Err(Misfit::TooWide);
+        }
+        let sign = 1
+            << (if operand.is(kind::FLOAT) {
+                64
+            } else {
+                element.bits()
+            } - 1);
+        value &= if operand.is(kind::ABS) { !sign } else { !0 };
+        value ^= if operand.is(kind::NEG) { sign } else { 0 };
+    } else if !operand.is(kind::FLOAT) && !fits(value, element.bits()) {
+        return Err(Misfit::TooWide);
+    }
+    let inline = |value| inline_code(value, element, target).filter(|_| !is_forced && !is_inlaid);
+
+    let mut loss = None;
+    if element.bits() < 64 {
+        if operand.is(kind::FLOAT) {
+            if element == Element::I16 {
+                narrow(value, Format::Half).ok_or(Misfit::FloatRange)?;
+                loss = Some(Loss::FloatInShortInteger);
+            }
+            value = narrow(value, element.format()).ok_or(Misfit::FloatRange)?;
+        }
+    } else if inline(value).is_none() {
+        if !takes_literal {
+            return Err(Misfit::NotInline);
+        }
+        (value, loss) = widen(operand, element, is_inlaid, layout, has_literal64)?;
+    }
+    if let Some(code) = inline(value) {
+        return Ok(Encoded {
+            code,
+            value,
+            loss: loss.filter(|&loss| loss != Loss::FloatInShortInteger),
+        });
+    }
+    if !takes_literal {
+        return Err(Misfit::NotInline);
+    }
+    let is_long = element.bits() == 64
+        && has_literal64
+        && match element {
+            _ if is_inlaid || is_forced => true,
+            Element::F64 => value as u32 != 0,
+            _ => layout.has(rule::LITERAL64) && !(0..=i64::from(i32::MAX)).contains(&value),
+        };
+    if is_long && !layout.has(rule::LITERAL64) {
+        loss = Some(Loss::Literal64InLongEncoding);
+    }
+    Ok(Encoded {
+        code: if is_long {
+            LITERAL64_CODE
+        } else {
+            LITERAL_CODE
+        },
+        value,
+        loss,
+    })
+}
+
+/// The value of a 64-bit literal. A short integer for a double is its high half.
+fn widen(
+    operand: &Operand,
+    element: Element,
+    is_inlaid: bool,
+    layout: &Layout,
+    has_literal64: bool,
+) -> Result<(i64, Option<Loss>), Misfit> {
+    let value = operand.value;
+    let is_whole = layout.has(rule::LITERAL64);
+    let is_halved = operand.is(kind::LIT) && !is_inlaid;
+    if operand.is(kind::FLOAT) {
+        if element == Element::B64 {
+            return Err(Misfit::FloatForInteger);
+        }
+        let loss = (value as u32 != 0 && (!is_whole || is_halved)).then_some(Loss::LowHalfOfDouble);
+        let kept = if is_whole {
+            value
+        } else {
+            value & !0xffff_ffff
+        };
+        return Ok((
+            if is_halved {
+                i64::from((kept >> 32) as u32)
+            } else {
+                kept
+            },
+            loss,
+        ));
+    }
+    let is_short = fits(value, 32);
+    if !is_short && !has_literal64 {
+        return Err(Misfit::TooWide);
+    }
+    let loss = (!is_short && operand.is(kind::LIT) && !is_inlaid).then_some(Loss::HighHalf);
+    let value = match element {
+        _ if is_halved => i64::from(value as u32),
+        Element::B64 if !has_literal64 => i64::from(value as u32),
+        Element::F64 if !has_literal64 || is_short && !operand.is(kind::LIT64) => value << 32,
+        _ => value,
+    };
+    let needs_whole = if element == Element::F64 {
+        value as u32 != 0
+    } else {
+        !fits(value, 32)
+    };
+    if needs_whole && !is_whole && !is_halved && has_literal64 {
+        return Err(Misfit::TooWide);
+    }
+    Ok((value, loss))
+}
+
+/// The bits that follow the instruction for an operand that took the literal.
+#[inline]
+pub(crate) fn literal_bits(operand: &Operand, slot: &Slot) -> u64 {
+    let value = operand.value as u64;
+    match slot.element {
+        _ if operand.is(kind::SYMBOL) => 0,
+        _ if operand.code == LITERAL64_CODE => value,
+        Element::F64 if !operand.is(kind::LIT) => value >> 32,
+        Element::F16 | Element::Bf16 if slot.codec != Codec::Inlaid => value & 0xffff,
+        _ => value & 0xffff_ffff,
+    }
+}
+
+/// Prints an encoded constant.
+pub(crate) fn print(operand: &Operand, slot: &Slot, out: &mut Vec<u8>) {
+    let value = operand.value as u64;
+    // Such a double would otherwise read back as a high half.
+    let is_ambiguous =
+        operand.is(kind::FLOAT) && operand.code == LITERAL64_CODE && fits(operand.value, 32);
+    if operand.is(kind::LIT | kind::LIT64) || is_ambiguous && slot.element == Element::F64 {
+        out.text(if operand.is(kind::LIT) {
+            "lit("
+        } else {
+            "lit64("
+        });
+        out.hex(value);
+        return out.push(b')');
+    }
+    match (operand.code, slot.element) {
+        (code @ 128..=192, _) => out.decimal(code - 128),
+        (code @ 193..=208, _) => out.decimal(192 - i32::from(code)),
+        (248, Element::B64 | Element::F64) => out.text("0.15915494309189532"),
+        (code @ 240..=248, _) => out.text(INLINE_FLOATS[usize::from(code - FIRST_FLOAT_CODE)].0),
+        (_, Element::F64) if value as u32 == 0 => out.hex(value >> 32),
+        (_, Element::B64 | Element::F64) => out.hex(value),
+        (_, Element::I16 | Element::F16 | Element::Bf16) if slot.codec != Codec::Inlaid => {
+            out.hex(value as u16)
+        }
+        _ => out.hex(value as u32),
+    }
+}

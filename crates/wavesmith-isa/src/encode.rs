@@ -1,0 +1,280 @@
+//! Puts placed operands into their fields.
+
+use crate::constant::{self, Loss};
+use crate::inst::Inst;
+use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
+use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, rule};
+use crate::{Target, cache, rules};
+use std::ops::Range;
+use wavesmith_text::{Fault, Severity};
+
+/// Takes the faults that do not stop a statement.
+pub(crate) type Report<'a> = &'a mut dyn FnMut(Fault);
+
+/// The kinds of a register that have a bit of their own, or that need a closer look.
+const DECORATED: u64 = kind::INPUT_MODIFIERS | kind::HIGH_HALF | kind::AGPR;
+
+/// What the sources ask of the constant bus, gathered on the way.
+#[derive(Default)]
+pub(crate) struct Load {
+    pub scalars: u8,
+    pub literals: u8,
+}
+
+impl Inst {
+    #[inline(always)]
+    pub(crate) fn encode(&mut self, target: &Target, report: Report) -> Result<(), Fault> {
+        self.words = [0; 8];
+        self.size = self.layout().size;
+        let mut load = Load::default();
+        match self.second {
+            None => self.encode_half(
+                self.form,
+                0..usize::from(self.count),
+                target,
+                &mut load,
+                report,
+            ),
+            Some(_) => self.encode_pair(target, &mut load, report),
+        }
+        if load.literals > 0 {
+            self.append_literal(target)?;
+        }
+        rules::apply(self, &load, target, report)?;
+        for (bytes, word) in self.bytes.as_chunks_mut().0.iter_mut().zip(self.words) {
+            *bytes = word.to_le_bytes();
+        }
+        Ok(())
+    }
+
+    fn encode_pair(&mut self, target: &Target, load: &mut Load, report: Report) {
+        for (form, operands) in self.halves() {
+            self.encode_half(form, operands, target, load, report);
+        }
+    }
+
+    #[inline(always)]
+    fn encode_half(
+        &mut self,
+        form: Form,
+        operands: Range<usize>,
+        target: &Target,
+        load: &mut Load,
+        report: Report,
+    ) {
+        let layout = form.layout();
+        for (word, base) in self.words.iter_mut().zip(layout.base) {
+            *word |= base;
+        }
+        layout.opcode.put(&mut self.words, form.opcode());
+        for index in operands {
+            let operand = &self.operands[index];
+            let slot = layout.slot(operand.slot);
+            if operand.is(kind::VECTOR) && !operand.is(DECORATED) {
+                slot.field
+                    .put(&mut self.words, u32::from(operand.code >> slot.shift));
+            } else if slot.codec == Codec::Number || slot.codec == Codec::Branch {
+                self.encode_number(index, slot, report);
+            } else {
+                self.encode_source(index, slot, layout, target, load, report);
+            }
+        }
+    }
+
+    #[inline]
+    fn encode_source(
+        &mut self,
+        index: usize,
+        slot: &Slot,
+        layout: &Layout,
+        target: &Target,
+        load: &mut Load,
+        report: Report,
+    ) {
+        let operand = &mut self.operands[index];
+        if operand.kind == kind::SMALL && slot.codec == Codec::Source {
+            operand.code = constant::small_code(operand.value);
+        } else if operand.is(kind::CONSTANT | kind::SYMBOL) {
+            settle_constant(operand, slot, layout, target, report);
+            load.literals += u8::from(operand.is_literal());
+        } else if operand.is(kind::SCALAR) {
+            load.scalars += u8::from(slot.has(Slot::SOURCE));
+        }
+        let operand = *operand;
+        // In SDWA, a comparison into VCC is the absence of a destination.
+        if slot.role == Role::Cmp && slot.scalar != NO_BIT && operand.is(kind::VCC) {
+            return;
+        }
+        slot.field
+            .put(&mut self.words, u32::from(operand.code >> slot.shift));
+        if operand.code < VECTOR_CODE {
+            self.set_bit(slot.scalar);
+        }
+        if !operand.is(DECORATED) {
+            return;
+        }
+        let sides = [
+            (kind::NEG, slot.neg),
+            (kind::ABS, slot.abs),
+            (kind::SEXT, slot.sext),
+            (kind::HIGH_HALF, slot.hi),
+            (kind::AGPR, slot.acc),
+        ];
+        for (kind, bit) in sides.into_iter().filter(|&(kind, _)| operand.is(kind)) {
+            self.set_bit(bit);
+            if bit == NO_BIT && kind & kind::INPUT_MODIFIERS != 0 {
+                report(Fault::trap(
+                    "ignored-modifier",
+                    operand.span,
+                    "this encoding has no bit for the input modifier, so it would do nothing",
+                ));
+            }
+        }
+    }
+
+    #[inline]
+    fn encode_number(&mut self, index: usize, slot: &Slot, report: Report) {
+        let operand = &self.operands[index];
+        if operand.is(kind::SYMBOL) {
+            return;
+        }
+        if slot.default != 0 {
+            slot.field.clear(&mut self.words);
+        }
+        slot.field.put(&mut self.words, operand.value as u32);
+        if operand.value & !i64::from(slot.field.mask()) != 0 {
+            report_cut(operand, slot, report);
+        }
+    }
+
+    /// All operands that need the literal must agree on it.
+    fn append_literal(&mut self, target: &Target) -> Result<(), Fault> {
+        let mut literals = self.placed().filter(|(slot, operand)| {
+            slot.codec != Codec::Number && slot.codec != Codec::Branch && operand.is_literal()
+        });
+        let Some((slot, first)) = literals.next() else {
+            return Ok(());
+        };
+        if !self.layout().has(rule::LITERAL) {
+            let message = format!(
+                "this is not an inline constant, and this encoding has no literal on {}",
+                target.processor().name
+            );
+            return Err(Fault::error("literal", first.span, message)
+                .with_help("move the constant to a register first"));
+        }
+        let (bits, is_long) = (
+            constant::literal_bits(first, slot),
+            first.code == LITERAL64_CODE,
+        );
+        let differs = |(slot, other): &(&Slot, &Operand)| {
+            first.is(kind::SYMBOL)
+                || other.is(kind::SYMBOL)
+                || constant::literal_bits(other, slot) != bits
+        };
+        if let Some((_, other)) = literals.find(differs) {
+            let fault = Fault::error(
+                "literal",
+                other.span,
+                "an instruction has room for one literal, and this is a second",
+            );
+            return Err(fault.with_label(first.span, "the first"));
+        }
+        drop(literals);
+        let word = usize::from(self.size / 4);
+        self.words[word] = bits as u32;
+        self.words[word + 1] = (bits >> 32) as u32;
+        self.size += if is_long { 8 } else { 4 };
+        Ok(())
+    }
+}
+
+/// Gives a constant its code, and its bits at the slot's size.
+fn settle_constant(
+    operand: &mut Operand,
+    slot: &Slot,
+    layout: &Layout,
+    target: &Target,
+    report: Report,
+) {
+    if operand.is(kind::SYMBOL) {
+        operand.code = if slot.element.bits() == 64 {
+            LITERAL64_CODE
+        } else {
+            LITERAL_CODE
+        };
+        return;
+    }
+    // The matcher has seen that it fits.
+    let Ok(encoded) = constant::encode(operand, slot, layout, target) else {
+        return;
+    };
+    (operand.code, operand.value) = (encoded.code, encoded.value);
+    if slot.folds {
+        operand.kind &= !(kind::NEG | kind::ABS);
+    }
+    let (severity, name, message) = match encoded.loss {
+        None => return,
+        Some(Loss::LowHalfOfDouble) => (
+            Severity::Warning,
+            "inexact-literal",
+            "a literal holds only the high 32 bits of this double; the rest become zero",
+        ),
+        Some(Loss::HighHalf) => (
+            Severity::Trap,
+            "value-cut",
+            "lit() holds 32 bits, and this value has more",
+        ),
+        Some(Loss::FloatInShortInteger) => (
+            Severity::Trap,
+            "value-cut",
+            "this becomes a 32-bit float, of which the operand reads the low 16 bits",
+        ),
+        Some(Loss::Literal64InLongEncoding) => (
+            Severity::Trap,
+            "impossible-literal",
+            "this makes a 64-bit literal, which only the 32-bit encodings have",
+        ),
+    };
+    report(Fault::new(severity, name, operand.span, message));
+}
+
+/// A number has bits that its field lacks: harmless if it is negative and the field is signed.
+#[cold]
+fn report_cut(operand: &Operand, slot: &Slot, report: Report) {
+    let (value, bits) = (operand.value, u32::from(slot.dwords));
+    let is_list = slot.tag.info().syntax == Syntax::Bits || slot.tag == Role::NegList;
+    let is_harmless = match slot.tag {
+        Role::Cache => value & cache::ENCODED == value & i64::from(slot.field.mask()),
+        Role::OpSelHi | Role::Fi => true,
+        _ => {
+            !is_list
+                && bits > 0
+                && (slot.min < 0 || slot.codec == Codec::Branch)
+                && constant::fits(value, bits)
+        }
+    };
+    if is_harmless {
+        return;
+    }
+    let name = slot.role.info().name;
+    let message = match () {
+        _ if is_list || bits == 0 => {
+            format!("the encoding has no bit for this part of `{name}`, so it would do nothing")
+        }
+        _ if operand.is(kind::FLOAT) => "this field holds an integer".into(),
+        _ => format!(
+            "{value} does not fit: the field holds 0 to {}",
+            (1u64 << bits) - 1
+        ),
+    };
+    report(Fault::trap(
+        if is_list || bits == 0 {
+            "ignored-modifier"
+        } else {
+            "value-cut"
+        },
+        operand.span,
+        message,
+    ));
+}

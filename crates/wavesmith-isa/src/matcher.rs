@@ -1,0 +1,175 @@
+//! Picks the first form whose slots take the operands.
+
+use crate::constant::{self, Misfit};
+use crate::inst::Inst;
+use crate::operand::{Operand, kind};
+use crate::parse::Mnemonic;
+use crate::tables::{Codec, Layout, Role, Slot, Syntax, variant};
+use crate::{Target, cache, explain};
+use wavesmith_text::{Expressions, Fault};
+
+/// Kinds whose fit depends on more than the masks.
+const BY_VALUE: u64 = kind::INTEGER | kind::FLOAT | kind::NAMED | kind::LIT | kind::LIT64;
+
+/// Why a slot does not take an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Kind,
+    Range,
+    Constant(Misfit),
+}
+
+#[inline(always)]
+pub(crate) fn refusal(
+    slot: &Slot,
+    operand: &Operand,
+    layout: &Layout,
+    target: &Target,
+) -> Option<Refusal> {
+    if operand.kind & !slot.accepts == 0
+        && operand.kind & BY_VALUE == 0
+        && slot.codec != Codec::Number
+    {
+        return None;
+    }
+    if operand.tag != slot.tag
+        || operand.kind & !(slot.accepts | kind::NEG | kind::ABS | kind::LIT | kind::LIT64) != 0
+    {
+        return Some(Refusal::Kind);
+    }
+    refusal_by_value(slot, operand, layout, target)
+}
+
+fn refusal_by_value(
+    slot: &Slot,
+    operand: &Operand,
+    layout: &Layout,
+    target: &Target,
+) -> Option<Refusal> {
+    let folded = if slot.folds && operand.is(kind::CONSTANT) {
+        kind::NEG | kind::ABS
+    } else {
+        0
+    };
+    if operand.kind & !(slot.accepts | folded | kind::LIT | kind::LIT64) != 0 {
+        return Some(Refusal::Kind);
+    }
+    let value = operand.value;
+    let is_in_range = match slot.codec {
+        Codec::Source | Codec::Inlaid => {
+            return constant::encode(operand, slot, layout, target)
+                .err()
+                .map(Refusal::Constant);
+        }
+        Codec::Branch => constant::fits(value, 16),
+        Codec::Number if slot.tag == Role::Cache => {
+            value & cache::ENCODED & !i64::from(slot.field.mask()) == 0
+        }
+        Codec::Number if slot.has(Slot::STRICT) => value & 7 & !i64::from(slot.field.mask()) == 0,
+        Codec::Number => {
+            (slot.min..=slot.max).contains(&value)
+                || slot.tag.info().syntax == Syntax::Bits
+                || slot.tag == Role::NegList
+        }
+    };
+    (!is_in_range).then_some(Refusal::Range)
+}
+
+/// Gives each operand the next slot that takes it, passing over optional ones. On failure, returns
+/// how many operands found a place.
+#[inline(always)]
+pub(crate) fn place(
+    layout: &Layout,
+    operands: &mut [Operand],
+    target: &Target,
+) -> Result<(), usize> {
+    let mut placed = 0;
+    for (index, slot) in layout.slots().enumerate() {
+        match operands.get_mut(placed) {
+            Some(operand) if refusal(slot, operand, layout, target).is_none() => {
+                operand.slot = index as u8;
+                placed += 1;
+            }
+            _ if slot.has(Slot::OPTIONAL) => {}
+            _ => return Err(placed),
+        }
+    }
+    if placed == operands.len() {
+        Ok(())
+    } else {
+        Err(placed)
+    }
+}
+
+impl Inst {
+    /// As in LLVM, a rule that the first matching form breaks is final. `end` is where the
+    /// statement ends.
+    #[inline(always)]
+    pub(crate) fn choose(
+        &mut self,
+        mnemonic: Mnemonic,
+        target: &Target,
+        expressions: &mut impl Expressions,
+        end: usize,
+    ) -> Result<(), Fault> {
+        if self.kinds & kind::NAMED != 0 {
+            self.move_early_format();
+        }
+        let operands = &mut self.operands[..usize::from(self.count)];
+        for form in mnemonic.forms(target) {
+            if form.variants() & mnemonic.variant != 0
+                && form.is_on(target)
+                && place(form.layout(), operands, target).is_ok()
+            {
+                self.form = form;
+                return self.encode(target, &mut |fault| expressions.report(fault));
+            }
+        }
+        Err(explain::mismatch(mnemonic, operands, target, end))
+    }
+
+    /// A typed buffer's format may also stand before its scalar offset.
+    #[inline]
+    fn move_early_format(&mut self) {
+        if self.count > 4 && self.operands[3].tag == Role::Format {
+            self.operands.swap(3, 4);
+        }
+    }
+
+    /// Tries the short encoding of a dual instruction, then the long one.
+    pub(crate) fn choose_pair(
+        &mut self,
+        mnemonics: [Mnemonic; 2],
+        split: u8,
+        target: &Target,
+        expressions: &mut impl Expressions,
+        end: usize,
+    ) -> Result<(), Fault> {
+        let written = *self;
+        let mut first_fault = None;
+        for length in [0, variant::DUAL3] {
+            let (x, y) = self.operands[..usize::from(self.count)].split_at_mut(split.into());
+            let find = |mnemonic: Mnemonic, half: u16, operands: &mut [Operand]| {
+                let mut forms = mnemonic
+                    .forms(target)
+                    .filter(|form| form.variants() == half | length && form.is_on(target));
+                let is_spelt_right = mnemonic.variant == variant::UNSUFFIXED
+                    || half == variant::DUAL_X && mnemonic.variant == variant::E32;
+                forms.find(|form| is_spelt_right && place(form.layout(), operands, target).is_ok())
+            };
+            if let (Some(x), Some(y)) = (
+                find(mnemonics[0], variant::DUAL_X, x),
+                find(mnemonics[1], variant::DUAL_Y, y),
+            ) {
+                (self.form, self.second) = (x, Some((y, split)));
+                match self.encode(target, &mut |fault| expressions.report(fault)) {
+                    Ok(()) => return Ok(()),
+                    Err(fault) => first_fault = first_fault.or(Some(fault)),
+                }
+                *self = written;
+            }
+        }
+        let (x, y) = self.operands[..usize::from(self.count)].split_at_mut(split.into());
+        Err(first_fault.unwrap_or_else(|| explain::pair_mismatch(mnemonics, [x, y], target, end)))
+    }
+}

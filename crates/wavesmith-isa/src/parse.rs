@@ -1,0 +1,394 @@
+//! From the text of a statement to a list of classified operands.
+
+use crate::inst::{Address, Inst, MAX_ADDRESSES, MAX_OPERANDS};
+use crate::operand::{Operand, kind};
+use crate::tables::{
+    Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
+};
+use crate::{Features, Target, explain, modifier, number, register};
+use wavesmith_text::{Cursor, Expressions, Extent, Fault, Span, Value};
+
+pub(crate) const SUFFIXES: [(&str, u16); 5] = [
+    ("_e64_dpp", variant::E64_DPP),
+    ("_e32", variant::E32),
+    ("_e64", variant::E64),
+    ("_dpp", variant::DPP),
+    ("_sdwa", variant::SDWA),
+];
+
+/// A mnemonic as it was written.
+#[derive(Clone, Copy)]
+pub(crate) struct Mnemonic {
+    pub index: usize,
+    /// The variant that its suffix asks for.
+    pub variant: u16,
+    pub span: Span,
+}
+
+#[inline(always)]
+pub(crate) fn split_suffix(name: &[u8]) -> (&[u8], u16) {
+    match name {
+        [bare @ .., b'_', b'e', b'3', b'2'] => (bare, variant::E32),
+        [bare @ .., b'_', b'e', b'6', b'4'] => (bare, variant::E64),
+        [bare @ .., b'_', b'e', b'6', b'4', b'_', b'd', b'p', b'p'] => (bare, variant::E64_DPP),
+        [bare @ .., b'_', b'd', b'p', b'p'] => (bare, variant::DPP),
+        [bare @ .., b'_', b's', b'd', b'w', b'a'] => (bare, variant::SDWA),
+        _ => (name, variant::UNSUFFIXED),
+    }
+}
+
+impl Mnemonic {
+    #[inline(always)]
+    fn find(name: &[u8], span: Span) -> Option<Mnemonic> {
+        let (bare, variant) = split_suffix(name);
+        Some(Mnemonic {
+            index: MNEMONICS.find(bare)?,
+            variant,
+            span,
+        })
+    }
+
+    #[cold]
+    fn find_ignoring_case(name: &[u8], span: Span, target: &Target) -> Result<Mnemonic, Fault> {
+        let name = name.to_ascii_lowercase();
+        Mnemonic::find(&name, span).ok_or_else(|| explain::unknown_mnemonic(&name, span, target))
+    }
+
+    /// The mnemonic, and the layout of its first form, which tells how its operands are read.
+    #[inline(always)]
+    fn read(text: &[u8], span: Span, target: &Target) -> Result<(Mnemonic, Form), Fault> {
+        let name = span.of(text);
+        let mnemonic = match Mnemonic::find(name, span) {
+            Some(mnemonic) => mnemonic,
+            None => Mnemonic::find_ignoring_case(name, span, target)?,
+        };
+        match mnemonic.forms(target).next() {
+            Some(first) => Ok((mnemonic, first)),
+            None => Err(explain::absent_mnemonic(mnemonic, target)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn forms(self, target: &Target) -> impl Iterator<Item = Form> + Clone + use<> {
+        Form::all_of(self.index, target)
+    }
+}
+
+struct Reader<'r, 'a, E> {
+    cursor: &'r mut Cursor<'a>,
+    target: &'r Target,
+    expressions: &'r mut E,
+    mnemonic: Mnemonic,
+    layout: &'static Layout,
+}
+
+impl Inst {
+    /// Reads the operands of `mnemonic`, from the cursor to the end of the statement, and encodes
+    /// the instruction.
+    #[inline]
+    pub fn parse(
+        &mut self,
+        target: &Target,
+        mnemonic: Span,
+        cursor: &mut Cursor,
+        expressions: &mut impl Expressions,
+    ) -> Result<(), Fault> {
+        let (mnemonic, first) = Mnemonic::read(cursor.text, mnemonic, target)?;
+        (self.count, self.kinds, self.second) = (0, 0, None);
+        let mut reader = Reader {
+            cursor,
+            target,
+            expressions,
+            mnemonic,
+            layout: first.layout(),
+        };
+        reader.operands(self)?;
+        if first.variants() & (variant::DUAL_X | variant::DUAL_Y) == 0
+            && reader.cursor.peek() != b':'
+        {
+            return self.choose(mnemonic, target, expressions, cursor.pos);
+        }
+        reader.second_half(self)
+    }
+}
+
+impl<E: Expressions> Reader<'_, '_, E> {
+    fn second_half(mut self, inst: &mut Inst) -> Result<(), Fault> {
+        if !self.cursor.rest().starts_with(b"::") {
+            return Err(self
+                .cursor
+                .expected("`::` and the second half of a dual instruction"));
+        }
+        self.cursor.advance(2);
+        let (x, split, span) = (self.mnemonic, inst.count, self.cursor.token_span());
+        self.cursor.name().ok_or_else(|| {
+            self.cursor
+                .expected("the second half of a dual instruction")
+        })?;
+        self.mnemonic = Mnemonic::read(self.cursor.text, span, self.target)?.0;
+        self.operands(inst)?;
+        if !self.cursor.at_statement_end() {
+            return Err(self.cursor.expected("the end of the statement"));
+        }
+        inst.choose_pair(
+            [x, self.mnemonic],
+            split,
+            self.target,
+            self.expressions,
+            self.cursor.pos,
+        )
+    }
+
+    /// Commas between operands are optional, as in LLVM.
+    #[inline(always)]
+    fn operands(&mut self, inst: &mut Inst) -> Result<(), Fault> {
+        self.cursor.skip_blanks();
+        while !self.cursor.at_statement_end() && self.cursor.peek() != b':' {
+            let (start, position) = (self.cursor.pos, usize::from(inst.count));
+            if position >= MAX_OPERANDS {
+                return Err(Fault::error(
+                    "operand-count",
+                    self.cursor.token_span(),
+                    "no instruction has this many operands",
+                ));
+            }
+            let special = self
+                .layout
+                .special
+                .get(position)
+                .copied()
+                .unwrap_or_default();
+            if special != Role::None {
+                let value =
+                    modifier::parse_symbolic(special, self.cursor, self.target, self.expressions)?;
+                inst.operands[position] = Operand::named(special, value);
+            } else if !register::parse_numbered(
+                self.cursor,
+                self.target,
+                self.expressions,
+                &mut inst.operands[position],
+            )? {
+                inst.operands[position] = match number::lone_integer(self.cursor) {
+                    Some(value) => Operand::integer(value),
+                    None => self.other(inst)?,
+                };
+            }
+            let operand = &mut inst.operands[position];
+            operand.span = Span::new(start, self.cursor.pos);
+            inst.kinds |= operand.kind;
+            inst.count += 1;
+            self.cursor.eat(b',');
+        }
+        Ok(())
+    }
+
+    /// Anything but a numbered register or a lone integer.
+    fn other(&mut self, inst: &mut Inst) -> Result<Operand, Fault> {
+        let word = self.cursor.peek_name();
+        let mut after = *self.cursor;
+        after.advance(word.len());
+        let has_value = after.peek() == b':' && after.peek_at(1) != b':';
+        let position = inst.count;
+        let takes_words = || {
+            self.mnemonic
+                .forms(self.target)
+                .any(|form| form.layout().flags_from <= position)
+        };
+        let role = match KEYWORD_INDEX.find(word).map(|index| KEYWORDS[index]) {
+            Some(Keyword::Register(_))
+                if word == b"scc"
+                    && takes_words()
+                    && self.layout.slot_for(Role::Cache).is_some() =>
+            {
+                Role::Cache
+            }
+            Some(Keyword::Register(row)) => {
+                let span = Span::new(self.cursor.pos, self.cursor.pos + word.len());
+                *self.cursor = after;
+                return register::named(row, self.target, span);
+            }
+            Some(Keyword::Off)
+                if self
+                    .layout
+                    .slots()
+                    .any(|slot| slot.role == Role::Addr || slot.accepts_any(kind::OFF)) =>
+            {
+                *self.cursor = after;
+                return Ok(Operand {
+                    kind: kind::OFF,
+                    ..Operand::default()
+                });
+            }
+            Some(Keyword::Neg) if has_value => Role::NegList,
+            Some(Keyword::Modifier(role)) if has_value => role,
+            Some(Keyword::Modifier(role))
+                if matches!(role.info().syntax, Syntax::Flag | Syntax::Custom) && takes_words() =>
+            {
+                role
+            }
+            Some(Keyword::Cleared(role)) if takes_words() => {
+                *self.cursor = after;
+                return Ok(Operand::named(role, 0));
+            }
+            _ if has_value && !word.is_empty() => {
+                return Err(explain::unknown_modifier(
+                    self.cursor,
+                    self.mnemonic,
+                    self.target,
+                ));
+            }
+            _ if self.cursor.peek() == b'[' && self.takes_address_list() => {
+                return self.address_list(inst);
+            }
+            _ => return self.modified(),
+        };
+        modifier::parse(
+            role,
+            word,
+            self.layout,
+            self.cursor,
+            self.target,
+            self.expressions,
+        )
+    }
+
+    fn takes_address_list(&self) -> bool {
+        self.layout.has(rule::IMAGE | rule::RAY) && self.target.has(Features::GFX10)
+    }
+
+    /// Image addresses that need not be consecutive: `[v4, v9, v[2:3]]`.
+    fn address_list(&mut self, inst: &mut Inst) -> Result<Operand, Fault> {
+        self.cursor.advance(1);
+        let mut list = Operand {
+            kind: kind::LIST,
+            ..Operand::default()
+        };
+        loop {
+            let at = *self.cursor;
+            let member = self.register()?.ok_or_else(|| at.expected("a register"))?;
+            if list.entries == 0 && self.cursor.eat(b']') {
+                return Ok(member);
+            }
+            if !member.is(kind::VGPR) || usize::from(list.entries) == MAX_ADDRESSES {
+                let message =
+                    format!("an address list holds up to {MAX_ADDRESSES} vector registers");
+                return Err(Fault::error(
+                    "register-list",
+                    self.cursor.span_from(at.pos),
+                    message,
+                ));
+            }
+            inst.addresses[usize::from(list.entries)] = Address {
+                index: member.index() as u8,
+                dwords: member.dwords,
+            };
+            list.entries += 1;
+            list.dwords = list.dwords.saturating_add(member.dwords);
+            if !self.cursor.eat(b',') {
+                return self.cursor.expect(b']').map(|()| list);
+            }
+        }
+    }
+
+    fn register(&mut self) -> Result<Option<Operand>, Fault> {
+        match self.cursor.peek() {
+            b'[' => register::parse_list(self.cursor, self.target, self.expressions).map(Some),
+            _ => register::parse(self.cursor, self.target, self.expressions),
+        }
+    }
+
+    /// A register or a constant inside any of `-x`, `neg(x)`, `|x|`, `abs(x)`, `sext(x)`, `lit(x)`.
+    fn modified(&mut self) -> Result<Operand, Fault> {
+        let start = self.cursor.pos;
+        let (mut modifiers, mut open) = (0, 0);
+        let mut call = |cursor: &mut Cursor, name, bit| {
+            let is_called = cursor.eat_name_and(name, b'(');
+            open += usize::from(is_called);
+            if is_called { bit } else { 0 }
+        };
+        modifiers |= call(self.cursor, "sext", kind::SEXT);
+        let mut bars = false;
+        if modifiers == 0 {
+            // A minus before a number belongs to the number.
+            let mut ahead = *self.cursor;
+            if ahead.eat(b'-')
+                && (register::starts(&ahead) || ahead.peek() == b'|' || ahead.peek_name() == b"abs")
+            {
+                (*self.cursor, modifiers) = (ahead, kind::NEG);
+            } else {
+                modifiers |= call(self.cursor, "neg", kind::NEG);
+            }
+            modifiers |= call(self.cursor, "abs", kind::ABS);
+            bars = modifiers & kind::ABS == 0 && self.cursor.eat(b'|');
+        }
+        modifiers |= call(self.cursor, "lit64", kind::LIT64);
+        modifiers |= call(self.cursor, "lit", kind::LIT);
+        let mut operand = self.bare(if bars && modifiers & (kind::LIT | kind::LIT64) == 0 {
+            Extent::Primary
+        } else {
+            Extent::Whole
+        })?;
+        if modifiers & (kind::LIT | kind::LIT64) != 0 {
+            if !operand.is(kind::CONSTANT) {
+                return Err(Fault::error(
+                    "not-constant",
+                    self.cursor.span_from(start),
+                    "lit() takes a constant that is known at this line",
+                ));
+            }
+            self.cursor.expect(b')')?;
+            open -= 1;
+        }
+        if bars {
+            self.cursor.expect(b'|')?;
+            modifiers |= kind::ABS;
+        }
+        (0..open).try_for_each(|_| self.cursor.expect(b')'))?;
+        operand.kind |= modifiers;
+        Ok(operand)
+    }
+
+    fn bare(&mut self, extent: Extent) -> Result<Operand, Fault> {
+        if let Some(register) = self.register()? {
+            return Ok(register);
+        }
+        if let Some(value) = number::float(self.cursor)? {
+            return Ok(Operand {
+                kind: kind::FLOAT,
+                value: value.to_bits() as i64,
+                ..Operand::default()
+            });
+        }
+        let mut ahead = *self.cursor;
+        let is_negated = ahead.eat(b'-');
+        let is_call =
+            matches!(ahead.name(), Some(b"neg" | b"abs" | b"sext")) && ahead.peek() == b'(';
+        let mut operand_start = *self.cursor;
+        operand_start.eat(b'-');
+        if is_call
+            || is_negated && register::starts(&operand_start)
+            || self.cursor.rest().starts_with(b"--")
+                && self
+                    .layout
+                    .slots()
+                    .any(|slot| slot.folds || slot.accepts_any(kind::NEG))
+        {
+            let message = "input modifiers go in the order neg, abs, each once, and not with sext";
+            return Err(Fault::error(
+                "input-modifier",
+                self.cursor.token_span(),
+                message,
+            ));
+        }
+        Ok(
+            match number::value(self.cursor, self.expressions, extent)? {
+                Value::Constant(value) => Operand::integer(value),
+                Value::Deferred(id) => Operand {
+                    kind: kind::SYMBOL,
+                    value: id.0.into(),
+                    ..Operand::default()
+                },
+            },
+        )
+    }
+}

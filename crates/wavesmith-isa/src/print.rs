@@ -1,0 +1,131 @@
+//! Prints an instruction as LLVM does.
+
+use crate::inst::Inst;
+use crate::operand::{Operand, kind};
+use crate::tables::{Codec, Form, Role, Slot, Syntax, rule};
+use crate::{Target, cache, constant, modifier, register};
+use wavesmith_text::print::Print;
+use wavesmith_text::{ExprId, Expressions};
+
+const SUFFIXES: [(u64, &str); 4] = [
+    (rule::SUFFIX_E32, "_e32"),
+    (rule::SUFFIX_E64, "_e64"),
+    (rule::SUFFIX_SDWA, "_sdwa"),
+    (rule::SUFFIX_DPP, "_dpp"),
+];
+
+impl Inst {
+    /// Appends the instruction as llvm-mc prints it.
+    pub fn print(&self, target: &Target, expressions: &impl Expressions, out: &mut Vec<u8>) {
+        for (index, (form, operands)) in self.halves().enumerate() {
+            out.text(if index == 0 { "" } else { " :: " });
+            self.print_half(
+                form,
+                &self.operands[operands],
+                target,
+                &|id, out| expressions.print(id, out),
+                out,
+            );
+        }
+    }
+
+    fn print_half(
+        &self,
+        form: Form,
+        operands: &[Operand],
+        target: &Target,
+        symbol: &dyn Fn(ExprId, &mut Vec<u8>),
+        out: &mut Vec<u8>,
+    ) {
+        let layout = form.layout();
+        out.text(form.name());
+        SUFFIXES
+            .iter()
+            .filter(|(rule, _)| layout.has(*rule))
+            .for_each(|(_, suffix)| out.text(suffix));
+        let mut operands = operands.iter().peekable();
+        let mut separator = " ";
+        for (index, slot) in layout.slots().enumerate() {
+            let operand = operands.next_if(|operand| usize::from(operand.slot) == index);
+            if slot.role.is_modifier() {
+                if let Some(value) = self.printed_value(slot, operand) {
+                    out.push(b' ');
+                    modifier::print(slot, value, layout, target, out);
+                }
+                continue;
+            }
+            if slot.has(Slot::OPTIONAL)
+                && !slot.has(Slot::IMPLIED | Slot::ALWAYS)
+                && operand.is_none_or(|it| it.value == 0)
+            {
+                continue;
+            }
+            out.text(separator);
+            separator = if slot.role == Role::ExportTarget {
+                " "
+            } else {
+                ", "
+            };
+            match operand {
+                None if slot.has(Slot::IMPLIED) => {
+                    out.text(if slot.dwords == 1 { "vcc_lo" } else { "vcc" })
+                }
+                None => modifier::print_number(slot, 0, out),
+                Some(operand) if operand.is(kind::SYMBOL) => {
+                    symbol(ExprId(operand.value as u32), out)
+                }
+                Some(operand) if operand.is(kind::NAMED) => {
+                    modifier::print(slot, operand.value, layout, target, out)
+                }
+                Some(operand) if matches!(slot.codec, Codec::Number | Codec::Branch) => {
+                    modifier::print_number(slot, operand.value, out)
+                }
+                Some(operand) => self.print_source(operand, slot, target, out),
+            }
+        }
+    }
+
+    /// A modifier's value, unless it goes without saying.
+    #[inline]
+    fn printed_value(&self, slot: &Slot, operand: Option<&Operand>) -> Option<i64> {
+        let mut default = i64::from(slot.default);
+        let mut value = operand.map_or(default, |operand| operand.value);
+        if slot.role.info().syntax == Syntax::Bits {
+            // Register halves set bits of op_sel too.
+            value |= i64::from(slot.field.get(&self.words));
+            let entries = (1 << slot.dwords) - 1;
+            (value, default) = (value & entries, default & entries);
+        } else if slot.role == Role::Cache {
+            value &= cache::ENCODED;
+        }
+        (value != default || slot.has(Slot::ALWAYS)).then_some(value)
+    }
+
+    #[inline]
+    fn print_source(&self, operand: &Operand, slot: &Slot, target: &Target, out: &mut Vec<u8>) {
+        let (before, after) = match (operand.is(kind::NEG), operand.is(kind::ABS)) {
+            _ if operand.is(kind::SEXT) => ("sext(", ")"),
+            (true, true) => ("-|", "|"),
+            (false, true) => ("|", "|"),
+            // `-1` would be another constant.
+            (true, false) if operand.is(kind::CONSTANT) => ("neg(", ")"),
+            (true, false) => ("-", ""),
+            (false, false) => ("", ""),
+        };
+        out.text(before);
+        if operand.is(kind::REGISTER) {
+            register::print(operand, target, out);
+        } else if operand.is(kind::CONSTANT) {
+            constant::print(operand, slot, out);
+        } else if operand.is(kind::LIST) {
+            for (index, address) in self.list(operand).iter().enumerate() {
+                out.text(if index == 0 { "[" } else { ", " });
+                register::print_tuple("v", address.index.into(), address.dwords, out);
+            }
+            out.push(b']');
+        } else {
+            out.text("off");
+        }
+        out.text(after);
+    }
+}

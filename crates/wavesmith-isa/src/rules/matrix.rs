@@ -1,0 +1,50 @@
+//! Rules of matrix instructions.
+
+use super::registers;
+use crate::Target;
+use crate::encode::Report;
+use crate::inst::Inst;
+use crate::operand::kind;
+use crate::tables::Role;
+use wavesmith_text::Fault;
+
+pub(super) fn accumulator(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    let (result, addend) = (&inst.operands[0], &inst.operands[3]);
+    if result.dwords > 4
+        && addend.is(kind::VECTOR)
+        && addend.code != result.code
+        && addend.overlaps(result)
+    {
+        let message =
+            "the accumulator must be the same registers as the result, or apart from them";
+        return Err(Fault::error("register-overlap", addend.span, message)
+            .with_label(result.span, "the result"));
+    }
+    Ok(())
+}
+
+pub(super) fn formats(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    let is_wmma = inst.layout().slot_for(Role::MatrixAFmt).is_some();
+    let formats = if is_wmma {
+        [Role::MatrixAFmt, Role::MatrixBFmt]
+    } else {
+        [Role::Cbsz, Role::Blgp]
+    };
+    for (source, format) in inst.operands[1..].iter().zip(formats) {
+        let bits = match inst.modifier(format) {
+            2 | 3 => 6,
+            4 => 4,
+            _ => 8,
+        };
+        let dwords = if is_wmma { 2 * bits } else { bits };
+        if source.dwords != dwords {
+            let name = format.info().name;
+            let message = format!(
+                "`{name}` gives this matrix {bits}-bit elements, which fill {}",
+                registers(dwords)
+            );
+            return Err(Fault::error("register-width", source.span, message));
+        }
+    }
+    Ok(())
+}

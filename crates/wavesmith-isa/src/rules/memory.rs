@@ -1,0 +1,153 @@
+//! Rules of memory instructions and exports.
+
+use super::registers;
+use crate::encode::Report;
+use crate::inst::Inst;
+use crate::operand::kind;
+use crate::tables::{Role, Slot, rule};
+use crate::{Features, Target, cache};
+use wavesmith_text::{Fault, Span};
+
+#[inline]
+pub(super) fn cache_policy(inst: &Inst, target: &Target) -> Result<(), Fault> {
+    let Some(policy) = inst
+        .operands()
+        .iter()
+        .find(|operand| operand.tag == Role::Cache)
+    else {
+        return Ok(());
+    };
+    let layout = inst.layout();
+    let message = match () {
+        _ if !target.has(Features::GFX12) => None,
+        _ if policy.value & cache::SCALE_OFFSET != 0 && !layout.has(rule::SCALED_OFFSET) => Some(
+            "scale_offset needs an offset in a register, from a scalar base or into scratch".into(),
+        ),
+        _ => cache::hint_fault(policy.value, layout),
+    };
+    message.map_or(Ok(()), |message| {
+        Err(Fault::error("cache-policy", policy.span, message))
+    })
+}
+
+pub(super) fn returning(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
+    let word = match () {
+        _ if target.has(Features::GFX12) => "th:TH_ATOMIC_RETURN",
+        _ if target.has(Features::GFX942) => "sc0",
+        _ => "glc",
+    };
+    let (first, policy) = (inst.operands[0].span, inst.operand(Role::Cache));
+    let message = match (
+        inst.layout().has(rule::RETURNING),
+        inst.modifier(Role::Cache) & cache::GLC != 0,
+    ) {
+        (true, false) => format!("an atomic with a destination needs `{word}`"),
+        (false, true) => {
+            format!("`{word}` returns the old value, but there is no destination for it")
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::error(
+        "cache-policy",
+        policy.map_or(first, |policy| policy.span),
+        message,
+    ))
+}
+
+#[inline]
+pub(super) fn same_file(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    if inst.kinds & kind::AGPR == 0 {
+        return Ok(());
+    }
+    match inst
+        .placed()
+        .find(|(slot, operand)| slot.accepts_any(kind::AGPR) && operand.is(kind::VGPR))
+    {
+        Some((_, operand)) => {
+            let message =
+                "data and result must all be vector registers, or all accumulation registers";
+            Err(Fault::error("operand-mismatch", operand.span, message))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn even_data(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    match inst.operand(Role::Data).filter(|data| data.code % 2 != 0) {
+        Some(data) => Err(Fault::error(
+            "register-alignment",
+            data.span,
+            "this register must be an even one",
+        )),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn wrong_size(span: Span, found: u8, wanted: u8, because: &str) -> Fault {
+    let size = |dwords| {
+        if dwords == 0 {
+            "`off`".into()
+        } else {
+            registers(dwords)
+        }
+    };
+    Fault::error(
+        "register-width",
+        span,
+        format!("expected {}, found {}", size(wanted), size(found)),
+    )
+    .with_help(because)
+}
+
+pub(super) fn buffer(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    let [idxen, offen, addr64, tfe] =
+        [Role::Idxen, Role::Offen, Role::Addr64, Role::Tfe].map(|tag| inst.modifier(tag) as u8);
+    for (slot, operand) in inst.placed() {
+        if operand.tag == Role::Addr64 && idxen + offen != 0 {
+            return Err(Fault::error(
+                "operand-mismatch",
+                operand.span,
+                "addr64 does not go with idxen or offen",
+            ));
+        }
+        let (wanted, because) = match slot.role {
+            Role::Addr => (
+                idxen + offen + 2 * addr64,
+                "idxen and offen each take an address register, and addr64 two",
+            ),
+            _ if slot.has(Slot::SIZED) => (
+                slot.dwords + tfe,
+                "the instruction gives the size of the data, and tfe adds one",
+            ),
+            _ => continue,
+        };
+        if operand.dwords != wanted {
+            return Err(wrong_size(operand.span, operand.dwords, wanted, because));
+        }
+    }
+    Ok(())
+}
+
+/// With `compr`, each register holds two components, and is written twice.
+pub(super) fn export(inst: &mut Inst, _: &Target, report: Report) -> Result<(), Fault> {
+    let is_compressed = inst.modifier(Role::Compr) != 0;
+    let sources = &mut inst.operands[1..5];
+    if is_compressed {
+        for pair in sources.chunks_mut(2) {
+            if pair[1].is(kind::VGPR) && pair[1].code != pair[0].code {
+                report(Fault::trap(
+                    "ignored-operand",
+                    pair[1].span,
+                    "with compr this register is not read; repeat the one before it",
+                ));
+            }
+            (pair[1].kind, pair[1].code, pair[1].dwords) =
+                (pair[0].kind, pair[0].code, pair[0].dwords);
+        }
+        inst.words[1] = u32::from(sources[0].code as u8) | u32::from(sources[2].code as u8) << 8;
+    }
+    for (index, source) in sources.iter().enumerate() {
+        inst.words[0] |= u32::from(source.is(kind::VGPR)) << index;
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! What masks cannot say: the rules that relate the operands of one instruction.
+
+mod dual;
+mod image;
+mod matrix;
+mod memory;
+mod vector;
+
+use crate::Target;
+use crate::encode::{Load, Report};
+use crate::inst::Inst;
+use crate::operand::kind;
+use crate::tables::rule;
+use wavesmith_text::Fault;
+
+type Check = fn(&mut Inst, &Target, Report) -> Result<(), Fault>;
+
+/// Each check, after the rules that call for it.
+const CHECKS: [(u64, Check); 11] = [
+    (rule::SEPARATE_RESULT, vector::separate_result),
+    (rule::WIDE_DPP, vector::wide_dpp),
+    (rule::PACKED_F32, vector::packed_f32),
+    (rule::MFMA, matrix::accumulator),
+    (rule::MATRIX_FORMATS, matrix::formats),
+    (rule::SAME_FILE, memory::same_file),
+    (rule::EVEN_DATA, memory::even_data),
+    (rule::RETURNING | rule::NOT_RETURNING, memory::returning),
+    (rule::BUFFER, memory::buffer),
+    (rule::EXPORT, memory::export),
+    (rule::IMAGE | rule::RAY, image::check),
+];
+
+const CHECKED: u64 = {
+    let (mut rules, mut index) = (0, 0);
+    while index < CHECKS.len() {
+        rules |= CHECKS[index].0;
+        index += 1;
+    }
+    rules
+};
+
+/// Checks an encoded instruction, and sets the bits that follow from several operands.
+#[inline(always)]
+pub(crate) fn apply(
+    inst: &mut Inst,
+    load: &Load,
+    target: &Target,
+    report: Report,
+) -> Result<(), Fault> {
+    let layout = inst.layout();
+    if inst.second.is_some() {
+        dual::check(inst, target)?;
+        return vector::constant_bus(inst, target);
+    }
+    if layout.has(rule::BUS)
+        && load.scalars + load.literals + u8::from(layout.has(rule::READS_VCC | rule::READS_M0)) > 1
+    {
+        vector::constant_bus(inst, target)?;
+    }
+    if inst.kinds & (kind::LDS_DIRECT | kind::HALF) != 0 {
+        vector::lds_direct(inst)?;
+        vector::halves(inst)?;
+    }
+    if inst.kinds & kind::NAMED != 0 {
+        memory::cache_policy(inst, target)?;
+    }
+    if layout.has(CHECKED) {
+        for (_, check) in CHECKS.iter().filter(|(rules, _)| layout.has(*rules)) {
+            check(inst, target, report)?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn registers(count: u8) -> String {
+    format!("{count} register{}", if count == 1 { "" } else { "s" })
+}

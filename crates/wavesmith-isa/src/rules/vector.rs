@@ -1,0 +1,193 @@
+//! Rules of vector arithmetic.
+
+use crate::encode::Report;
+use crate::inst::Inst;
+use crate::operand::{Operand, kind};
+use crate::tables::{Codec, Role, Slot, rule};
+use crate::{Features, Target};
+use wavesmith_text::{Fault, Span};
+
+/// Scalar registers and the literal reach the vector unit over a bus that carries one value, or
+/// two from gfx10. The same register twice is one value.
+pub(super) fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Fault> {
+    let has = |rules| inst.halves().any(|(form, _)| form.layout().has(rules));
+    let limit = if target.has(Features::GFX10) && !has(rule::NARROW_BUS) {
+        2
+    } else {
+        1
+    };
+    let is_lane = |slot: &Slot, operand: &Operand| slot.role == Role::Src1 && operand.is(kind::M0);
+    if has(rule::LANE_WRITE)
+        && !target.has(Features::GFX10)
+        && inst.placed().any(|(slot, operand)| is_lane(slot, operand))
+    {
+        return Ok(());
+    }
+    let m0 = if target.has(Features::GFX11) {
+        125
+    } else {
+        124
+    };
+    let implied = match () {
+        _ if has(rule::READS_VCC) => Some(("VCC", (106, 2))),
+        _ if has(rule::READS_M0) => Some(("M0", (m0, 1))),
+        _ => None,
+    };
+    // A register's code and size; a literal is told from one of another size by its own.
+    let mut values = [(0, 0); 8];
+    let mut spans = [Span::default(); 8];
+    let mut count = 0;
+    if let Some((_, register)) = implied {
+        (values[0], count) = (register, 1);
+    }
+    for (slot, operand) in inst
+        .placed()
+        .filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Inlaid)
+    {
+        let value = match () {
+            _ if operand.is_literal() => (255, if slot.element.bits() == 64 { 2 } else { 1 }),
+            _ if operand.is(kind::SCALAR) => (operand.code, operand.dwords),
+            _ => continue,
+        };
+        if values[..count].contains(&value) {
+            continue;
+        }
+        (values[count], spans[count]) = (value, operand.span);
+        count += 1;
+        if count > limit {
+            let capacity = if limit == 1 {
+                "one scalar register or literal"
+            } else {
+                "two scalar registers or literals"
+            };
+            let fault = Fault::error(
+                "constant-bus",
+                operand.span,
+                format!("this instruction can read only {capacity}"),
+            );
+            let others = &spans[usize::from(implied.is_some())..count - 1];
+            let fault = others.iter().fold(fault, |fault, &span| {
+                fault.with_label(span, "also on the constant bus")
+            });
+            let unnamed =
+                implied.map_or(String::new(), |(name, _)| format!("it reads {name} too; "));
+            return Err(
+                fault.with_help(format!("{unnamed}copy a source to a vector register first"))
+            );
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn lds_direct(inst: &Inst) -> Result<(), Fault> {
+    let layout = inst.layout();
+    for (slot, operand) in inst
+        .placed()
+        .filter(|(_, operand)| operand.is(kind::LDS_DIRECT))
+    {
+        if layout.has(rule::REVERSED | rule::NO_LDS_DIRECT) {
+            return Err(Fault::error(
+                "operand-mismatch",
+                operand.span,
+                "this instruction cannot read lds_direct",
+            ));
+        } else if slot.role != Role::Src0 {
+            return Err(Fault::error(
+                "operand-mismatch",
+                operand.span,
+                "only the first source can be lds_direct",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// `op_sel` says what `.l` and `.h` say, so it must not say otherwise.
+pub(super) fn halves(inst: &Inst) -> Result<(), Fault> {
+    let Some((op_sel, written)) = inst
+        .placed()
+        .find(|(slot, operand)| slot.role == Role::OpSel && operand.value != 0)
+    else {
+        return Ok(());
+    };
+    let mut selected = [0; 8];
+    op_sel.field.put(&mut selected, written.value as u32);
+    let is_selected = |bit: u8| selected[usize::from(bit / 32)] >> (bit % 32) & 1 != 0;
+    match inst.placed().find(|(slot, operand)| {
+        operand.is(kind::HALF) && operand.is(kind::HIGH_HALF) != is_selected(slot.hi)
+    }) {
+        Some((_, operand)) => Err(Fault::error(
+            "op-sel",
+            written.span,
+            "op_sel picks the other half of a register",
+        )
+        .with_label(operand.span, "this one")),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn separate_result(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    let Some((result, sources)) = inst.operands().split_first() else {
+        return Ok(());
+    };
+    match sources
+        .iter()
+        .find(|source| source.is(kind::VECTOR) && source.overlaps(result))
+    {
+        Some(source) => {
+            let message = "this instruction writes its result before it has read its sources, so they must not overlap";
+            Err(Fault::error("register-overlap", source.span, message)
+                .with_label(result.span, "the result"))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn wide_dpp(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
+    const ROW_SHARE: std::ops::Range<i64> = 0x150..0x160;
+    match inst
+        .operand(Role::DppCtrl)
+        .filter(|control| !ROW_SHARE.contains(&control.value))
+    {
+        Some(control) => {
+            let only = if target.has(Features::GFX12) {
+                "row_share"
+            } else {
+                "row_newbcast"
+            };
+            Err(Fault::error(
+                "dpp-control",
+                control.span,
+                format!("64-bit operands take only {only}"),
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+/// On gfx1250 both halves must pick the low word of a scalar source.
+pub(super) fn packed_f32(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
+    if !target.has(Features::GFX1250) {
+        return Ok(());
+    }
+    let selected = inst.modifier(Role::OpSel)
+        | inst
+            .operand(Role::OpSelHi)
+            .map_or(7, |operand| operand.value);
+    let sources = inst
+        .placed()
+        .filter(|(slot, _)| slot.has(Slot::SOURCE))
+        .map(|(_, operand)| operand);
+    match sources
+        .enumerate()
+        .find(|(index, source)| source.is(kind::SCALAR) && selected >> index & 1 != 0)
+    {
+        Some((_, source)) => Err(Fault::error(
+            "op-sel",
+            source.span,
+            "a scalar source has only a low half here",
+        )
+        .with_help("put 0 for it in both op_sel and op_sel_hi")),
+        None => Ok(()),
+    }
+}

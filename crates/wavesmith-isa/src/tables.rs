@@ -1,0 +1,346 @@
+//! The compiled tables, and the shapes of their rows.
+
+use crate::constant::Element;
+use crate::operand::kind::{self, *};
+use crate::{Condition, Target};
+use wavesmith_text::hash::{bucket, hash_name, place};
+
+include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
+
+/// A perfect hash of sorted names.
+pub(crate) struct NameIndex {
+    text: &'static str,
+    starts: &'static [u32],
+    seeds: &'static [u16],
+    places: &'static [u16],
+}
+
+impl NameIndex {
+    #[inline(always)]
+    pub fn find(&self, name: &[u8]) -> Option<usize> {
+        let hash = hash_name(name);
+        let seed = self.seeds[bucket(hash, self.seeds.len())];
+        let index = usize::from(self.places[place(hash, seed, self.places.len())]);
+        (self.text.as_bytes()[self.range(index)] == *name).then_some(index)
+    }
+
+    #[inline(always)]
+    fn range(&self, index: usize) -> std::ops::Range<usize> {
+        self.starts[index] as usize..self.starts[index + 1] as usize
+    }
+
+    #[inline]
+    pub fn name(&self, index: usize) -> &'static str {
+        &self.text[self.range(index)]
+    }
+
+    pub const fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        (0..self.len()).map(|index| self.name(index))
+    }
+}
+
+/// A word that an operand can start with.
+#[derive(Clone, Copy)]
+pub(crate) enum Keyword {
+    /// The first row of `NAMED_REGISTERS` with this name.
+    Register(u8),
+    Modifier(Role),
+    /// `no` and the name of a flag.
+    Cleared(Role),
+    Neg,
+    Abs,
+    Sext,
+    Lit,
+    Lit64,
+    Off,
+}
+
+pub(crate) struct NamedRegister {
+    pub name: &'static str,
+    pub code: u16,
+    pub dwords: u8,
+    pub kind: u64,
+    pub when: Condition,
+}
+
+/// How a role is written; `tables/operands.txt` explains each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Plain,
+    Flag,
+    Number,
+    Bits,
+    Choice,
+    Indexed,
+    Custom,
+    Operand,
+    Shared,
+}
+
+pub(crate) struct RoleInfo {
+    pub name: &'static str,
+    pub syntax: Syntax,
+    words: &'static str,
+}
+
+impl RoleInfo {
+    const NONE: RoleInfo = RoleInfo {
+        name: "",
+        syntax: Syntax::Plain,
+        words: "",
+    };
+
+    pub fn words(&self) -> impl Iterator<Item = &'static str> + Clone {
+        self.words.split(' ')
+    }
+}
+
+impl Role {
+    #[inline]
+    pub(crate) fn info(self) -> &'static RoleInfo {
+        &ROLES[self as usize]
+    }
+
+    #[inline]
+    pub(crate) fn is_modifier(self) -> bool {
+        !matches!(self.info().syntax, Syntax::Plain | Syntax::Operand)
+    }
+}
+
+/// An instruction as 32-bit words, with room for any bit number that a table can name.
+pub(crate) type Words = [u32; 8];
+
+/// Up to four runs of bits: where each starts in the instruction, its width, and where it starts
+/// in the value. No run crosses a word.
+#[derive(Clone, Copy)]
+pub(crate) struct Field([[u8; 3]; 4]);
+
+impl Field {
+    #[inline(always)]
+    fn pieces(&self) -> impl Iterator<Item = (usize, u32, u32, u32)> {
+        self.0
+            .iter()
+            .take_while(|piece| piece[1] != 0)
+            .map(|&[at, width, from]| {
+                (
+                    usize::from(at / 32),
+                    u32::from(at % 32),
+                    ((1u64 << width) - 1) as u32,
+                    u32::from(from),
+                )
+            })
+    }
+
+    /// Sets the bits that are 1 in `value`.
+    #[inline(always)]
+    pub fn put(&self, words: &mut Words, value: u32) {
+        for (word, shift, mask, from) in self.pieces() {
+            words[word] |= (value >> from & mask) << shift;
+        }
+    }
+
+    #[inline]
+    pub fn clear(&self, words: &mut Words) {
+        for (word, shift, mask, _) in self.pieces() {
+            words[word] &= !(mask << shift);
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, words: &Words) -> u32 {
+        self.pieces().fold(0, |value, (word, shift, mask, from)| {
+            value | (words[word] >> shift & mask) << from
+        })
+    }
+
+    /// The bits of a value that have a place.
+    #[inline]
+    pub fn mask(&self) -> u32 {
+        self.pieces()
+            .fold(0, |all, (_, _, mask, from)| all | mask << from)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Codec {
+    /// A register, or a constant as a source code.
+    Source,
+    /// A constant that is always the literal.
+    Inlaid,
+    Number,
+    Branch,
+}
+
+/// The place of one operand or modifier in a layout.
+pub(crate) struct Slot {
+    /// Bits of [`kind`].
+    pub accepts: u64,
+    pub min: i64,
+    pub max: i64,
+    pub field: Field,
+    pub default: u8,
+    pub role: Role,
+    /// What a named operand must be tagged as.
+    pub tag: Role,
+    pub codec: Codec,
+    pub element: Element,
+    /// The size of a register; for a number, of its field in bits.
+    pub dwords: u8,
+    /// How many low bits of a register's code the field leaves out.
+    pub shift: u8,
+    pub flags: u8,
+    /// Whether neg and abs, having no bits here, are applied to a constant's value.
+    pub folds: bool,
+    // The bits that go with the field, or `NO_BIT`.
+    pub neg: u8,
+    pub abs: u8,
+    pub sext: u8,
+    pub hi: u8,
+    pub acc: u8,
+    pub scalar: u8,
+}
+
+/// Past the end of every instruction, so that setting it needs no test.
+pub(crate) const NO_BIT: u8 = 255;
+
+impl Slot {
+    pub const OPTIONAL: u8 = 1;
+    pub const IMPLIED: u8 = 2;
+    pub const ALWAYS: u8 = 4;
+    pub const HEX: u8 = 8;
+    pub const AUTO: u8 = 16;
+    pub const SIZED: u8 = 32;
+    pub const SOURCE: u8 = 64;
+    pub const STRICT: u8 = 128;
+
+    const EMPTY: Slot = Slot {
+        accepts: 0,
+        min: 0,
+        max: 0,
+        field: Field([[0; 3]; 4]),
+        default: 0,
+        role: Role::None,
+        tag: Role::None,
+        codec: Codec::Source,
+        element: Element::B32,
+        dwords: 0,
+        shift: 0,
+        flags: 0,
+        folds: false,
+        neg: NO_BIT,
+        abs: NO_BIT,
+        sext: NO_BIT,
+        hi: NO_BIT,
+        acc: NO_BIT,
+        scalar: NO_BIT,
+    };
+
+    #[inline]
+    pub fn has(&self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    #[inline]
+    pub fn accepts_any(&self, kinds: u64) -> bool {
+        self.accepts & kinds != 0
+    }
+}
+
+/// A signature in a form, on a family. Instructions that differ only in opcode share one.
+pub(crate) struct Layout {
+    /// The fixed bits, and the defaults of the fields.
+    pub base: [u32; 4],
+    /// Bits of [`rule`].
+    pub rules: u64,
+    pub opcode: Field,
+    first_slot: u32,
+    slot_count: u8,
+    /// In bytes, without a literal or further image addresses.
+    pub size: u8,
+    /// Which of the first operands have a syntax of their own.
+    pub special: [Role; 3],
+    /// From this position on, a word such as `glc` is a modifier and not a symbol.
+    pub flags_from: u8,
+}
+
+impl Layout {
+    #[inline(always)]
+    pub fn slots(&self) -> impl ExactSizeIterator<Item = &'static Slot> + Clone + use<> {
+        let list = &SLOT_LISTS[self.first_slot as usize..][..usize::from(self.slot_count)];
+        list.iter().map(|&slot| &SLOTS[usize::from(slot)])
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, index: u8) -> &'static Slot {
+        &SLOTS[usize::from(SLOT_LISTS[self.first_slot as usize + usize::from(index)])]
+    }
+
+    pub fn slot_for(&self, role: Role) -> Option<&'static Slot> {
+        self.slots().find(|slot| slot.role == role)
+    }
+
+    #[inline(always)]
+    pub fn has(&self, rules: u64) -> bool {
+        self.rules & rules != 0
+    }
+}
+
+/// The spellings of a mnemonic, and the places in a dual instruction, that reach a form.
+pub(crate) mod variant {
+    pub const UNSUFFIXED: u16 = 1;
+    pub const E32: u16 = 2;
+    pub const E64: u16 = 4;
+    pub const SDWA: u16 = 8;
+    pub const DPP: u16 = 16;
+    pub const E64_DPP: u16 = 32;
+    pub const DUAL_X: u16 = 64;
+    pub const DUAL_Y: u16 = 128;
+    pub const DUAL3: u16 = 256;
+}
+
+/// One way to write one instruction: a layout, an opcode, and who may use it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Form(u64);
+
+impl Form {
+    /// A mnemonic's forms on a target's family, in the order in which they are tried.
+    #[inline(always)]
+    pub fn all_of(
+        mnemonic: usize,
+        target: &Target,
+    ) -> impl ExactSizeIterator<Item = Form> + Clone + use<> {
+        let entry = ENTRIES[target.family() as usize * MNEMONICS.len() + mnemonic] as usize;
+        FORMS[entry >> 8..][..entry & 0xff]
+            .iter()
+            .map(|&bits| Form(bits))
+    }
+
+    #[inline(always)]
+    pub fn layout(self) -> &'static Layout {
+        &LAYOUTS[usize::from(self.0 as u16)]
+    }
+
+    #[inline]
+    pub fn name(self) -> &'static str {
+        MNEMONICS.name(usize::from((self.0 >> 16) as u16))
+    }
+
+    #[inline(always)]
+    pub fn opcode(self) -> u32 {
+        (self.0 >> 32) as u32 & 0xfff
+    }
+
+    #[inline(always)]
+    pub fn is_on(self, target: &Target) -> bool {
+        target.meets(CONDITIONS[usize::from((self.0 >> 44) as u8)])
+    }
+
+    #[inline(always)]
+    pub fn variants(self) -> u16 {
+        (self.0 >> 52) as u16
+    }
+}

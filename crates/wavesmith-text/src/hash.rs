@@ -1,0 +1,38 @@
+//! The hash of the perfect-hash name tables, shared by their builder and their reader.
+
+#[inline]
+fn mix(state: u64, word: u64) -> u64 {
+    let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline]
+pub fn hash_name(name: &[u8]) -> u64 {
+    let state = name.len() as u64;
+    match name.last_chunk() {
+        Some(last) => {
+            let words = name[..name.len() - 1].as_chunks().0.iter();
+            mix(
+                words.fold(state, |state, word| mix(state, u64::from_le_bytes(*word))),
+                u64::from_le_bytes(*last),
+            )
+        }
+        None => mix(
+            0,
+            name.iter()
+                .fold(state, |word, &byte| word << 8 | u64::from(byte)),
+        ),
+    }
+}
+
+/// `count` is a power of two.
+#[inline]
+pub fn bucket(hash: u64, count: usize) -> usize {
+    (hash >> 40) as usize & (count - 1)
+}
+
+/// `count` is a power of two.
+#[inline]
+pub fn place(hash: u64, seed: u16, count: usize) -> usize {
+    ((hash ^ u64::from(seed)).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 40) as usize & (count - 1)
+}
