@@ -1,0 +1,186 @@
+use std::fmt;
+
+use wavesmith_asm::{Level, Position, StepKind};
+
+/// One fault. Its [name](Diagnostic::name) is stable; its wording is not.
+///
+/// ```
+/// use wavesmith::{Options, Severity, assemble};
+///
+/// let source = ".macro stop\n  s_endpgn\n.endm\nstop";
+/// let options = Options::new().target("gfx942".parse()?).file_name("k.s");
+/// let error = assemble(source, &options).unwrap_err();
+///
+/// let fault = &error.diagnostics()[0];
+/// assert_eq!((fault.severity(), fault.name()), (Severity::Error, "unknown-instruction"));
+/// let place = fault.location().unwrap();
+/// assert_eq!((place.file(), place.line(), place.column()), ("k.s", 2, 3));
+/// assert_eq!((place.end_column(), place.source_line()), (11, "  s_endpgn"));
+/// let call = &fault.notes()[0];
+/// assert!(call.message().contains("`stop`"));
+/// assert_eq!(call.location().to_string(), "k.s:4:1");
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    name: &'static str,
+    severity: Severity,
+    message: String,
+    help: Option<String>,
+    location: Option<Location>,
+    notes: Vec<Note>,
+}
+
+/// How grave a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// There is no output.
+    Error,
+    /// There is output all the same.
+    Warning,
+}
+
+/// A stretch of one line of source. It displays as `FILE:LINE:COLUMN`; see [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location(Position);
+
+/// Another place that plays a part in a [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    message: String,
+    location: Location,
+}
+
+impl Diagnostic {
+    pub(crate) fn of_source(found: wavesmith_asm::Diagnostic) -> Diagnostic {
+        let labels = found.labels.into_iter().map(|it| (it.text, it.position));
+        let chain = found.chain.into_iter().map(|step| {
+            let message = match step.kind {
+                StepKind::Macro(name) => format!("in the macro `{name}`, called here"),
+                StepKind::Repeat => "in the block repeated here".into(),
+                StepKind::Include => "in the file included here".into(),
+            };
+            (message, step.position)
+        });
+        let note = |(message, position)| Note {
+            message,
+            location: Location(position),
+        };
+        Diagnostic {
+            name: found.name,
+            severity: match found.level {
+                Level::Error => Severity::Error,
+                Level::Warning => Severity::Warning,
+            },
+            message: found.message,
+            help: found.help,
+            location: Some(Location(found.position)),
+            notes: labels.chain(chain).map(note).collect(),
+        }
+    }
+
+    pub(crate) fn of_object(error: wavesmith_object::Error) -> Diagnostic {
+        Diagnostic {
+            name: error.name,
+            severity: Severity::Error,
+            message: error.message,
+            help: error.help,
+            location: None,
+            notes: Vec::new(),
+        }
+    }
+
+    /// The kebab-case name of this kind of fault, such as `unknown-instruction`.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Whether it is an error.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The way out.
+    pub fn help(&self) -> Option<&str> {
+        self.help.as_deref()
+    }
+
+    /// Absent for a fault of an option, an object or a link.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+
+    /// Related places, then the macros, repeats and includes that led here, innermost first.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+}
+
+impl Location {
+    /// The [source's name](crate::Options::file_name), or an [included](crate::Included) file's.
+    pub fn file(&self) -> &str {
+        &self.0.file
+    }
+
+    /// From 1.
+    pub fn line(&self) -> u32 {
+        self.0.line
+    }
+
+    /// From 1, in bytes.
+    pub fn column(&self) -> u32 {
+        self.0.column
+    }
+
+    /// The column just after the stretch.
+    pub fn end_column(&self) -> u32 {
+        self.0.column.saturating_add(self.0.underline.len() as u32)
+    }
+
+    /// The line, for showing: of a very long one, only the part around the column.
+    pub fn source_line(&self) -> &str {
+        &self.0.source_line
+    }
+}
+
+impl Note {
+    /// What part the place plays.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The place.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file(), self.line(), self.column())
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(location) = &self.location {
+            write!(f, "{location}: ")?;
+        }
+        let severity = match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        };
+        write!(f, "{severity}: {} [{}]", self.message, self.name)?;
+        if let Some(help) = &self.help {
+            write!(f, "\n  help: {help}")?;
+        }
+        let mut notes = self.notes.iter();
+        notes.try_for_each(|note| write!(f, "\n{}: note: {}", note.location, note.message))
+    }
+}
