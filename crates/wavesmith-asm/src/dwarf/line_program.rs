@@ -9,8 +9,7 @@ use super::lines::{Entry, Row};
 use super::writer::{self, Encode, Writer};
 use super::{ADDRESS_SIZE, WORD};
 use crate::Assembler;
-use crate::sections::Place;
-use crate::symbols::SymbolId;
+use crate::sections::{Place, SectionId};
 
 const LINE_BASE: i64 = -5;
 const LINE_RANGE: u64 = 14;
@@ -24,7 +23,6 @@ const CONSTANT_ADVANCE: u64 = (255 - FIRST_SPECIAL) / LINE_RANGE;
 pub fn write(asm: &mut Assembler, files: &FileTable) -> Place {
     let version = asm.dwarf.version;
     let sections = std::mem::take(&mut asm.dwarf.lines.sections);
-    let mut strings = Strings::new(asm);
     let mut out = Writer::new(asm, ".debug_line", 0);
     let table = out.open();
     out.number(version.into(), 2);
@@ -46,7 +44,7 @@ pub fn write(asm: &mut Assembler, files: &FileTable) -> Place {
     ]);
     out.extend(OPERAND_COUNTS);
     match version {
-        5.. => described_names(&mut out, files, &mut strings),
+        5.. => described_names(&mut out, files),
         _ => plain_names(&mut out, files),
     }
     out.close(header);
@@ -54,23 +52,23 @@ pub fn write(asm: &mut Assembler, files: &FileTable) -> Place {
         sequences(&mut out, entries, version);
     }
     out.close(table);
-    if version >= 5 {
-        strings.write(asm);
-    }
     table
 }
 
-/// The contents of `.debug_line_str`, each string once.
+/// What is to be added to `.debug_line_str`, each string once.
 struct Strings<'t> {
-    start: SymbolId,
+    section: SectionId,
     bytes: Vec<u8>,
     offsets: HashMap<&'t [u8], usize>,
 }
 
 impl<'t> Strings<'t> {
     fn new(asm: &mut Assembler) -> Self {
+        let flags = elf::SHF_MERGE | elf::SHF_STRINGS;
+        let section = asm.section(b".debug_line_str", elf::SHT_PROGBITS, flags);
+        asm.sections[section].entry_size = 1;
         Strings {
-            start: asm.symbols.unnamed(),
+            section,
             bytes: Vec::new(),
             offsets: HashMap::default(),
         }
@@ -81,19 +79,16 @@ impl<'t> Strings<'t> {
         if offset == self.bytes.len() {
             self.bytes.string(text);
         }
-        out.symbol(self.start, offset as u64, 4);
+        let section = &out.asm.sections[self.section];
+        let (symbol, offset) = (section.symbol, section.size + offset as u64);
+        out.symbol(symbol, offset, 4);
     }
 
     fn write(self, asm: &mut Assembler) {
-        let mut out = Writer::new(asm, ".debug_line_str", elf::SHF_MERGE | elf::SHF_STRINGS);
-        let (section, start) = (out.section(), out.here());
-        out.extend(self.bytes);
-        asm.sections[section].entry_size = 1;
-        // Only offsets from the section's own symbol are relocated as such in a merged section.
-        let base = asm.reference(asm.sections[section].symbol, None);
-        let offset = wavesmith_text::Value::Constant(asm.sections.offset_of(start) as i64);
-        let value = asm.exprs.binary(crate::expr::Binary::Add, base, offset);
-        asm.symbols[self.start].state = crate::symbols::State::Variable(asm.exprs.id(value));
+        asm.sections.push();
+        asm.sections.switch(self.section, 0);
+        asm.emit_bytes(&self.bytes);
+        asm.sections.pop();
     }
 }
 
@@ -111,7 +106,8 @@ fn plain_names(out: &mut Writer, table: &FileTable) {
     out.push(0);
 }
 
-fn described_names<'t>(out: &mut Writer, table: &'t FileTable, strings: &mut Strings<'t>) {
+fn described_names(out: &mut Writer, table: &FileTable) {
+    let mut strings = Strings::new(out.asm);
     let describe = |out: &mut Writer, columns: &[(DwLnct, DwForm)]| {
         out.push(columns.len() as u8);
         for (content, form) in columns {
@@ -146,6 +142,7 @@ fn described_names<'t>(out: &mut Writer, table: &'t FileTable, strings: &mut Str
             strings.refer(out, file.source.as_deref().unwrap_or_default());
         }
     }
+    strings.write(out.asm);
 }
 
 /// Writes the entries of one section.

@@ -34,7 +34,7 @@ fn debug_sections(source: &Path, assembler: &str) -> String {
             .iter()
             .filter(|it| !it.name.starts_with(b".text"))
         {
-            let hex = String::from_iter(section.data.iter().map(|byte| format!("{byte:02x}")));
+            let hex = hex(&section.data);
             let name = section.name.escape_ascii();
             text += &format!("{name} {:#x} {} {hex}\n", section.flags, section.align);
             for it in &section.relocations {
@@ -81,4 +81,40 @@ fn messages() {
             "{source:?}"
         );
     }
+}
+
+/// LLVM 22 lacks these directives. The bytes are those of the LLVM in Triton 3.9.
+#[test]
+fn newer_frame_rules_are_llvms() {
+    for (rule, expected) in [
+        (
+            "register_pair 16, 62, 32, 63, 31",
+            "101009903e9304903f9d1f00",
+        ),
+        (
+            "vector_registers 16, 2600, 1, 32, 2601, 2, 32",
+            "10100c90a8149d202090a9149d2040",
+        ),
+        ("vector_registers 65, 2600, 3, 32", "10410690a814e9050c"),
+        (
+            "vector_offset 2600, 32, 17, 64, 256",
+            "10a8141190a81416e9058002e907119408e90c2040",
+        ),
+        (
+            "vector_register_mask 2600, 3072, 32, 17, 64",
+            "10a8140f90a814908018e907119408e90c2040",
+        ),
+    ] {
+        let source = format!(".cfi_startproc\n.cfi_llvm_{rule}\n.cfi_endproc");
+        let bytes = Sandbox::new()
+            .feed("wavesmith as -c --target gfx942 -", &source)
+            .succeeds();
+        let object = Object::read(&bytes).unwrap();
+        let frames = hex(&object.section_named(".eh_frame").unwrap().data);
+        assert!(frames.contains(expected), "{rule}: {frames}");
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
