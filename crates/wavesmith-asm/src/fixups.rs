@@ -82,19 +82,27 @@ impl Assembler<'_> {
         for fixup in std::mem::take(&mut self.fixups) {
             let section = self.sections.section_of(fixup.place);
             match self.resolve_fixup(&fixup) {
-                Ok(Resolution::Bytes(value)) => {
-                    let (at, width) = (fixup.place.offset as usize, fixup.kind.width().into());
-                    let data = &mut self.sections.parts[fixup.place.part as usize].data;
-                    data[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
-                }
+                Ok(Resolution::Bytes(value)) => self.patch(&fixup, value),
                 Ok(_) if self.sections[section].kind == elf::SHT_NOBITS => {
                     self.report_stored_in_nobits(section, fixup.location);
                 }
-                Ok(Resolution::Relocation(relocation)) => relocations.push(relocation),
+                Ok(Resolution::Relocation(relocation)) => {
+                    // Until it is linked, a branch goes to itself.
+                    if fixup.kind == FixupKind::Branch {
+                        self.patch(&fixup, -1);
+                    }
+                    relocations.push(relocation);
+                }
                 Err(fault) => self.report_at(fixup.location, fault),
             }
         }
         relocations
+    }
+
+    fn patch(&mut self, fixup: &Fixup, value: i64) {
+        let (at, width) = (fixup.place.offset as usize, fixup.kind.width().into());
+        let data = &mut self.sections.parts[fixup.place.part as usize].data;
+        data[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
     }
 
     fn final_sum(&mut self, expression: ExprId) -> Result<Sum, Fault> {
@@ -224,6 +232,7 @@ impl Assembler<'_> {
         if let (Some(named), Some(label)) = (symbol, sum.add)
             && let State::Label(place) = self.symbols[label].state
             && self.is_local(named)
+            && !matches!(fixup.kind, FixupKind::Explicit { .. })
         {
             let home = &self.sections[self.sections.section_of(place)];
             let merged = home.flags & elf::SHF_MERGE != 0 && addend != 0;

@@ -1,4 +1,4 @@
-//! Giving every gap its size, and then its bytes.
+//! Giving every gap its size, and so every label its offset.
 
 use wavesmith_object::elf;
 use wavesmith_text::{ExprId, Fault, Span, Value};
@@ -6,37 +6,14 @@ use wavesmith_text::{ExprId, Fault, Span, Value};
 use crate::Assembler;
 use crate::emit::leb128;
 use crate::expr::Stage;
-use crate::sections::{GapKind, Pattern, Place, SectionId};
+use crate::sections::{GapKind, Place, SectionId};
 use crate::source::Location;
-use crate::symbols::State;
+use crate::symbols::{State, SymbolId};
 
-const S_NOP: Pattern = Pattern {
-    value: 0xbf80_0000,
-    width: 4,
-};
 /// Passes in which nothing grows for good, after which sizes count as going round in circles.
 const PASSES: usize = 64;
 /// Keeps sums of offsets from overflowing.
 const LARGEST_SECTION: u64 = 1 << 60;
-
-impl Pattern {
-    pub const fn byte(value: u8) -> Pattern {
-        Pattern {
-            value: value as u64,
-            width: 1,
-        }
-    }
-
-    pub fn write(self, out: &mut [u8]) {
-        let bytes = self.value.to_le_bytes();
-        match self.width {
-            _ if self.value == 0 => out.fill(0),
-            ..=1 => out.fill(bytes[0]),
-            width => (out.chunks_mut(width.into()))
-                .for_each(|chunk| chunk.copy_from_slice(&bytes[..chunk.len()])),
-        }
-    }
-}
 
 /// A gap, by the place just before it.
 type GapAt = Place;
@@ -65,11 +42,11 @@ impl Assembler<'_> {
         }
     }
 
-    fn gaps_of(&self, part: u32) -> impl Iterator<Item = usize> + use<> {
+    pub fn gaps_of(&self, part: u32) -> impl Iterator<Item = usize> + use<> {
         0..self.sections.parts[part as usize].gaps.len()
     }
 
-    fn gap(&self, part: u32, index: usize) -> (GapAt, GapKind, u64, Location) {
+    pub fn gap(&self, part: u32, index: usize) -> (GapAt, GapKind, u64, Location) {
         let gap = &self.sections.parts[part as usize].gaps[index];
         let place = Place {
             part,
@@ -112,7 +89,7 @@ impl Assembler<'_> {
     }
 
     /// Nothing for a gap that only ever grows.
-    fn gap_size(&mut self, place: GapAt, kind: GapKind) -> Option<Result<u64, Fault>> {
+    pub fn gap_size(&mut self, place: GapAt, kind: GapKind) -> Option<Result<u64, Fault>> {
         let offset = self.sections.offset_of(place);
         let fault = |name, message| Fault::error(name, Span::default(), message);
         Some(match kind {
@@ -132,7 +109,7 @@ impl Assembler<'_> {
                 )),
                 Err(why) => Err(self.explain(why, Stage::LaidOut, Span::default())),
             },
-            GapKind::Org { offset: goal, .. } => self.org_offset(goal, place).and_then(|goal| {
+            GapKind::Org { offset: goal, .. } => self.org_offset(goal).and_then(|(goal, _)| {
                 let size = u64::try_from(goal)
                     .ok()
                     .and_then(|goal| goal.checked_sub(offset));
@@ -143,26 +120,28 @@ impl Assembler<'_> {
         })
     }
 
-    fn org_offset(&mut self, goal: Value, place: GapAt) -> Result<i64, Fault> {
+    /// With the section of the label that it counts from, if any.
+    pub fn org_offset(&mut self, goal: Value) -> Result<(i64, Option<SectionId>), Fault> {
         let id = match goal {
-            Value::Constant(offset) => return Ok(offset),
+            Value::Constant(offset) => return Ok((offset, None)),
             Value::Deferred(id) => id,
         };
-        let section = self.sections.section_of(place);
         let offset = self.evaluate(id, Stage::LaidOut).and_then(|sum| {
-            match (
-                sum.add.and_then(|add| self.offset_in(add, section)),
-                sum.subtract,
-            ) {
-                (Some(offset), None) => Ok(sum.constant.wrapping_add(offset as i64)),
-                _ => sum.number(),
+            match (sum.add.map(|add| self.symbols[add].state), sum.subtract) {
+                (Some(State::Label(label)), None) => {
+                    let offset = sum
+                        .constant
+                        .wrapping_add(self.sections.offset_of(label) as i64);
+                    Ok((offset, Some(self.sections.section_of(label))))
+                }
+                _ => Ok((sum.number()?, None)),
             }
         });
         offset.map_err(|why| self.explain(why, Stage::LaidOut, Span::default()))
     }
 
     /// The offset of a label, if it is in `section`.
-    pub fn offset_in(&self, symbol: crate::symbols::SymbolId, section: SectionId) -> Option<u64> {
+    pub fn offset_in(&self, symbol: SymbolId, section: SectionId) -> Option<u64> {
         match self.symbols[symbol].state {
             State::Label(place) if self.sections.section_of(place) == section => {
                 Some(self.sections.offset_of(place))
@@ -229,112 +208,6 @@ impl Assembler<'_> {
             let location = largest.map(|gap| gap.location).unwrap_or_default();
             let fault = self.sections_too_large(Span::default());
             self.report_at(location, fault);
-        }
-    }
-
-    /// Takes the bytes of a section with its gaps filled; none for one that stores no bytes.
-    pub fn take_contents(&mut self, id: SectionId) -> Vec<u8> {
-        let stored = self.sections[id].kind != elf::SHT_NOBITS;
-        let mut contents = Vec::new();
-        for (_, part) in self.sections[id].parts.clone() {
-            let mut data = std::mem::take(&mut self.sections.parts[part as usize].data);
-            if !stored && data.iter().any(|&byte| byte != 0) {
-                self.report_stored_in_nobits(id, self.sections[id].location);
-            }
-            let fillings: Vec<_> =
-                (self.gaps_of(part).map(|index| self.filling(part, index))).collect();
-            if !stored {
-                continue;
-            }
-            // In place and from the back, so that a large section is never held twice.
-            let gaps = &self.sections.parts[part as usize].gaps;
-            let mut end = data.len();
-            let grown = gaps.last().map_or(0, |gap| gap.total as usize);
-            data.reserve_exact(grown);
-            data.resize(end + grown, 0);
-            for (gap, filling) in gaps.iter().zip(fillings).rev() {
-                let (at, total) = (gap.at as usize, gap.total as usize);
-                if total > 0 {
-                    data.copy_within(at..end, at + total);
-                    filling.write(&mut data[at + total - gap.size as usize..at + total]);
-                }
-                end = at;
-            }
-            match contents.is_empty() {
-                true => contents = data,
-                false => contents.extend(data),
-            }
-        }
-        contents
-    }
-
-    pub fn report_stored_in_nobits(&mut self, id: SectionId, location: Location) {
-        let name = self.symbols.shown(self.sections[id].symbol);
-        let message = format!("section `{name}` is `@nobits`, so it can hold only zeros");
-        self.error_at(location, "data-in-nobits", message);
-    }
-
-    /// What goes in a gap. Whatever is wrong with the gap is reported here, once sizes are final.
-    fn filling(&mut self, part: u32, index: usize) -> Filling {
-        let (place, kind, size, location) = self.gap(part, index);
-        if let Some(Err(fault)) = self.gap_size(place, kind) {
-            self.report_at(location, fault);
-        }
-        let filling = match kind {
-            GapKind::Align { pattern: None, .. } | GapKind::AfterBranch { .. } => Filling::Nops,
-            GapKind::Align {
-                pattern: Some(pattern),
-                ..
-            } => {
-                if size % u64::from(pattern.width) != 0 {
-                    let width = pattern.width;
-                    let message = format!(
-                        "{size} bytes of padding are not a whole number of {width}-byte values"
-                    );
-                    self.error_at(location, "bad-alignment", message);
-                }
-                Filling::Pattern(pattern)
-            }
-            GapKind::Fill { pattern, .. } => Filling::Pattern(pattern),
-            GapKind::Org { fill, .. } => Filling::Pattern(Pattern::byte(fill)),
-            GapKind::Leb128 { value, signed } => {
-                let value = self.final_number(Value::Deferred(value), location);
-                Filling::Leb128(value.unwrap_or(0), signed)
-            }
-        };
-        let section = self.sections.section_of(place);
-        let zeros = matches!(
-            filling,
-            Filling::Pattern(Pattern { value: 0, .. }) | Filling::Nops
-        );
-        if self.sections[section].kind == elf::SHT_NOBITS && !zeros {
-            self.report_stored_in_nobits(section, location);
-        }
-        filling
-    }
-}
-
-enum Filling {
-    Pattern(Pattern),
-    /// Zeros up to a multiple of four bytes, then `s_nop 0`.
-    Nops,
-    Leb128(i64, bool),
-}
-
-impl Filling {
-    fn write(self, out: &mut [u8]) {
-        match self {
-            Filling::Pattern(pattern) => pattern.write(out),
-            Filling::Nops => {
-                let (odd, words) = out.split_at_mut(out.len() % 4);
-                odd.fill(0);
-                S_NOP.write(words);
-            }
-            Filling::Leb128(value, signed) => {
-                let mut bytes = Vec::new();
-                leb128(value, signed, out.len(), &mut bytes);
-                out.copy_from_slice(&bytes[..out.len()]);
-            }
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod amdgpu;
 mod assembler;
+mod contents;
 mod diagnostic;
 mod directives;
 mod dwarf;

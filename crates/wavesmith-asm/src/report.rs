@@ -107,7 +107,7 @@ impl Assembler<'_> {
         let diagnostic = self.resolve(at, level, fault, labels, expanded);
         self.reports.weight += 1 + diagnostic.chain.len();
         self.output.diagnostics.push(diagnostic);
-        if self.reports.weight > limit {
+        if self.reports.weight > limit && !self.abandoned {
             let message = "too many faults to go on".into();
             let fault = self.past_limit("diagnostics-limit", Span::default(), message);
             let last = self.resolve(at, Level::Error, fault, Vec::new(), None);

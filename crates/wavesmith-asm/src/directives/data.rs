@@ -103,6 +103,15 @@ impl Assembler<'_> {
         let length = expr::float_length(cursor.rest()).unwrap_or(word.len());
         let written = lex::lossy(&cursor.rest()[..length]).to_ascii_lowercase();
         let numeric = written.starts_with(|first: char| first.is_ascii_digit() || first == '.');
+        if written.bytes().all(|byte| byte.is_ascii_digit())
+            && numeric
+            && written.parse::<u64>().is_err()
+        {
+            let message = "a whole number here has at most 64 bits";
+            return Err(
+                Fault::error("out-of-range", cursor.token_span(), message).with_help("add `.0`")
+            );
+        }
         let value = match &*written {
             "inf" | "infinity" => Some(F::INFINITY),
             "nan" => Some(F::qnan(Some(u128::MAX))),

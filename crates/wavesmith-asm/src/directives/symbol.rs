@@ -75,6 +75,14 @@ impl Assembler<'_> {
     pub(super) fn set(&mut self, cursor: &mut Cursor, redefinable: bool) -> Result<(), Fault> {
         let start = cursor.pos;
         let name = lex::symbol_name(cursor)?;
+        if name == b"." {
+            let fault = Fault::error(
+                "syntax",
+                cursor.span_from(start),
+                "`.` is not a symbol's name",
+            );
+            return Err(fault.with_help("move on with `.org` or `. =`"));
+        }
         cursor.expect(b',')?;
         self.assignment(
             name,

@@ -179,6 +179,11 @@ impl Assembler<'_> {
             Node::Binary(operator, ..) => {
                 let (right, left) = (work.pop(), work.pop());
                 let (left, right) = (left?, right?);
+                // As in LLVM, the distance to a variable waits for layout.
+                let stage = match (stage, left.alias.or(right.alias)) {
+                    (Stage::Reading, Some(_)) => Stage::Operand,
+                    _ => stage,
+                };
                 match operator {
                     Binary::Add => self.add(left, right, stage),
                     Binary::Subtract => self.add(left, right.negated()?, stage),

@@ -4,13 +4,23 @@ use wavesmith_text::{Cursor, Fault, Span, is_name_part};
 
 use crate::lex;
 
-/// Takes a plain decimal number of up to 18 digits, which most numbers are.
+/// Takes a plain decimal or hexadecimal number that cannot overflow, which most numbers are.
 #[inline(always)]
-pub fn short_decimal(cursor: &mut Cursor) -> Option<i64> {
+pub fn short_integer(cursor: &mut Cursor) -> Option<i64> {
     let (mut value, mut length) = (i64::from(cursor.peek() - b'0'), 1);
-    while value != 0 && length < 18 && cursor.peek_at(length).is_ascii_digit() {
-        value = value * 10 + i64::from(cursor.peek_at(length) - b'0');
-        length += 1;
+    if value != 0 {
+        while length < 18 && cursor.peek_at(length).is_ascii_digit() {
+            value = value * 10 + i64::from(cursor.peek_at(length) - b'0');
+            length += 1;
+        }
+    } else if cursor.peek_at(1) == b'x' && cursor.peek_at(2).is_ascii_hexdigit() {
+        length = 2;
+        while length < 18
+            && let Some(digit) = char::from(cursor.peek_at(length)).to_digit(16)
+        {
+            value = value << 4 | i64::from(digit);
+            length += 1;
+        }
     }
     if is_name_part(cursor.peek_at(length)) {
         return None;

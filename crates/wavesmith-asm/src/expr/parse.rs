@@ -99,7 +99,7 @@ impl Assembler<'_> {
     fn primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
         let first = cursor.peek();
         if first.is_ascii_digit() {
-            if let Some(value) = number::short_decimal(cursor) {
+            if let Some(value) = number::short_integer(cursor) {
                 return Ok(Value::Constant(value));
             }
         } else if is_name_start(first) {

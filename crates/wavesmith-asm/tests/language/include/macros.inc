@@ -1,0 +1,3 @@
+.macro shared value
+  .byte \value
+.endm

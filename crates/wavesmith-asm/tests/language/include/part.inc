@@ -1,0 +1,2 @@
+.long 0x11
+inner = 7
