@@ -39,10 +39,13 @@ struct Marker {
 
 pub fn start(asm: &mut Assembler) {
     let (main, directory) = (&asm.sources.files[0], &asm.options.compilation_directory);
-    let path = asm.options.debug_main_file.as_ref().unwrap_or(&main.path);
+    let mut path = main.path.clone();
+    if let Some(name) = &asm.options.debug_main_file {
+        path.replace_range(path.rfind('/').map_or(0, |slash| slash + 1).., name);
+    }
     let inside = path.strip_prefix(directory.trim_end_matches('/'));
     let inside = inside.filter(|_| !directory.is_empty());
-    let name = inside.and_then(|it| it.strip_prefix('/')).unwrap_or(path);
+    let name = inside.and_then(|it| it.strip_prefix('/')).unwrap_or(&path);
     let checksum = || u128::from_be_bytes(md5::compute(&main.text.bytes).0);
     let root = File {
         name: name.into(),

@@ -66,6 +66,9 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
             .push(("wavefrontsize64".into(), true));
     }
     let inputs = std::mem::take(&mut driver.inputs);
+    if inputs.iter().all(|(path, _)| files::is_stream(path)) {
+        driver.settings.assembler.options.debug_main_file = Some("-".into());
+    }
     let passed = [
         (ASSEMBLER, &mut driver.to_assembler),
         (BACK_END, &mut driver.to_back_end),
