@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wavesmith_text::{Cursor, Fault, Span, is_name_part};
+use wavesmith_text::{Cursor, Fault, Span, is_name_part, is_name_start};
 
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
@@ -96,26 +96,52 @@ pub fn token_length(text: &[u8]) -> usize {
 /// Moves to the start of the next line. Strings and block comments may span lines.
 #[inline]
 pub fn skip_statement(cursor: &mut Cursor) {
-    let mut end = line_end(cursor.text, cursor.pos);
-    let line = cursor.text.get(cursor.pos..end).unwrap_or_default();
-    if memchr::memchr2(b'"', b'*', line).is_some() {
-        skip_to_statement_end(cursor);
-        end = line_end(cursor.text, cursor.pos);
+    skip_to_statement_end(cursor);
+    if cursor.peek() != b'\n' {
+        cursor.pos = line_end(cursor.text, cursor.pos);
     }
-    cursor.pos = end + 1;
+    cursor.pos += 1;
 }
 
 /// Moves to the comment or the line ending that ends the statement.
 pub fn skip_to_statement_end(cursor: &mut Cursor) {
-    cursor.skip_blanks();
-    while !cursor.at_statement_end() {
-        cursor.advance(token_length(cursor.rest()));
+    static STOPS: [bool; 256] = byte_set(b"\n\r;/\"'");
+    loop {
+        cursor.pos += cursor
+            .rest()
+            .iter()
+            .take_while(|&&byte| !STOPS[usize::from(byte)])
+            .count();
+        cursor.skip_blanks();
+        if cursor.at_statement_end() {
+            return;
+        }
+        cursor.pos += token_length(cursor.rest());
     }
 }
 
+pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [first, rest @ ..] = members {
+        set[*first as usize] = true;
+        members = rest;
+    }
+    set
+}
+
 /// Moves over blanks, comments and empty lines, and says whether a statement follows.
-#[inline]
+#[inline(always)]
 pub fn seek_statement(cursor: &mut Cursor) -> bool {
+    // The usual way from one statement to the next.
+    let spaces = cursor
+        .rest()
+        .iter()
+        .take_while(|&&byte| byte == b' ' || byte == b'\t' || byte == b'\n');
+    cursor.pos += spaces.count();
+    is_name_start(cursor.peek()) || seek_past_comments(cursor)
+}
+
+fn seek_past_comments(cursor: &mut Cursor) -> bool {
     while cursor.pos < cursor.text.len() {
         cursor.skip_blanks();
         match cursor.peek() {
@@ -248,7 +274,7 @@ pub fn control_character(letter: u8) -> Option<u8> {
 }
 
 /// A symbol's name: plain, in double quotes, or after a `$` or an `@`.
-#[inline]
+#[inline(always)]
 pub fn symbol_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {
     match cursor.name() {
         Some(name) => Ok(name),

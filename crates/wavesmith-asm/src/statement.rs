@@ -103,6 +103,10 @@ impl Assembler<'_> {
             return Err(self.suggest_macro(fault, mnemonic.of(cursor.text)));
         }
         lex::end_of_statement(cursor)?;
+        let fixup = inst.fixup();
+        if let Some(fixup) = &fixup {
+            self.check_branch_target(fixup)?;
+        }
         amdgpu::instruction(self, inst, mnemonic);
         if self.dwarf.watching {
             dwarf::before_bytes(self, Some(mnemonic));
@@ -110,9 +114,19 @@ impl Assembler<'_> {
         if self.listing.active {
             self.list_instruction(inst, &target, cursor.span_from(mnemonic.start as usize));
         }
-        match inst.fixup() {
+        match fixup {
             None => self.emit_bytes(inst.bytes()),
             Some(fixup) => self.emit_with_fixup(inst.bytes(), fixup, target.family()),
+        }
+        Ok(())
+    }
+
+    fn check_branch_target(&self, fixup: &wavesmith_isa::Fixup) -> Result<(), Fault> {
+        let is_symbol = matches!(self.exprs.node(fixup.expression), expr::Node::Symbol(..));
+        if fixup.kind == wavesmith_isa::FixupKind::Branch && !is_symbol {
+            let message = "a branch goes to a label or by a constant, not to an expression";
+            return Err(Fault::error("not-constant", fixup.span, message)
+                .with_help("name the expression with `.set`, and branch to that"));
         }
         Ok(())
     }

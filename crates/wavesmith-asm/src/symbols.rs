@@ -77,6 +77,23 @@ pub fn hash(name: &[u8]) -> u64 {
     hasher.finish()
 }
 
+/// Names are short, so this beats a call of `memcmp`.
+#[inline(always)]
+pub fn same_name(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(name: &[u8]) -> [Option<&[u8; N]>; 2] {
+        [name.first_chunk(), name.last_chunk()]
+    }
+    a.len() == b.len()
+        && match a.len() {
+            1..4 => [0, a.len() / 2, a.len() - 1]
+                .iter()
+                .all(|&at| a[at] == b[at]),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
+}
+
 impl Symbols {
     pub fn len(&self) -> usize {
         self.all.len()
@@ -102,7 +119,7 @@ impl Symbols {
 
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<SymbolId> {
-        let same = |(known, _): &(Span, _)| known.of(&self.names) == name;
+        let same = |(known, _): &(Span, _)| same_name(known.of(&self.names), name);
         self.by_name.find(hash(name), same).map(|&(_, id)| id)
     }
 

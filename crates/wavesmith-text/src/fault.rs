@@ -24,6 +24,7 @@ impl Span {
         }
     }
 
+    #[inline]
     pub fn of(self, text: &[u8]) -> &[u8] {
         text.get(self.start as usize..self.end as usize)
             .unwrap_or_default()

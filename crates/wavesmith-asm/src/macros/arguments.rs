@@ -73,10 +73,19 @@ fn comment_length(cursor: &Cursor) -> Option<usize> {
 pub fn plain(cursor: &mut Cursor, keep_quotes: bool, out: &mut Vec<u8>) -> Result<bool, Fault> {
     let (start, mut depth, mut given) = (cursor.pos, 0usize, false);
     loop {
-        while is_name_part(cursor.peek()) && (cursor.peek() != b'.' || in_name(cursor)) {
-            out.push(cursor.peek());
-            cursor.pos += 1;
-            given = true;
+        let run = ordinary_run(cursor.rest());
+        out.extend_from_slice(run);
+        cursor.pos += run.len();
+        given |= !run.is_empty();
+        match cursor.peek() {
+            b',' | b'\n' if depth == 0 => return Ok(given),
+            b'.' if in_name(cursor) => {
+                out.push(b'.');
+                cursor.pos += 1;
+                given = true;
+                continue;
+            }
+            _ => {}
         }
         if cursor.peek() == b'=' && cursor.peek_at(1) != b'=' {
             let message = "a macro argument cannot hold `=`";
@@ -84,9 +93,6 @@ pub fn plain(cursor: &mut Cursor, keep_quotes: bool, out: &mut Vec<u8>) -> Resul
                 .with_help("put the argument in double quotes"));
         }
         if depth == 0 {
-            if cursor.peek() == b',' {
-                return Ok(given);
-            }
             let spaced = spaces(cursor);
             if let Some(length) = operator(cursor) {
                 out.extend(&cursor.rest()[..length]);
@@ -124,6 +130,22 @@ pub fn plain(cursor: &mut Cursor, keep_quotes: bool, out: &mut Vec<u8>) -> Resul
         cursor.pos += token.len();
         given = true;
     }
+}
+
+/// The bytes at the start that are copied whatever follows: names, numbers and plain operators.
+#[inline]
+fn ordinary_run(text: &[u8]) -> &[u8] {
+    static ORDINARY: [bool; 256] =
+        lex::byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$@?[]:+-*");
+    let mut run = &text[..text
+        .iter()
+        .take_while(|&&byte| ORDINARY[usize::from(byte)])
+        .count()];
+    // An operator at the end also takes the blanks after it.
+    if let [before @ .., b'+' | b'-' | b'*'] = run {
+        run = before;
+    }
+    run
 }
 
 /// Whether the `.` at the cursor is part of a name or a number.

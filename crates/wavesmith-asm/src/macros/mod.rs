@@ -13,7 +13,7 @@ use hashbrown::HashTable;
 use wavesmith_text::{Cursor, Fault, Span};
 
 use crate::source::{FrameKind, Location, Text};
-use crate::symbols::hash;
+use crate::symbols::{hash, same_name};
 use crate::{Assembler, lex};
 use arguments::Arguments;
 use template::{Counters, Dialect, Template};
@@ -79,7 +79,9 @@ impl<'a> Macros<'a> {
     }
 
     fn look_up(&self, name: &[u8]) -> Option<u32> {
-        let found = self.by_name.find(hash(name), |(known, _)| **known == *name);
+        let found = self
+            .by_name
+            .find(hash(name), |(known, _)| same_name(known, name));
         found.map(|&(_, index)| index)
     }
 
