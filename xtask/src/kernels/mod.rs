@@ -6,13 +6,14 @@ mod descriptors;
 mod metadata;
 
 use crate::config::{Config, gpus};
-use crate::tools::{TRIPLE, in_project, work_folder};
+use crate::tools::{TRIPLE, in_project};
 use anyhow::{Context, Result, ensure};
 use case::{REFUSED, STAND_INS};
 use fastrand::Rng;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 use wavesmith_isa::{Features, Setting, Target};
 use wavesmith_object::{Object, OsAbi};
 
@@ -168,19 +169,25 @@ fn llvm(setup: &str, source: &str) -> Result<(String, BTreeSet<usize>)> {
         .split(' ')
         .filter(|word| word.starts_with(['+', '-']))
         .collect();
-    let thread = rayon::current_thread_index().unwrap_or_default();
-    let input = work_folder("kernels")?.join(format!("{thread}.s"));
-    std::fs::write(&input, source)?;
     let version = options.code_object_version.unwrap_or(6);
-    let output = Command::new(program)
+    let mut child = Command::new(program)
         .args([format!("-triple={triple}"), format!("-mcpu={gpu}")])
         .arg(format!("-mattr={}", features.join(",")))
         .arg(format!("-amdhsa-code-object-version={version}"))
         .args(["-filetype=obj", "-o", "-"])
-        .stdin(std::fs::File::open(&input)?)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
         .env("LLVM_DISABLE_SYMBOLIZATION", "1")
-        .output()
+        .spawn()
         .with_context(|| format!("cannot run {program}"))?;
+    // llvm-mc reads all of its input before it writes anything.
+    child
+        .stdin
+        .take()
+        .context("no pipe")?
+        .write_all(source.as_bytes())?;
+    let output = child.wait_with_output()?;
     let faulty_line = |line: &str| {
         let (number, rest) = line.strip_prefix("<stdin>:")?.split_once(':')?;
         number.parse().ok().filter(|_| rest.contains(" error: "))

@@ -31,9 +31,18 @@ pub fn declare(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Res
     let state = State::Lds { size, align };
     if asm.symbols[id].state != state {
         asm.define(id, state, false, span);
+        asm.amdgpu.lds.push(id);
     }
     let symbol = &mut asm.symbols[id];
     symbol.kind = elf::STT_OBJECT;
     symbol.binding.get_or_insert(Binding::Global);
     Ok(())
+}
+
+/// As in LLVM, a variable that nothing else mentions stays out of the object.
+pub fn hide_unused(asm: &mut Assembler) {
+    for &id in &asm.amdgpu.lds {
+        let symbol = &mut asm.symbols[id];
+        symbol.temporary |= !symbol.referenced && !symbol.declared;
+    }
 }

@@ -14,6 +14,7 @@ pub use predefined::{instruction, start};
 use wavesmith_object::{OsAbi, pal};
 use wavesmith_text::{Cursor, Fault, Span};
 
+use crate::symbols::SymbolId;
 use crate::{Assembler, lex};
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub struct State {
     kernels: Vec<kernel::Pending>,
     kernel_codes: Vec<kernel_code::Pending>,
     pal: pal::Metadata,
+    lds: Vec<SymbolId>,
     /// Whether a directive has been used that code object v2 lacks.
     past_v2: bool,
 }
@@ -180,6 +182,7 @@ fn is_closed(rest: &[u8], opening: &[u8], end: &str) -> bool {
 /// Runs after the last line, and may still emit.
 pub fn finish(asm: &mut Assembler) {
     predefined::hide(asm);
+    lds::hide_unused(asm);
     if let Some((kind, contents)) = std::mem::take(&mut asm.amdgpu.pal).into_note() {
         notes::emit(asm, kind, &contents);
     }

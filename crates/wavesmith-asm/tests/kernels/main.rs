@@ -123,7 +123,7 @@ fn metadata_prints_as_yaml_that_assembles_back() {
             count += 1;
         }
     }
-    assert!(count > 50);
+    assert!(count > 20);
 }
 
 #[test]

@@ -81,6 +81,16 @@ impl Descriptor {
         for (index, field) in FIELDS.iter().enumerate() {
             if field.gpus.include(target) {
                 let value = self.value(target, field);
+                // Saying this outright beside shared VGPRs is refused, but the default is not.
+                let implied =
+                    field.role == Role::Wave32 && value == field.default_for(target, version);
+                if implied
+                    && self
+                        .get(target, "shared_vgpr_count")
+                        .is_some_and(|count| count != 0)
+                {
+                    continue;
+                }
                 fields.push((field.name, value));
                 let entry = Entry::new(index, value, Default::default());
                 faults.extend(settings.add(entry).err());
