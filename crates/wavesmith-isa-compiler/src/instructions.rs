@@ -1,6 +1,7 @@
 //! The instruction rows: every mnemonic's forms on every family.
 
 use crate::Tables;
+use crate::decode_index::{self, Pattern};
 use crate::encodings::deposit;
 use crate::hash::NameIndex;
 use crate::layout::{Layout, Resolver};
@@ -256,8 +257,9 @@ impl<'a> Instructions<'a> {
         let mut conditions = Pool::default();
         let (mut forms, mut entries) = (Vec::<u64>::new(), Vec::<u32>::new());
         let mut starts = HashMap::new();
-        for family in 0..families {
-            for by_family in self.forms.values() {
+        let mut patterns: Vec<Vec<Pattern>> = (0..families).map(|_| Vec::new()).collect();
+        for (family, patterns) in patterns.iter_mut().enumerate() {
+            for (mnemonic, by_family) in &self.forms {
                 let own = by_family.get(&family).map_or(&[][..], Vec::as_slice);
                 let start = *starts.entry(own).or_insert_with(|| {
                     forms.extend(own.iter().map(|form| {
@@ -272,14 +274,24 @@ impl<'a> Instructions<'a> {
                     forms.len() - own.len()
                 });
                 entries.push((start << 8 | own.len()) as u32);
+                for (index, form) in (start..).zip(own) {
+                    if form.name == *mnemonic && form.variants >> VARIANTS.len() & 1 == 0 {
+                        patterns.push(Pattern::new(
+                            index,
+                            &self.layouts.values[form.layout],
+                            form.opcode,
+                        ));
+                    }
+                }
             }
         }
         let (mut slots, mut lists) = (Pool::default(), Vec::new());
         let mut layouts = String::new();
         for layout in &self.layouts.values {
             layouts += &format!(
-                "Layout {{ {}, first_slot: {}, slot_count: {} }},\n",
+                "Layout {{ {}, fixed: {:?}, first_slot: {}, slot_count: {} }},\n",
                 layout.fields,
+                [0, 32, 64, 96].map(|shift| (layout.fixed >> shift) as u32),
                 lists.len(),
                 layout.slots.len()
             );
@@ -297,6 +309,7 @@ impl<'a> Instructions<'a> {
             .collect();
         [
             NameIndex::new(&names).emit("MNEMONICS"),
+            decode_index::emit(&patterns),
             format!("static ENTRIES: [u32; {}] = {entries:?};\n", entries.len()),
             format!("static FORMS: [u64; {}] = {forms:?};\n", forms.len()),
             format!(

@@ -16,6 +16,9 @@ pub struct Layout<'a> {
     /// The instruction's bits with opcode 0, and its opcode field.
     pub base: u128,
     pub opcode: Bits,
+    /// The bits that neither the opcode nor an operand can change.
+    pub fixed: u128,
+    pub words: u8,
 }
 
 pub struct Resolver<'a, 't> {
@@ -197,7 +200,30 @@ impl<'a> Resolver<'a, '_> {
             fields,
             base,
             opcode,
+            fixed: self.fixed_bits(&operands)?,
+            words: self.encoding.bits / 32,
         })
+    }
+
+    fn fixed_bits(&self, operands: &[Operand]) -> Step<u128> {
+        // Rules, or the other half of a dual instruction, fill these.
+        let mut names = [
+            "op", "other", "enable", "more", "addr1", "addr2", "addr3", "addr4",
+        ]
+        .map(String::from)
+        .to_vec();
+        let mut fixed = !0 >> (128 - self.encoding.bits);
+        for operand in operands {
+            deposit(&mut fixed, &self.field_of(operand, operands)?, 0);
+            let sides = ["neg", "abs", "sext", "acc", "scalar"]
+                .into_iter()
+                .chain(self.halves.then_some("hi"));
+            names.extend(sides.map(|side| format!("{}_{side}", operand.role)));
+        }
+        for field in names.iter().filter_map(|name| self.encoding.field(name)) {
+            deposit(&mut fixed, &field, 0);
+        }
+        Ok(fixed)
     }
 
     fn syntax(&self, operand: &Operand) -> &str {

@@ -1,5 +1,6 @@
 //! Compiles the tables of `wavesmith-isa` into static data. Internal to Wavesmith: no stable API.
 
+mod decode_index;
 mod encodings;
 mod forms;
 mod hash;

@@ -104,7 +104,9 @@ impl<'a> Operands<'a> {
                     );
                 }
                 _ => {
-                    return Err(row.error("expected a class, type, register, syntax or keyword row"));
+                    return Err(
+                        row.error("expected a class, type, register, syntax or keyword row")
+                    );
                 }
             }
         }

@@ -101,6 +101,11 @@ pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Opti
     Some(FIRST_FLOAT_CODE + index as u16)
 }
 
+/// The bits of the inline float that has this code.
+pub(crate) fn inline_float(code: u16, element: Element) -> i64 {
+    INLINE_FLOATS[usize::from(code - FIRST_FLOAT_CODE)].1[element.format() as usize] as i64
+}
+
 /// Rounds a double once; `None` if it overflows, or is too small to keep its precision.
 fn narrow(bits: i64, format: Format) -> Option<i64> {
     fn to<T: Float>(bits: i64) -> Option<i64>

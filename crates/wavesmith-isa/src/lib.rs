@@ -5,6 +5,7 @@
 
 mod cache;
 mod constant;
+mod decode;
 mod encode;
 mod explain;
 mod inst;
@@ -19,6 +20,9 @@ mod rules;
 mod symbolic;
 mod tables;
 mod target;
+mod view;
 
+pub use decode::{Reason, Undecodable};
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use target::{Condition, Family, Features, Processor, Setting, Target, TargetError};
+pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};

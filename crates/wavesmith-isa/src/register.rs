@@ -347,6 +347,39 @@ fn named_at(code: u16, dwords: u8, target: &Target) -> Option<&'static NamedRegi
     })
 }
 
+#[inline(always)]
+pub(crate) fn vector_at(
+    index: u16,
+    dwords: u8,
+    is_accumulation: bool,
+    target: &Target,
+) -> Option<Operand> {
+    let file = if is_accumulation {
+        File::Accumulation
+    } else {
+        File::Vector
+    };
+    tuple(
+        file,
+        index.into(),
+        i64::from(index) + i64::from(dwords) - 1,
+        target,
+    )
+}
+
+/// The scalar or named register that has this source code.
+#[inline]
+pub(crate) fn scalar_at(code: u16, dwords: u8, target: &Target) -> Option<Operand> {
+    for file in [File::Scalar, File::Trap] {
+        let (base, count) = file.extent(target);
+        if (base..base + count).contains(&code) {
+            let first = i64::from(code - base);
+            return tuple(file, first, first + i64::from(dwords) - 1, target);
+        }
+    }
+    named_at(code, dwords, target).map(named_operand)
+}
+
 #[inline]
 pub(crate) fn print_tuple(prefix: &str, first: u16, dwords: u8, out: &mut Vec<u8>) {
     out.text(prefix);

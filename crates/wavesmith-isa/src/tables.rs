@@ -254,6 +254,8 @@ impl Slot {
 pub(crate) struct Layout {
     /// The fixed bits, and the defaults of the fields.
     pub base: [u32; 4],
+    /// The bits that neither the opcode nor an operand can change.
+    pub fixed: [u32; 4],
     /// Bits of [`rule`].
     pub rules: u64,
     pub opcode: Field,
@@ -320,13 +322,24 @@ impl Form {
     }
 
     #[inline(always)]
+    pub fn at(index: u32) -> Form {
+        Form(FORMS[index as usize])
+    }
+
+    /// The index of its name in `MNEMONICS`.
+    #[inline(always)]
+    pub fn mnemonic(self) -> usize {
+        usize::from((self.0 >> 16) as u16)
+    }
+
+    #[inline(always)]
     pub fn layout(self) -> &'static Layout {
         &LAYOUTS[usize::from(self.0 as u16)]
     }
 
     #[inline]
     pub fn name(self) -> &'static str {
-        MNEMONICS.name(usize::from((self.0 >> 16) as u16))
+        MNEMONICS.name(self.mnemonic())
     }
 
     #[inline(always)]

@@ -62,6 +62,16 @@ fn check_data(inst: &Inst, fallback: Span, target: &Target) -> Result<(), Fault>
     let Some((slot, data)) = inst.placed().find(|(slot, _)| slot.role == Role::Data) else {
         return Ok(());
     };
+    let wanted = data_dwords(inst, target);
+    if data.dwords != wanted && slot.has(Slot::SIZED) {
+        let because = "the data has a register for each bit of dmask (four in a gather), half as many with d16, and one more with tfe";
+        return Err(wrong_size(data.span, data.dwords, wanted, because));
+    }
+    Ok(())
+}
+
+pub(crate) fn data_dwords(inst: &Inst, target: &Target) -> u8 {
+    let (layout, dmask) = (inst.layout(), inst.modifier(Role::Dmask) & 15);
     let mut wanted = if layout.has(rule::GATHER) {
         4
     } else {
@@ -70,12 +80,7 @@ fn check_data(inst: &Inst, fallback: Span, target: &Target) -> Result<(), Fault>
     if inst.modifier(Role::D16) != 0 && !target.has(Features::UNPACKED_D16) {
         wanted = wanted.div_ceil(2);
     }
-    wanted += inst.modifier(Role::Tfe) as u8;
-    if data.dwords != wanted && slot.has(Slot::SIZED) {
-        let because = "the data has a register for each bit of dmask (four in a gather), half as many with d16, and one more with tfe";
-        return Err(wrong_size(data.span, data.dwords, wanted, because));
-    }
-    Ok(())
+    wanted + inst.modifier(Role::Tfe) as u8
 }
 
 /// The dwords of the address that come before gradients and coordinates.
@@ -83,7 +88,7 @@ fn extra_dwords(layout: &Layout) -> u8 {
     (layout.rules & (rule::TEXEL_OFFSET | rule::BIAS | rule::COMPARE)).count_ones() as u8
 }
 
-fn address_dwords(layout: &Layout, dim: usize, is_a16: bool) -> u8 {
+pub(crate) fn address_dwords(layout: &Layout, dim: usize, is_a16: bool) -> u8 {
     let (coordinates, gradients) = DIMENSIONS[dim];
     let parts = if layout.has(rule::COORDINATES) {
         coordinates
@@ -100,7 +105,7 @@ fn address_dwords(layout: &Layout, dim: usize, is_a16: bool) -> u8 {
 }
 
 /// How many separate addresses fit, and whether the last may then be a tuple with the rest.
-fn list_capacity(layout: &Layout, target: &Target) -> (u8, bool) {
+pub(crate) fn list_capacity(layout: &Layout, target: &Target) -> (u8, bool) {
     match () {
         _ if target.has(Features::GFX12) && layout.slot_for(Role::Unorm).is_some() => (4, true),
         _ if target.has(Features::GFX11) => (5, true),
@@ -160,15 +165,20 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
 }
 
 /// A ray is a node, an extent, an origin, a direction and its inverse; a16 packs the last two.
-fn check_ray(inst: &Inst, address: &Operand, target: &Target) -> Result<(), Fault> {
+pub(crate) fn ray_parts(inst: &Inst) -> &'static [u8] {
     let layout = inst.layout();
-    let node = if layout.has(rule::WIDE_NODE) { 2 } else { 1 };
-    let parts: &[u8] = match () {
+    match (layout.has(rule::WIDE_NODE), inst.modifier(Role::A16) != 0) {
         _ if layout.has(rule::TWO_NODES) => &[2, 2, 3, 3, 2],
         _ if layout.has(rule::EIGHT_CHILDREN) => &[2, 2, 3, 3, 1],
-        _ if inst.modifier(Role::A16) != 0 => &[node, 1, 3, 3],
-        _ => &[node, 1, 3, 3, 3],
-    };
+        (true, true) => &[2, 1, 3, 3],
+        (true, false) => &[2, 1, 3, 3, 3],
+        (false, true) => &[1, 1, 3, 3],
+        (false, false) => &[1, 1, 3, 3, 3],
+    }
+}
+
+fn check_ray(inst: &Inst, address: &Operand, target: &Target) -> Result<(), Fault> {
+    let parts = ray_parts(inst);
     let total = parts.iter().sum();
     let sizes = inst.list(address).iter().map(|entry| entry.dwords);
     let is_right = match () {
@@ -193,6 +203,16 @@ fn check_ray(inst: &Inst, address: &Operand, target: &Target) -> Result<(), Faul
 }
 
 /// The first address has a field. Before gfx12 the rest follow the instruction, a byte each.
+pub(crate) fn address_byte(position: usize, target: &Target) -> usize {
+    let is_appended = !target.has(Features::GFX12);
+    match position {
+        0 if is_appended => 4,
+        _ if is_appended => 7 + position,
+        4 => 7,
+        _ => 8 + position,
+    }
+}
+
 fn place_list(inst: &mut Inst, address: &Operand, target: &Target) {
     if !address.is(kind::LIST) {
         return;
@@ -202,12 +222,7 @@ fn place_list(inst: &mut Inst, address: &Operand, target: &Target) {
     for (position, &Address { index, .. }) in
         addresses[..usize::from(address.entries)].iter().enumerate()
     {
-        let byte = match position {
-            0 if is_appended => 4,
-            _ if is_appended => 7 + position,
-            4 => 7,
-            _ => 8 + position,
-        };
+        let byte = address_byte(position, target);
         inst.words[byte / 4] |= u32::from(index) << (byte % 4 * 8);
     }
     if is_appended {

@@ -23,20 +23,26 @@ pub(super) fn accumulator(inst: &mut Inst, _: &Target, _: Report) -> Result<(), 
     Ok(())
 }
 
-pub(super) fn formats(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+/// For each of the two matrices: the modifier that gives its format, an element's bits, its dwords.
+pub(crate) fn source_sizes(inst: &Inst) -> [(Role, u8, u8); 2] {
     let is_wmma = inst.layout().slot_for(Role::MatrixAFmt).is_some();
     let formats = if is_wmma {
         [Role::MatrixAFmt, Role::MatrixBFmt]
     } else {
         [Role::Cbsz, Role::Blgp]
     };
-    for (source, format) in inst.operands[1..].iter().zip(formats) {
+    formats.map(|format| {
         let bits = match inst.modifier(format) {
             2 | 3 => 6,
             4 => 4,
             _ => 8,
         };
-        let dwords = if is_wmma { 2 * bits } else { bits };
+        (format, bits, if is_wmma { 2 * bits } else { bits })
+    })
+}
+
+pub(super) fn formats(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+    for (source, (format, bits, dwords)) in inst.operands[1..].iter().zip(source_sizes(inst)) {
         if source.dwords != dwords {
             let name = format.info().name;
             let message = format!(

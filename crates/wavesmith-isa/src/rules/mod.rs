@@ -1,8 +1,8 @@
 //! What masks cannot say: the rules that relate the operands of one instruction.
 
 mod dual;
-mod image;
-mod matrix;
+pub(crate) mod image;
+pub(crate) mod matrix;
 mod memory;
 mod vector;
 

@@ -36,6 +36,11 @@ pub(crate) fn parse(
     }
 }
 
+/// Whether the printed counters say all of `value`.
+pub(crate) fn has_only_counters(value: i64, target: &Target) -> bool {
+    value & !counters::all_bits(WAIT_COUNTERS, target) == 0
+}
+
 pub(crate) fn print(value: i64, target: &Target, out: &mut Vec<u8>) {
     counters::print(WAIT_COUNTERS, value, target, out);
 }

@@ -1,0 +1,91 @@
+//! From an instruction's first word to the few forms that it can be.
+//!
+//! The top nine bits pick a node, and the node says which further bits hold the opcode.
+
+use crate::encodings::deposit;
+use crate::layout::Layout;
+use std::collections::HashMap;
+
+const TOP_SHIFT: u32 = 23;
+
+/// What a form asks of the first word.
+pub struct Pattern {
+    /// Its place in `FORMS`.
+    form: u32,
+    mask: u32,
+    bits: u32,
+    opcode_mask: u32,
+    words: u32,
+}
+
+impl Pattern {
+    pub fn new(form: usize, layout: &Layout, opcode: u32) -> Pattern {
+        let (mut bits, mut opcode_mask) = (layout.base, 0);
+        deposit(&mut bits, &layout.opcode, opcode.into());
+        deposit(&mut opcode_mask, &layout.opcode, !0);
+        Pattern {
+            form: form as u32,
+            mask: (layout.fixed | opcode_mask) as u32,
+            bits: bits as u32,
+            opcode_mask: opcode_mask as u32,
+            words: layout.words.into(),
+        }
+    }
+
+    fn allows(&self, word: u32, known: u32) -> bool {
+        (self.bits ^ word) & self.mask & known == 0
+    }
+}
+
+/// An array in which equal runs are stored once.
+#[derive(Default)]
+struct Runs {
+    starts: HashMap<Vec<u32>, u32>,
+    values: Vec<u32>,
+}
+
+impl Runs {
+    fn add(&mut self, run: Vec<u32>) -> u32 {
+        *self.starts.entry(run).or_insert_with_key(|run| {
+            self.values.extend(run);
+            (self.values.len() - run.len()) as u32
+        })
+    }
+}
+
+/// `src/decode/index.rs` reads these arrays.
+pub fn emit(families: &[Vec<Pattern>]) -> String {
+    let (mut nodes, mut leaves, mut forms) = (Vec::new(), Runs::default(), Runs::default());
+    for patterns in families {
+        for top in (0..1 << (32 - TOP_SHIFT)).map(|top| top << TOP_SHIFT) {
+            let own: Vec<_> = patterns
+                .iter()
+                .filter(|it| it.allows(top, !0 << TOP_SHIFT))
+                .collect();
+            let opcode_bits = own.iter().fold(0, |bits, it| bits | it.opcode_mask);
+            let width = (opcode_bits << (32 - TOP_SHIFT)).leading_ones();
+            let shift = TOP_SHIFT - width;
+            let leaf = |key: u32| {
+                let word = top | key << shift;
+                let allowed = own.iter().filter(|it| it.allows(word, !0 << shift));
+                let run: Vec<_> = allowed.map(|it| it.form).collect();
+                run.len() as u32 | forms.add(run) << 8
+            };
+            let start = leaves.add((0..1 << width).map(leaf).collect());
+            let words = own.iter().map(|it| it.words).min().unwrap_or(1);
+            nodes.push(start << 8 | words << 4 | width);
+        }
+    }
+    [
+        ("NODES", nodes),
+        ("LEAVES", leaves.values),
+        ("FORMS", forms.values),
+    ]
+    .map(|(name, values)| {
+        format!(
+            "pub(crate) static DECODE_{name}: [u32; {}] = {values:?};\n",
+            values.len()
+        )
+    })
+    .concat()
+}

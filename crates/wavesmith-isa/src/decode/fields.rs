@@ -1,0 +1,253 @@
+//! Reads operands out of the slots of a form.
+
+use super::Reason;
+use super::proof::Proof;
+use crate::inst::Inst;
+use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
+use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, Words, rule, variant};
+use crate::{Target, constant, register};
+
+const VCC_CODE: u16 = 106;
+/// The rules under which an operand's size or presence follows from other bits.
+const SIZING: u64 = rule::BUFFER | rule::EXPORT | rule::IMAGE | rule::RAY | rule::MATRIX_FORMATS;
+
+#[inline(always)]
+fn is_set(words: &Words, bit: u8) -> bool {
+    bit != NO_BIT && words[usize::from(bit / 32)] >> (bit % 32) & 1 != 0
+}
+
+impl Inst {
+    /// Fills in everything from `self.words`. The size is right even after an error.
+    #[inline(always)]
+    pub(super) fn read(
+        &mut self,
+        form: Form,
+        second: Option<Form>,
+        target: &Target,
+    ) -> Result<Proof, Reason> {
+        let layout = form.layout();
+        (self.form, self.second, self.size) = (form, None, layout.size);
+        (self.count, self.kinds) = (0, 0);
+        let mut proof = Proof::Operands;
+        let mut unreadable = self.read_half(layout, target, &mut proof);
+        if let Some(second) = second {
+            unreadable = unreadable.or(self.read_second_half(second, target));
+            proof = Proof::Text;
+        }
+        if layout.has(SIZING) {
+            unreadable = self.size_operands(target).err().or(unreadable);
+            if layout.has(rule::EXPORT | rule::IMAGE | rule::RAY) {
+                proof = Proof::Text;
+            }
+        }
+        unreadable.map_or(Ok(proof), |role| Err(Reason::Operand(role.info().name)))
+    }
+
+    fn read_second_half(&mut self, form: Form, target: &Target) -> Option<Role> {
+        let split = self.count;
+        self.second = Some((form, split));
+        let unreadable = self.read_half(form.layout(), target, &mut Proof::Text);
+        // The short encoding leaves out the low bit of the second result: it is not the first's.
+        if form.variants() & variant::DUAL3 == 0 {
+            self.operands[usize::from(split)].code |= !self.operands[0].code & 1;
+        }
+        unreadable
+    }
+
+    /// Returns the role of an operand that stands for nothing.
+    #[inline(always)]
+    fn read_half(&mut self, layout: &Layout, target: &Target, proof: &mut Proof) -> Option<Role> {
+        let mut unreadable = None;
+        for (index, slot) in layout.slots().enumerate() {
+            let bits = slot.field.get(&self.words);
+            let operand = if matches!(slot.codec, Codec::Number | Codec::Branch) {
+                let is_default = bits == u32::from(slot.default) & slot.field.mask();
+                if is_default && slot.flags & (Slot::OPTIONAL | Slot::ALWAYS) == Slot::OPTIONAL {
+                    continue;
+                }
+                number(slot, bits, target, proof)
+            } else if slot.has(Slot::IMPLIED) {
+                continue;
+            } else {
+                self.source(slot, bits as u16, layout, target, proof)
+            };
+            let Some(operand) = operand else {
+                unreadable = unreadable.or(Some(slot.role));
+                continue;
+            };
+            self.operands[usize::from(self.count)] = Operand {
+                slot: index as u8,
+                ..operand
+            };
+            self.kinds |= operand.kind;
+            self.count += 1;
+        }
+        unreadable
+    }
+
+    /// A register or a constant.
+    #[inline(always)]
+    fn source(
+        &mut self,
+        slot: &Slot,
+        bits: u16,
+        layout: &Layout,
+        target: &Target,
+        proof: &mut Proof,
+    ) -> Option<Operand> {
+        let (mask, mut code) = (slot.field.mask(), bits << slot.shift);
+        if mask == 0 {
+            code = match slot.codec {
+                Codec::Inlaid if slot.element.bits() == 64 => LITERAL64_CODE,
+                Codec::Inlaid => LITERAL_CODE,
+                _ if slot.accepts_any(kind::VCC) => VCC_CODE,
+                _ => {
+                    return Some(Operand {
+                        kind: kind::OFF,
+                        ..Operand::default()
+                    });
+                }
+            };
+        } else if mask < u32::from(VECTOR_CODE) && !is_set(&self.words, slot.scalar) {
+            if slot.accepts_any(kind::VECTOR) {
+                code |= VECTOR_CODE;
+            } else if slot.role == Role::Cmp && slot.scalar != NO_BIT {
+                code = VCC_CODE;
+            }
+        }
+        let mut operand = match code {
+            VECTOR_CODE.. => self.vector(slot, code, target)?,
+            128..=192 => Operand {
+                code,
+                ..Operand::integer(i64::from(code) - 128)
+            },
+            193..=208 => Operand {
+                code,
+                ..Operand::integer(192 - i64::from(code))
+            },
+            240..=248 => {
+                *proof = Proof::Text;
+                let value = constant::inline_float(code, slot.element);
+                Operand {
+                    kind: kind::FLOAT,
+                    code,
+                    value,
+                    ..Operand::default()
+                }
+            }
+            LITERAL_CODE | LITERAL64_CODE => {
+                self.read_literal(slot, code, layout, target, proof)?
+            }
+            _ => register::scalar_at(code, slot.dwords, target)?,
+        };
+        if slot.accepts_any(kind::INPUT_MODIFIERS) {
+            let sides = [
+                (kind::NEG, slot.neg),
+                (kind::ABS, slot.abs),
+                (kind::SEXT, slot.sext),
+            ];
+            for (kind, bit) in sides {
+                operand.kind |= if is_set(&self.words, bit) { kind } else { 0 };
+            }
+        }
+        (slot.has(Slot::SIZED) || operand.kind & !slot.accepts == 0).then_some(operand)
+    }
+
+    #[inline(always)]
+    fn vector(&self, slot: &Slot, code: u16, target: &Target) -> Option<Operand> {
+        let index = code - VECTOR_CODE;
+        if slot.accepts_any(kind::HALF) {
+            // Where only half of the registers can be named, the top bit picks the half.
+            let index = if slot.accepts_any(kind::UPPER) {
+                index
+            } else {
+                index & 127
+            };
+            let mut operand = register::vector_at(index, 1, false, target)?;
+            let high = if is_set(&self.words, slot.hi) {
+                kind::HIGH_HALF
+            } else {
+                0
+            };
+            operand.kind = operand.kind & !kind::VGPR | kind::HALF | high;
+            return Some(operand);
+        }
+        let is_accumulation = match slot.acc {
+            NO_BIT => !slot.accepts_any(kind::VGPR),
+            bit => is_set(&self.words, bit),
+        };
+        // Until `size_operands` knows better, one register fits anywhere.
+        let dwords = if slot.has(Slot::SIZED) {
+            1
+        } else {
+            slot.dwords
+        };
+        register::vector_at(index, dwords, is_accumulation, target)
+    }
+
+    fn read_literal(
+        &mut self,
+        slot: &Slot,
+        code: u16,
+        layout: &Layout,
+        target: &Target,
+        proof: &mut Proof,
+    ) -> Option<Operand> {
+        let is_long = code == LITERAL64_CODE;
+        let takes_literal = slot.codec == Codec::Inlaid || slot.accepts_any(kind::LITERAL);
+        if !takes_literal
+            || !layout.has(if is_long {
+                rule::LITERAL64
+            } else {
+                rule::LITERAL
+            })
+        {
+            return None;
+        }
+        self.size = self.size.max(layout.size + if is_long { 8 } else { 4 });
+        let [low, high] = [0, 1].map(|at| i64::from(self.words[usize::from(layout.size / 4) + at]));
+        let value = match slot.element {
+            _ if is_long => high << 32 | low,
+            constant::Element::F64 => low << 32,
+            _ => low,
+        };
+        if slot.element.bits() != 32
+            || is_long
+            || constant::inline_code(value, slot.element, target).is_some()
+        {
+            *proof = Proof::Text;
+        }
+        Some(Operand {
+            kind: kind::INTEGER,
+            code,
+            value,
+            ..Operand::default()
+        })
+    }
+}
+
+/// A number, a modifier, or an operand with a syntax of its own.
+#[inline]
+fn number(slot: &Slot, bits: u32, target: &Target, proof: &mut Proof) -> Option<Operand> {
+    let mut value = i64::from(bits);
+    if slot.field.mask() == 0 {
+        value = slot.min.max(0);
+    } else if value > slot.max && slot.min < 0 {
+        value -= 1 << slot.dwords;
+    }
+    if slot.tag == Role::None {
+        return Some(Operand::integer(value));
+    }
+    let mut operand = Operand::named(slot.tag, value);
+    let info = slot.role.info();
+    match info.syntax {
+        Syntax::Flag if value == 0 => return None,
+        Syntax::Choice | Syntax::Indexed if value >= info.words().count() as i64 => return None,
+        Syntax::Flag | Syntax::Number | Syntax::Choice | Syntax::Indexed => {}
+        Syntax::Bits => operand.entries = slot.dwords,
+        _ if slot.role == Role::Waitcnt
+            && crate::symbolic::waitcnt::has_only_counters(value, target) => {}
+        _ => *proof = Proof::Text,
+    }
+    Some(operand)
+}

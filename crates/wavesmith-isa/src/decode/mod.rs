@@ -1,0 +1,156 @@
+//! From bytes to an instruction whose printed text assembles to the same bytes.
+//!
+//! `index` finds the forms that have the opcode, `fields` reads operands out of their slots, and
+//! `sizes` widens the ones whose size other operands give. `proof` then has the assembler encode
+//! the result, so that the decoder needs no rule of its own.
+
+mod fields;
+mod index;
+mod proof;
+mod sizes;
+
+use crate::Target;
+use crate::inst::Inst;
+use crate::tables::{Form, Words, variant};
+use std::fmt;
+
+/// Bytes that no instruction text stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Undecodable {
+    /// How many bytes to pass over: whole words, unless less than one is left.
+    pub size: usize,
+    /// The instruction that has the opcode.
+    pub mnemonic: Option<&'static str>,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    UnknownOpcode,
+    /// The bytes end inside the instruction.
+    Truncated,
+    /// A bit is set that belongs to no operand.
+    StrayBits,
+    /// The operand with this role holds a value that it cannot be given.
+    Operand(&'static str),
+    /// No way to write the literal gives all of its bits.
+    Literal,
+    /// The assembler refuses the text, with this message.
+    Refused(String),
+}
+
+impl fmt::Display for Undecodable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(mnemonic) = self.mnemonic {
+            write!(f, "{mnemonic}: ")?;
+        }
+        match &self.reason {
+            Reason::UnknownOpcode => f.write_str("no instruction has this opcode"),
+            Reason::Truncated => f.write_str("the code ends inside the instruction"),
+            Reason::StrayBits => f.write_str("has bits that its syntax cannot say"),
+            Reason::Operand(role) => write!(f, "`{role}` holds a value that cannot be written"),
+            Reason::Literal => f.write_str("no way to write the literal gives all of its bits"),
+            Reason::Refused(message) => f.write_str(message),
+        }
+    }
+}
+
+impl std::error::Error for Undecodable {}
+
+#[inline(always)]
+fn load(bytes: &[u8]) -> [u8; 32] {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 32];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    })
+}
+
+impl Inst {
+    /// Reads the instruction that `bytes` start with. After an error, `self` means nothing.
+    pub fn decode(&mut self, target: &Target, bytes: &[u8]) -> Result<(), Undecodable> {
+        let padded = load(bytes);
+        let words: Words = std::array::from_fn(|at| u32::from_le_bytes(padded.as_chunks().0[at]));
+        let fitting =
+            index::candidates(&words, target).filter(|&it| index::stray_bits(it, &words) == [0; 4]);
+        let mut failure: Option<(Form, Undecodable)> = None;
+        for form in fitting {
+            let second = match form.variants() & (variant::DUAL_X | variant::DUAL_Y) {
+                0 => None,
+                variant::DUAL_X => match second_half(&words, target) {
+                    None => continue,
+                    second => second,
+                },
+                _ => continue,
+            };
+            (self.words, self.bytes) = (words, padded);
+            let read = self.read(form, second, target);
+            let size = usize::from(self.size);
+            let reason = match read {
+                _ if size > bytes.len() => Reason::Truncated,
+                Err(reason) => reason,
+                Ok(proof) => match self.prove(proof, target) {
+                    Ok(()) => return Ok(()),
+                    Err(reason) => reason,
+                },
+            };
+            // Of two forms that fit, the longer has an extension that the shorter only announces.
+            if failure
+                .as_ref()
+                .is_none_or(|(other, _)| other.layout().size < form.layout().size)
+            {
+                let mnemonic = Some(form.name());
+                failure = Some((
+                    form,
+                    Undecodable {
+                        size,
+                        mnemonic,
+                        reason,
+                    },
+                ));
+            }
+        }
+        let mut failure = failure.map_or_else(|| misfit(&words, target), |(_, failure)| failure);
+        if failure.size > bytes.len() {
+            failure.reason = Reason::Truncated;
+            failure.size = if bytes.len() < 4 {
+                bytes.len()
+            } else {
+                bytes.len() & !3
+            };
+        }
+        Err(failure)
+    }
+}
+
+fn second_half(words: &Words, target: &Target) -> Option<Form> {
+    index::candidates(words, target).find(|&form| {
+        form.variants() & variant::DUAL_Y != 0 && index::stray_bits(form, words) == [0; 4]
+    })
+}
+
+/// Why no form fits. The nearest one tells the size.
+#[cold]
+fn misfit(words: &Words, target: &Target) -> Undecodable {
+    let distance = |form: &Form| index::stray_bits(*form, words).map(u32::count_ones);
+    let nearest = index::candidates(words, target)
+        .min_by_key(|form| distance(form).iter().sum::<u32>())
+        .filter(|form| distance(form) != [0; 4]);
+    let Some(form) = nearest else {
+        return Undecodable {
+            size: index::least_size(words[0], target),
+            mnemonic: None,
+            reason: Reason::UnknownOpcode,
+        };
+    };
+    let mut inst = Inst {
+        words: *words,
+        ..Inst::default()
+    };
+    let _ = inst.read(form, None, target);
+    Undecodable {
+        size: inst.size(),
+        mnemonic: Some(form.name()),
+        reason: Reason::StrayBits,
+    }
+}

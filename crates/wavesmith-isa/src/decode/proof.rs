@@ -1,0 +1,130 @@
+//! Shows that a decoded instruction assembles back to its bytes, by assembling it.
+
+use super::Reason;
+use crate::Target;
+use crate::inst::Inst;
+use crate::operand::{LITERAL64_CODE, Operand, kind};
+use crate::parse::Mnemonic;
+use crate::tables::{Codec, Role, Syntax, rule, variant};
+use wavesmith_text::{Cursor, Fault, Literals, Severity, Span};
+
+/// How much of the assembler has to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Proof {
+    /// Every operand reads back as it is printed, so matching and encoding them is enough.
+    Operands,
+    /// The instruction is printed and parsed.
+    Text,
+}
+
+/// Other ways to write the same bits, for when the usual one assembles to others.
+const SPELLINGS: [fn(&mut Inst) -> bool; 4] = [
+    |inst| inst.force_literal(kind::LIT, |bits| bits as u32 as i64),
+    |inst| inst.force_literal(kind::LIT, |bits| bits as i32 as i64),
+    |inst| inst.force_literal(kind::LIT64, |bits| bits as i64),
+    Inst::spell_as_numbers,
+];
+
+fn verdict(result: Result<(), Fault>, literals: Literals, is_same: bool) -> Result<(), Reason> {
+    let trap = literals
+        .reported
+        .into_iter()
+        .find(|it| it.severity != Severity::Warning);
+    match result.err().or(trap) {
+        Some(fault) => Err(Reason::Refused(fault.0.message)),
+        None if is_same => Ok(()),
+        None => Err(Reason::StrayBits),
+    }
+}
+
+impl Inst {
+    #[inline(always)]
+    pub(super) fn prove(&mut self, proof: Proof, target: &Target) -> Result<(), Reason> {
+        match proof {
+            Proof::Operands => self.prove_by_operands(target),
+            Proof::Text => self
+                .prove_by_text(target)
+                .or_else(|reason| self.respell(reason, target)),
+        }
+    }
+
+    #[inline(always)]
+    fn prove_by_operands(&mut self, target: &Target) -> Result<(), Reason> {
+        let layout = self.layout();
+        let variant = match () {
+            _ if layout.has(rule::SUFFIX_E32) => variant::E32,
+            _ if layout.has(rule::SUFFIX_E64) && layout.has(rule::SUFFIX_DPP) => variant::E64_DPP,
+            _ if layout.has(rule::SUFFIX_E64) => variant::E64,
+            _ if layout.has(rule::SUFFIX_DPP) => variant::DPP,
+            _ if layout.has(rule::SUFFIX_SDWA) => variant::SDWA,
+            _ => variant::UNSUFFIXED,
+        };
+        let mnemonic = Mnemonic {
+            index: self.form.mnemonic(),
+            variant,
+            span: Span::default(),
+        };
+        let (words, size) = (self.words, self.size);
+        let mut literals = Literals::default();
+        let result = self.choose(mnemonic, target, &mut literals, 0);
+        let differs = |at: usize| at < usize::from(size / 4) && words[at] != self.words[at];
+        verdict(result, literals, self.size == size && !(0..8).any(differs))
+    }
+
+    fn prove_by_text(&self, target: &Target) -> Result<(), Reason> {
+        let mut text = Vec::with_capacity(256);
+        self.print_plain(target, &mut text);
+        text.push(b'\n');
+        let mut cursor = Cursor::new(&text);
+        let mnemonic = cursor.token_span();
+        cursor.name();
+        let (mut parsed, mut literals) = (Inst::default(), Literals::default());
+        let result = parsed.parse(target, mnemonic, &mut cursor, &mut literals);
+        verdict(result, literals, parsed.bytes() == self.bytes())
+    }
+
+    #[cold]
+    fn respell(&mut self, reason: Reason, target: &Target) -> Result<(), Reason> {
+        for spell in SPELLINGS {
+            let mut other = *self;
+            if spell(&mut other) && other.prove_by_text(target).is_ok() {
+                *self = other;
+                return Ok(());
+            }
+        }
+        Err(match reason {
+            Reason::StrayBits if self.literal().is_some() => Reason::Literal,
+            reason => reason,
+        })
+    }
+
+    /// Puts the literal inside `lit()` or `lit64()`.
+    fn force_literal(&mut self, wrapper: u64, value: fn(u64) -> i64) -> bool {
+        let Some(literal) = self.literal() else {
+            return false;
+        };
+        let written = *self;
+        for (operand, (slot, _)) in self.operands.iter_mut().zip(written.placed()) {
+            let is_wrapped = slot.codec == Codec::Source || operand.code == LITERAL64_CODE;
+            if is_wrapped && operand.is_literal() {
+                (operand.kind, operand.value) = (operand.kind | wrapper, value(literal.value));
+            }
+        }
+        true
+    }
+
+    /// Writes a number for an operand such as that of `s_waitcnt`, whose words leave bits out.
+    fn spell_as_numbers(&mut self) -> bool {
+        let is_symbolic =
+            |role: Role| matches!(role.info().syntax, Syntax::Operand | Syntax::Shared);
+        let Some(index) = self.placed().position(|(slot, _)| is_symbolic(slot.role)) else {
+            return false;
+        };
+        let operand = &mut self.operands[index];
+        *operand = Operand {
+            kind: kind::INTEGER,
+            ..*operand
+        };
+        true
+    }
+}
