@@ -3,7 +3,7 @@
 use wavesmith_isa::Target;
 use wavesmith_object::descriptor::kernel_code::{self, FIELDS, Field};
 use wavesmith_object::elf;
-use wavesmith_text::{Cursor, Fault, Span, Value};
+use wavesmith_text::{Cursor, Fault, Severity, Span, Value};
 
 use crate::expr::Stage;
 use crate::sections::Place;
@@ -94,8 +94,14 @@ impl Block {
             }
             Err(why) => return Err(asm.explain(why, Stage::Reading, span)),
         };
-        if let Some(trap) = store(field, number, &mut self.bytes, span) {
-            asm.report_fault(trap);
+        if let Some(mut fault) = store(field, number, &mut self.bytes, span) {
+            // LLVM 22 writes these whole fields as data, and checks them as such.
+            let is_data =
+                field.may_be_late() && field.bits.width >= 16 && asm.code_object_version > 2;
+            if is_data && !crate::emit::fits(number, field.bits.width / 8) {
+                fault.0.severity = Severity::Error;
+            }
+            asm.report_fault(fault);
         }
         // LLVM 14 checks a field only under its main name.
         let need = field.unmet_need(field.bits.get(&self.bytes), &self.target);
