@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use wavesmith_asm::TextOutput;
 
 use super::flags::{self, Argument, Row};
+use super::mc_disassemble::Disassembler;
 use super::settings::{Setting, Settings};
 use crate::failure::{Failure, Outcome};
 use crate::files;
@@ -19,6 +20,8 @@ enum Meaning {
     Arch,
     FileType,
     ShowEncoding,
+    Disassemble,
+    Hex,
     Output,
     Version,
     Help,
@@ -58,9 +61,11 @@ const FLAGS: &[Row<Meaning>] = &[
          compress-debug-sections=none",
         Set(Setting::Ignored),
     ),
+    ("disassemble", Meaning::Disassemble),
+    ("hex?", Meaning::Hex),
     (
-        "disassemble mdis cdis",
-        Set(Setting::Unsupported("this version does not disassemble")),
+        "mdis cdis",
+        Set(Setting::Unsupported("`-disassemble` prints plain text")),
     ),
     ("version", Meaning::Version),
     ("help h", Meaning::Help),
@@ -77,6 +82,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     let mut settings = Settings::default();
     let (mut input, mut output, mut arch) = (None, PathBuf::from("-"), None);
     let (mut file_type, mut text) = (FileType::Text, TextOutput::Instructions);
+    let (mut disassembles, mut is_hex) = (false, false);
     for argument in flags::read(FLAGS, arguments)? {
         let (meaning, flag) = match argument {
             Argument::Flag(meaning, flag) => (meaning, flag),
@@ -89,6 +95,8 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
             Switch(_) | Meaning::ShowEncoding if !flag.switch()? => {}
             Set(setting) | Switch(setting) => settings.apply(setting, flag, reporter)?,
             Meaning::ShowEncoding => text = TextOutput::Encodings,
+            Meaning::Disassemble => disassembles = true,
+            Meaning::Hex => is_hex = flag.switch()?,
             Meaning::Arch => arch = Some(flag.text()),
             Meaning::Output => output = flag.path(),
             Meaning::FileType => {
@@ -110,10 +118,28 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         settings.triple = Some(format!("{arch}-{}", rest.map_or("", |(_, rest)| rest)));
     }
     let mut assembler = settings.finish(reporter)?;
+    let input = input.unwrap_or("-".into());
+    if disassembles {
+        let missing = || Failure::usage("`-disassemble` needs a GPU, as in `-mcpu=gfx90a`");
+        let target = assembler.options.target.ok_or_else(missing)?;
+        if file_type != FileType::Text {
+            return Err(Failure::usage(
+                "`-disassemble` writes only text: leave `-filetype` out",
+            ));
+        }
+        files::refuse_overwriting([&*input], [&*output])?;
+        let shows_encoding = text == TextOutput::Encodings;
+        return Disassembler {
+            target,
+            shows_encoding,
+            is_hex,
+        }
+        .run(&input, &output, reporter);
+    }
     if file_type != FileType::Object {
         assembler.options.text = text;
     }
-    let assembled = assembler.run_for(&input.unwrap_or("-".into()), &output, reporter)?;
+    let assembled = assembler.run_for(&input, &output, reporter)?;
     let succeeded = !assembled.has_errors();
     if let Some(object) = &assembled.object {
         files::write(&output, &object.write())?;

@@ -5,6 +5,9 @@ mod clang_flags;
 mod flags;
 mod lld;
 mod mc;
+mod mc_disassemble;
+mod objdump;
+mod raw;
 mod settings;
 
 use std::ffi::OsString;
@@ -27,6 +30,7 @@ const FRONT_ENDS: &[(&str, &[&str], FrontEnd)] = &[
         clang::run,
     ),
     ("lld", &["ld.lld", "lld", "amdlld"], lld::run),
+    ("objdump", &["llvm-objdump"], objdump::run),
 ];
 
 pub fn for_subcommand(name: &str) -> Option<FrontEnd> {

@@ -42,6 +42,8 @@ enum FrontEnd {
     Clang,
     /// Stand in for ld.lld
     Lld,
+    /// Stand in for llvm-objdump -d
+    Objdump,
 }
 
 pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {

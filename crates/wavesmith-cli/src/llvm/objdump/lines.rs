@@ -1,0 +1,224 @@
+//! The lines that `llvm-objdump -d` prints.
+
+use std::io::Write;
+use std::ops::Range;
+
+use wavesmith_isa::{Inst, Target};
+use wavesmith_object::{Object, Referent, Relocation, elf};
+use wavesmith_text::print::Print;
+
+use super::Options;
+use super::marks::{Code, Mark, Stretch};
+use crate::llvm::raw::{self, digits};
+
+const COMMENT_COLUMN: usize = 60;
+/// Fewer zeros than this are shown as code.
+const FEWEST_SKIPPED: usize = 8;
+/// What comes before the code of a version 2 kernel.
+const KERNEL_HEADER_SIZE: usize = 256;
+/// A little more than the text for a byte of typical code.
+const TEXT_PER_BYTE: usize = 20;
+
+pub struct Printer<'a> {
+    pub object: &'a Object<'a>,
+    pub target: Target,
+    pub sections: &'a [Code<'a>],
+    pub options: &'a Options,
+}
+
+/// Writing to a `Vec` cannot fail.
+macro_rules! append {
+    ($out:expr, $($format:tt)*) => { drop(write!($out, $($format)*)) };
+}
+
+impl Printer<'_> {
+    pub fn print(&self, batch: &[Stretch]) -> Vec<u8> {
+        let size: usize = batch.iter().map(|stretch| stretch.range.len()).sum();
+        let mut out = Vec::with_capacity(size * TEXT_PER_BYTE);
+        for stretch in batch {
+            self.heading(stretch, &mut out);
+            let Range { start, end } = stretch.range;
+            let has = |kind| stretch.marks.iter().any(|mark| mark.kind == kind);
+            let data_end = match () {
+                _ if has(elf::STT_AMDGPU_HSA_KERNEL) => {
+                    (stretch.marks[0].offset as usize + KERNEL_HEADER_SIZE).clamp(start, end)
+                }
+                _ if has(elf::STT_OBJECT) && !has(elf::STT_FUNC) => end,
+                _ => start,
+            };
+            data(stretch.code, start..data_end, &mut out);
+            self.instructions(stretch.code, data_end..end, &mut out);
+        }
+        out
+    }
+
+    fn heading(&self, stretch: &Stretch, out: &mut Vec<u8>) {
+        let (section, options) = (stretch.code.section, self.options);
+        if stretch.starts_section {
+            out.text("\nDisassembly of section ");
+            out.extend_from_slice(&section.name);
+            out.text(":\n");
+        }
+        out.push(b'\n');
+        let is_shown = |&(index, mark): &(usize, &Mark)| match &options.symbols[..] {
+            _ if options.shows_all_symbols => true,
+            [] => index + 1 == stretch.marks.len(),
+            names => names.iter().any(|name| name.as_bytes() == mark.name),
+        };
+        for (_, mark) in stretch.marks.iter().enumerate().filter(is_shown) {
+            if !options.hides_addresses {
+                append!(out, "{:016x} ", section.address.wrapping_add(mark.offset));
+            }
+            out.push(b'<');
+            out.extend_from_slice(mark.name);
+            out.text(">:\n");
+        }
+    }
+
+    fn instructions(&self, code: &Code, range: Range<usize>, out: &mut Vec<u8>) {
+        let (bytes, mut inst, mut at) = (&*code.section.data, Inst::default(), range.start);
+        let relocations = if self.options.shows_relocations {
+            &code.relocations[..]
+        } else {
+            &[]
+        };
+        let mut relocations =
+            &relocations[relocations.partition_point(|it| it.offset < at as u64)..];
+        while at < range.end {
+            if bytes[at..].starts_with(&[0; FEWEST_SKIPPED]) && !self.options.shows_zeros {
+                let end = relocations
+                    .first()
+                    .map_or(range.end, |it| (it.offset as usize).clamp(at, range.end));
+                let zeros = bytes[at..end].iter().take_while(|&&byte| byte == 0).count();
+                if zeros >= FEWEST_SKIPPED {
+                    out.text("\t\t...\n");
+                    at += zeros & !3;
+                    continue;
+                }
+            }
+            at += self.instruction(&mut inst, code, at, out);
+            while let Some((relocation, rest)) = relocations
+                .split_first()
+                .filter(|(it, _)| it.offset < at as u64)
+            {
+                self.relocation(relocation, out);
+                relocations = rest;
+            }
+        }
+    }
+
+    /// Returns its size.
+    #[inline(always)]
+    fn instruction(&self, inst: &mut Inst, code: &Code, at: usize, out: &mut Vec<u8>) -> usize {
+        let (bytes, line) = (&code.section.data[at..], out.len());
+        let address = code.section.address.wrapping_add(at as u64);
+        out.push(b'\t');
+        if let Err(undecodable) = inst.decode(&self.target, bytes) {
+            raw::print_directive(&bytes[..undecodable.size], out);
+            comment(line, address, &bytes[..undecodable.size], out);
+            append!(out, " ; {undecodable}\n");
+            return undecodable.size;
+        }
+        let size = inst.size();
+        let destination = inst
+            .branch_offset()
+            .map(|offset| ((at + size) as u64).wrapping_add_signed(offset));
+        let label = destination.and_then(|offset| code.label_at(offset));
+        match label {
+            Some(label) => inst.print_with(&self.target, label.name, out),
+            None => inst.print_plain(&self.target, out),
+        }
+        comment(line, address, &bytes[..size], out);
+        // LLVM follows a branch only when the target is its first operand.
+        if let Some(offset) =
+            destination.filter(|_| label.is_none() && inst.arguments().count() == 1)
+        {
+            self.destination(code, code.section.address.wrapping_add(offset), out);
+        }
+        out.push(b'\n');
+        size
+    }
+
+    fn destination(&self, own: &Code, address: u64, out: &mut Vec<u8>) {
+        let earlier = self
+            .sections
+            .iter()
+            .filter(|code| code.section.address <= address);
+        let code = match self.object.linked {
+            true => earlier.max_by_key(|code| code.section.address),
+            false => Some(own).filter(|own| own.section.address <= address),
+        };
+        let Some(code) = code else {
+            return;
+        };
+        let offset = address - code.section.address;
+        let mark = code.mark_before(offset);
+        out.text(" <");
+        out.extend_from_slice(mark.name);
+        if offset != mark.offset {
+            out.push(b'+');
+            out.hex(offset - mark.offset);
+        }
+        out.push(b'>');
+    }
+
+    fn relocation(&self, relocation: &Relocation, out: &mut Vec<u8>) {
+        out.text("\t\t");
+        if !self.options.hides_addresses {
+            append!(out, "{:016x}:  ", relocation.offset);
+        }
+        append!(out, "{}\t", relocation.kind.name());
+        match relocation.referent {
+            Referent::Nothing => out.text("*ABS*"),
+            referent => out.extend_from_slice(self.object.name_of(referent)),
+        }
+        // Other systems keep the addend in the instruction.
+        if relocation.addend != 0 && self.object.abi == wavesmith_object::OsAbi::Hsa {
+            out.push(if relocation.addend < 0 { b'-' } else { b'+' });
+            out.hex(relocation.addend.unsigned_abs());
+        }
+        out.push(b'\n');
+    }
+}
+
+/// The address and the words, after the text of the line that starts at `line`.
+#[inline(always)]
+fn comment(line: usize, address: u64, bytes: &[u8], out: &mut Vec<u8>) {
+    let column = out.len().max(line + COMMENT_COLUMN);
+    out.extend_from_slice(&[b' '; COMMENT_COLUMN]);
+    out.truncate(column);
+    if address >> 32 == 0 {
+        out.text("// 0000");
+        out.extend_from_slice(&digits(address as u32, true));
+    } else {
+        append!(out, "// {address:012X}");
+    }
+    out.push(b':');
+    let (words, rest) = bytes.as_chunks();
+    for word in words {
+        out.push(b' ');
+        out.extend_from_slice(&digits(u32::from_le_bytes(*word), true));
+    }
+    rest.iter().for_each(|byte| append!(out, " {byte:02X}"));
+}
+
+/// Data among the code: eight bytes a line, in hexadecimal and as characters.
+fn data(code: &Code, range: Range<usize>, out: &mut Vec<u8>) {
+    for (at, bytes) in range
+        .clone()
+        .step_by(8)
+        .zip(code.section.data[range].chunks(8))
+    {
+        append!(out, "{:8x}:", code.section.address.wrapping_add(at as u64));
+        bytes.iter().for_each(|byte| append!(out, " {byte:02x}"));
+        out.resize(out.len() + 3 * (8 - bytes.len()) + 9, b' ');
+        out.extend(bytes.iter().map(|&byte| {
+            if (b' '..=b'~').contains(&byte) {
+                byte
+            } else {
+                b'.'
+            }
+        }));
+        out.push(b'\n');
+    }
+}
