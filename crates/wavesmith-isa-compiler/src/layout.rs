@@ -46,7 +46,7 @@ type Step<T> = std::result::Result<T, Stop>;
 const SLOT_FLAGS: [&str; 8] = [
     "strict", "optional", "implied", "always", "hex", "auto", "sized", "source",
 ];
-const OTHER_FLAGS: [&str; 9] = [
+const OTHER_FLAGS: [&str; 10] = ["inert",
     "required",
     "plain",
     "neg",
@@ -111,7 +111,7 @@ impl<'a> Resolver<'a, '_> {
                 Some(bit) => self.known.need & bit != 0,
                 None if name == "halves" => self.halves,
                 None if self.tables.traits.contains(name) => self.form.traits.contains(&name),
-                None if self.encoding.field(name).is_some() || name.starts_with("src") => {
+                None if self.encoding.field(name).is_some() || name.starts_with("src") || name == "cond" => {
                     self.signature.has_role(name)
                 }
                 None => return Err(Stop::Error(format!("`{name}` is no feature, form or role"))),
@@ -355,7 +355,7 @@ impl<'a> Resolver<'a, '_> {
             .count();
         let result = whole
             .get(3)
-            .filter(|_| with_result == "*" && self.signature.has_role("dst"));
+            .filter(|_| with_result == "*");
         Ok(whole.iter().take(sources).chain(result).copied().collect())
     }
 
@@ -370,11 +370,10 @@ impl<'a> Resolver<'a, '_> {
             .ok_or_else(|| unknown("class", class))?;
         let mut type_name = operand.ty.ok_or_else(|| unknown("type", ""))?;
         if type_name == "mask" {
-            type_name = if self.has("gfx10")? && self.has("wave32")? {
-                "b32"
-            } else {
-                "b64"
-            };
+            let is_wave32 = self.has("gfx10")? && self.has("wave32")?;
+            // LLVM lets gfx1250, which has only waves of 32 lanes, keep that size when told otherwise.
+            let is_either = !is_wave32 && self.has("gfx1250")?;
+            type_name = if is_wave32 { "b32" } else if is_either { "b32x2.1" } else { "b64" };
         }
         // `f32x4` is four of `f32`; `b32x1.2.4` is any of those counts.
         let (name, counts) = type_name.split_once('x').unwrap_or((type_name, "1"));
@@ -383,7 +382,7 @@ impl<'a> Resolver<'a, '_> {
             .get(name)
             .ok_or_else(|| unknown("type", name))?;
         let counts: Option<Vec<u8>> = counts.split('.').map(|count| count.parse().ok()).collect();
-        let widths: Vec<_> = counts
+        let mut widths: Vec<_> = counts
             .ok_or_else(|| unknown("type", type_name))?
             .iter()
             .map(|count| count * ty.dwords)
@@ -434,18 +433,16 @@ impl<'a> Resolver<'a, '_> {
             if !is_wanted || !operand.has("source") {
                 continue;
             }
-            if let Some(bit) = side(modifier) {
+            if let Some(bit) = side(modifier).filter(|_| !operand.has("inert")) {
                 sides += &format!("{modifier}: {bit}, ");
                 accepts.push(modifier);
-            } else if is_explicit && side("neg").is_some() {
-                accepts.push(modifier);
-            } else if modifier != "sext" && takes_literal {
+            } else if (is_explicit || modifier == "abs") && side("neg").is_some() { accepts.push(modifier); } else if modifier != "sext" && takes_literal {
                 folds = true;
             }
         }
         for (name, applies) in [
             ("hi", is_half),
-            ("acc", accepts.contains(&"agpr")),
+            ("acc", accepts.contains(&"agpr") && accepts.contains(&"vgpr")),
             ("scalar", true),
         ] {
             if let Some(bit) = side(name).filter(|_| applies) {
@@ -459,12 +456,15 @@ impl<'a> Resolver<'a, '_> {
         if takes_literal
             && (operand.has("symbol") || ty.element == "b32" && widths[0] == 1 && !has_modifiers)
         {
-            accepts.push("symbol");
+            accepts.extend(["symbol", "compound"]);
         }
         if operand.has("implied") {
-            accepts.retain(|&kind| kind == "vcc");
+            accepts = vec!["named"];
         }
 
+        if has_modifiers && class == "vreg" && self.form.traits.contains(&"dpp") && self.has("dpp64")? && !is_half {
+            widths.extend([1, 2]);
+        }
         let accepts: Vec<_> = accepts.iter().map(|kind| kind.to_uppercase()).collect();
         let width_bits = if operand.has("sized") && widths.len() == 1 {
             !0 << 32
@@ -480,7 +480,7 @@ impl<'a> Resolver<'a, '_> {
             (if is_vector { 8usize } else { 7 }).saturating_sub(field.len())
         };
         let codec = match class {
-            "kimm" => "Inlaid",
+            "kimm" | "koffset" => "Inlaid",
             _ => "Source",
         };
         Ok(format!(

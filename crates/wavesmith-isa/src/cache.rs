@@ -1,9 +1,9 @@
 //! The cache policy: several words that LLVM treats as one modifier, in any order.
 
 use crate::tables::{Layout, rule};
-use crate::{Features, Target, explain};
+use crate::{Features, Target, explain, modifier};
 use wavesmith_text::print::Print;
-use wavesmith_text::{Cursor, Fault};
+use wavesmith_text::{Cursor, Expressions, Fault};
 
 // Before gfx12. gfx942 calls these sc0, nt and sc1.
 pub(crate) const GLC: i64 = 1;
@@ -75,7 +75,7 @@ fn bit_of(word: &[u8], target: &Target, is_scalar: bool) -> Option<i64> {
 }
 
 /// Takes the run of cache words at the cursor.
-pub(crate) fn parse(cursor: &mut Cursor, layout: &Layout, target: &Target) -> Result<i64, Fault> {
+pub(crate) fn parse(cursor: &mut Cursor, layout: &Layout, target: &Target, expressions: &mut impl Expressions) -> Result<i64, Fault> {
     let is_scalar = layout.has(rule::SMEM);
     let (start, mut value, mut seen) = (cursor.pos, 0, 0);
     loop {
@@ -85,10 +85,8 @@ pub(crate) fn parse(cursor: &mut Cursor, layout: &Layout, target: &Target) -> Re
         if target.has(Features::GFX12) && cursor.eat_name_and("th", b':') {
             (field, bits) = (HINT, parse_hint(cursor)?);
         } else if target.has(Features::GFX12) && cursor.eat_name_and("scope", b':') {
-            let scope = SCOPES.iter().position(|scope| cursor.eat_name(scope));
-            let scope =
-                scope.ok_or_else(|| cursor.expected(&format!("one of {}", SCOPES.join(", "))))?;
-            (field, bits) = (SYSTEM_SCOPE, (scope as i64) << SCOPE_SHIFT);
+            let scope = modifier::parse_choice("scope", SCOPES.into_iter(), cursor, expressions)?;
+            (field, bits) = (SYSTEM_SCOPE, scope << SCOPE_SHIFT);
         } else if let Some(bit) = bit_of(bare, target, is_scalar) {
             cursor.advance(word.len());
             (field, bits) = (bit, if bare == word { bit } else { 0 });

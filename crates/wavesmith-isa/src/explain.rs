@@ -401,7 +401,9 @@ fn kind_refusal(slot: &Slot, operand: &Operand) -> (&'static str, String) {
                 registers(operand.dwords)
             ),
         )
-    } else if operand.is(kind::SYMBOL) {
+    } else if only(kind::COMPOUND) {
+("operand-mismatch", "a branch takes a label or a number of words, not an expression of labels".into())
+} else if operand.is(kind::SYMBOL) {
         (
             "not-constant",
             format!(

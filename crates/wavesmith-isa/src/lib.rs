@@ -7,6 +7,7 @@ mod cache;
 mod constant;
 mod decode;
 mod encode;
+mod example;
 mod explain;
 mod inst;
 mod matcher;
@@ -23,6 +24,7 @@ mod target;
 mod view;
 
 pub use decode::{Reason, Undecodable};
+pub use example::examples;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use target::{Condition, Family, Features, Processor, Setting, Target, TargetError};
 pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};

@@ -56,16 +56,18 @@ fn refusal_by_value(
     }
     let value = operand.value;
     let is_in_range = match slot.codec {
-        Codec::Source | Codec::Inlaid => {
+        // An offset that is a literal has no sign.
+Codec::Inlaid if slot.role == Role::LiteralOffset => u32::try_from(value).is_ok(),
+Codec::Source | Codec::Inlaid => {
             return constant::encode(operand, slot, layout, target)
                 .err()
                 .map(Refusal::Constant);
         }
         Codec::Branch => constant::fits(value, 16),
         Codec::Number if slot.tag == Role::Cache => {
-            value & cache::ENCODED & !i64::from(slot.field.mask()) == 0
+            value & cache::ENCODED & !i64::from(slot.field.mask()) == 0 || slot.max == i64::MAX
         }
-        Codec::Number if slot.has(Slot::STRICT) => value & 7 & !i64::from(slot.field.mask()) == 0,
+        Codec::Number if slot.has(Slot::STRICT) => value & (if slot.tag == Role::OpSel { 15 } else { 7 }) & !i64::from(slot.field.mask()) == 0,
         Codec::Number => {
             (slot.min..=slot.max).contains(&value)
                 || slot.tag.info().syntax == Syntax::Bits

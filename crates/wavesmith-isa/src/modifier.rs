@@ -49,7 +49,7 @@ pub(crate) fn parse(
 ) -> Result<Operand, Fault> {
     let syntax = role.info().syntax;
     match role {
-        Role::Cache => return Ok(Operand::named(role, cache::parse(cursor, layout, target)?)),
+        Role::Cache => return Ok(Operand::named(role, cache::parse(cursor, layout, target, expressions)?)),
         Role::DppCtrl => {
             return Ok(Operand::named(
                 role,
@@ -75,7 +75,7 @@ pub(crate) fn parse(
         }
         (_, Syntax::Number) => number::constant(cursor, expressions)?,
         (Role::NegList, _) | (_, Syntax::Bits) => return parse_bits(role, cursor, expressions),
-        (_, Syntax::Choice | Syntax::Indexed) => parse_choice(role, cursor, expressions)?,
+        (_, Syntax::Choice) => parse_choice(role.info().name, role.info().words(), cursor, expressions)?,
         (Role::Format, _) => format::parse(cursor, target, expressions)?,
         // `bound_ctrl:0` is an old spelling of `bound_ctrl:1`.
         (Role::BoundCtrl, _) => {
@@ -126,23 +126,16 @@ fn parse_bits(
     }
 }
 
-fn parse_choice(
-    role: Role,
-    cursor: &mut Cursor,
-    expressions: &mut impl Expressions,
-) -> Result<i64, Fault> {
-    let (info, name) = (role.info(), cursor.peek_name());
-    if let Some(index) = info.words().position(|word| word.as_bytes() == name) {
-        cursor.advance(name.len());
-        return Ok(index as i64);
+/// Takes one of `words`, or its number.
+pub(crate) fn parse_choice(what: &str, words: impl Iterator<Item = &'static str> + Clone, cursor: &mut Cursor, expressions: &mut impl Expressions) -> Result<i64, Fault> {
+    let name = cursor.peek_name();
+    if name.is_empty() {
+        return expressions.constant_in(cursor, what, 0, words.count() as i64 - 1);
     }
-    if info.syntax == Syntax::Indexed && name.is_empty() {
-        return expressions.constant_in(cursor, info.name, 0, info.words().count() as i64 - 1);
-    }
-    Err(cursor.expected(&format!(
-        "one of {}",
-        info.words().collect::<Vec<_>>().join(", ")
-    )))
+    let index = words.clone().position(|word| word.as_bytes() == name);
+    let index = index.ok_or_else(|| cursor.expected(&format!("one of {}", words.collect::<Vec<_>>().join(", "))))?;
+    cursor.advance(name.len());
+    Ok(index as i64)
 }
 
 /// `dfmt:N` and `nfmt:N`, in either order: the spelling before `format:`.
@@ -178,12 +171,14 @@ fn parse_split_format(
 
 #[inline]
 pub(crate) fn print_number(slot: &Slot, value: i64, out: &mut Vec<u8>) {
-    let is_hex = slot.has(Slot::HEX) || slot.has(Slot::AUTO) && !(-16..=64).contains(&value);
+    let is_hex = slot.has(Slot::HEX) && (slot.role != Role::Bitop3 || value > 10) || slot.has(Slot::AUTO) && !(-16..=64).contains(&value);
     if !is_hex {
         out.decimal(value);
-    } else if slot.min >= -0x8000 || slot.min == i64::MIN {
-        out.hex(value as u16);
-    } else {
+    } else if slot.has(Slot::AUTO) {
+out.hex(value as u32);
+} else if slot.dwords <= 16 {
+out.hex(value as u16);
+} else {
         out.text(if value < 0 { "-" } else { "" });
         out.hex(value.unsigned_abs());
     }
@@ -239,7 +234,7 @@ fn print_by_syntax(slot: &Slot, value: i64, out: &mut Vec<u8>) {
             }
             out.push(b']');
         }
-        Syntax::Choice | Syntax::Indexed => {
+        Syntax::Choice => {
             out.text(info.words().nth(value as usize).unwrap_or_default())
         }
         _ => print_number(slot, value, out),

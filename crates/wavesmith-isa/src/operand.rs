@@ -51,6 +51,8 @@ pub(crate) mod kind {
     pub const ODD: u64 = 1 << 27;
     /// One of `s0`, `s1` and so on.
     pub const NUMBERED: u64 = 1 << 28;
+    /// An expression that is more than one symbol.
+    pub const COMPOUND: u64 = 1 << 29;
 
     pub const VECTOR: u64 = VGPR | HALF | AGPR;
     pub const SCALAR: u64 = SGPR | VCC | EXEC | EXEC_HI | M0 | STATUS | APERTURE;

@@ -179,7 +179,20 @@ impl<E: Expressions> Reader<'_, '_, E> {
             inst.count += 1;
             self.cursor.eat(b',');
         }
+        if inst.kinds & kind::AGPR != 0 && self.layout.has(rule::IMAGE | rule::RAY) {
+            self.reread_a16(inst);
+        }
         Ok(())
+    }
+
+    /// After an image's operands, `a16` is a modifier and not an accumulation register.
+    fn reread_a16(&self, inst: &mut Inst) {
+        for operand in inst.operands[..usize::from(inst.count)].iter_mut().skip(3) {
+            if operand.span.of(self.cursor.text).trim_ascii_end() == b"a16" {
+                *operand = Operand { span: operand.span, ..Operand::named(Role::A16, 1) };
+                inst.kinds |= kind::NAMED;
+            }
+        }
     }
 
     /// Anything but a numbered register or a lone integer.
@@ -380,14 +393,15 @@ impl<E: Expressions> Reader<'_, '_, E> {
                 message,
             ));
         }
-        Ok(
-            match number::value(self.cursor, self.expressions, extent)? {
+        let start = self.cursor.pos;
+Ok(match number::value(self.cursor, self.expressions, extent)? {
                 Value::Constant(value) => Operand::integer(value),
-                Value::Deferred(id) => Operand {
-                    kind: kind::SYMBOL,
-                    value: id.0.into(),
-                    ..Operand::default()
-                },
+                Value::Deferred(id) => {
+ let text = self.cursor.span_from(start).of(self.cursor.text);
+ let is_compound = text.iter().any(|byte| b"+-*/%|&^<>=!~,".contains(byte)) && text[0] != b'"';
+ let kind = kind::SYMBOL | if is_compound { kind::COMPOUND } else { 0 };
+ Operand { kind, value: id.0.into(), ..Operand::default() }
+}
             },
         )
     }

@@ -3,7 +3,7 @@
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, Form, Role, Slot, Syntax, rule};
-use crate::{Target, cache, constant, modifier, register};
+use crate::{Target, cache, constant, modifier, register, rules};
 use wavesmith_text::print::Print;
 use wavesmith_text::{ExprId, Expressions};
 
@@ -92,7 +92,12 @@ impl Inst {
         let mut value = operand.map_or(default, |operand| operand.value);
         if slot.role.info().syntax == Syntax::Bits {
             // Register halves set bits of op_sel too.
+            if !self.layout().has(rule::QUIET_HALVES) {
             value |= i64::from(slot.field.get(&self.words));
+            }
+            if self.layout().has(rule::ACCUMULATES) && slot.dwords == 4 {
+                value |= value >> 1 & 4;
+            }
             let entries = (1 << slot.dwords) - 1;
             (value, default) = (value & entries, default & entries);
         } else if slot.role == Role::Cache {
@@ -126,6 +131,10 @@ impl Inst {
         } else {
             out.text("off");
         }
-        out.text(after);
+        if rules::has_loose_width(slot, operand, self.layout()) {
+ let class = if slot.dwords == 1 { "VGPR_32" } else { "VReg_64_Align2" };
+ ["/*Invalid register, operand has '", class, "' register class*/"].iter().for_each(|part| out.text(part));
+}
+out.text(after);
     }
 }

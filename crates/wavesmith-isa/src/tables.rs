@@ -75,7 +75,7 @@ pub(crate) enum Syntax {
     Number,
     Bits,
     Choice,
-    Indexed,
+    
     Custom,
     Operand,
     Shared,

@@ -5,7 +5,7 @@ use super::registers;
 use crate::encode::Report;
 use crate::inst::{Address, Inst};
 use crate::operand::{Operand, kind};
-use crate::tables::{Layout, Role, Slot, rule};
+use crate::tables::{Layout, Role, rule};
 use crate::{Features, Target};
 use wavesmith_text::{Fault, Span};
 
@@ -59,11 +59,11 @@ fn check_data(inst: &Inst, fallback: Span, target: &Target) -> Result<(), Fault>
     } else if layout.has(rule::ATOMIC) && ![1, 3, 15].contains(&dmask) {
         return refuse(Role::Dmask, "an atomic takes dmask 0x1, 0x3 or 0xf");
     }
-    let Some((slot, data)) = inst.placed().find(|(slot, _)| slot.role == Role::Data) else {
+    let Some(data) = inst.operand(Role::Data) else {
         return Ok(());
     };
     let wanted = data_dwords(inst, target);
-    if data.dwords != wanted && slot.has(Slot::SIZED) {
+    if data.dwords != wanted {
         let because = "the data has a register for each bit of dmask (four in a gather), half as many with d16, and one more with tfe";
         return Err(wrong_size(data.span, data.dwords, wanted, because));
     }
@@ -104,6 +104,12 @@ pub(crate) fn address_dwords(layout: &Layout, dim: usize, is_a16: bool) -> u8 {
     extra_dwords(layout) + gradients + if is_a16 { parts.div_ceil(2) } else { parts }
 }
 
+/// The sizes that an instruction's address can have, over all dimensions.
+fn address_range(layout: &Layout) -> (u8, u8) {
+    let (extra, has_gradients) = (extra_dwords(layout), layout.has(rule::GRADIENTS));
+    (extra + 1 + u8::from(has_gradients), extra + 3 + u8::from(layout.has(rule::LEVEL)) + 6 * u8::from(has_gradients))
+}
+
 /// How many separate addresses fit, and whether the last may then be a tuple with the rest.
 pub(crate) fn list_capacity(layout: &Layout, target: &Target) -> (u8, bool) {
     match () {
@@ -115,7 +121,16 @@ pub(crate) fn list_capacity(layout: &Layout, target: &Target) -> (u8, bool) {
 
 fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), Fault> {
     let layout = inst.layout();
-    // Before gfx10 the instruction does not say its dimensions, and the slot has all the checks.
+    let (fewest, most) = address_range(layout);
+    let is_legacy = target.has(Features::LEGACY) && address.dwords == 16 && most > 8;
+    // Eight registers for five to seven is how older assemblers had it.
+    let is_padded = address.dwords == 8 && (5..8).contains(&most) || is_legacy;
+    if !is_padded && !(fewest..=most.max(4)).contains(&address.dwords) {
+        let message = format!("this instruction's address has {fewest} to {most} registers, not {}", address.dwords);
+        let fault = Fault::error("register-width", address.span, message);
+        return Err(if address.dwords == 16 && most > 8 { fault.with_help("name only the registers that it reads, or pass --legacy") } else { fault });
+    }
+    // Before gfx10 the instruction does not say its dimensions.
     if !target.has(Features::GFX10) {
         return Ok(());
     }
@@ -127,8 +142,7 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
     let because = "dim, a16 and the instruction's name give the size of the address";
     let is_listed = address.is(kind::LIST);
     if !is_listed && !target.has(Features::GFX12) {
-        // Eight registers for five to seven is how older assemblers had it.
-        let is_padded = address.dwords == 8 && (5..8).contains(&wanted);
+        let is_padded = address.dwords == 8 && (5..8).contains(&wanted) || is_legacy && wanted > 4;
         return if address.dwords == wanted || is_padded {
             Ok(())
         } else {

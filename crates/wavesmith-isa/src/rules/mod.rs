@@ -11,12 +11,14 @@ use crate::encode::{Load, Report};
 use crate::inst::Inst;
 use crate::operand::kind;
 use crate::tables::rule;
+pub(crate) use vector::has_loose_width;
 use wavesmith_text::Fault;
 
 type Check = fn(&mut Inst, &Target, Report) -> Result<(), Fault>;
 
 /// Each check, after the rules that call for it.
-const CHECKS: [(u64, Check); 11] = [
+const CHECKS: [(u64, Check); 12] = [
+(rule::LOOSE_WIDTHS, vector::loose_widths),
     (rule::SEPARATE_RESULT, vector::separate_result),
     (rule::WIDE_DPP, vector::wide_dpp),
     (rule::PACKED_F32, vector::packed_f32),

@@ -3,7 +3,8 @@
 use crate::encode::Report;
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
-use crate::tables::{Codec, Role, Slot, rule};
+use super::registers;
+use crate::tables::{Codec, Layout, Role, Slot, rule};
 use crate::{Features, Target};
 use wavesmith_text::{Fault, Span};
 
@@ -40,9 +41,7 @@ pub(super) fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Fault> {
     if let Some((_, register)) = implied {
         (values[0], count) = (register, 1);
     }
-    for (slot, operand) in inst
-        .placed()
-        .filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Inlaid)
+    for (slot, operand) in inst.placed().filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Inlaid)
     {
         let value = match () {
             _ if operand.is_literal() => (255, if slot.element.bits() == 64 { 2 } else { 1 }),
@@ -163,6 +162,20 @@ pub(super) fn wide_dpp(inst: &mut Inst, target: &Target, _: Report) -> Result<()
         }
         None => Ok(()),
     }
+}
+
+/// Where DPP can have 64-bit operands, LLVM takes either size for any source with input modifiers.
+#[inline]
+pub(crate) fn has_loose_width(slot: &Slot, operand: &Operand, layout: &Layout) -> bool {
+    layout.has(rule::LOOSE_WIDTHS) && operand.is(kind::VGPR) && operand.dwords != slot.dwords
+}
+
+pub(super) fn loose_widths(inst: &mut Inst, _: &Target, report: Report) -> Result<(), Fault> {
+    for (slot, operand) in inst.placed().filter(|(slot, operand)| has_loose_width(slot, operand, inst.layout())) {
+        let message = format!("expected {}, found {}", registers(slot.dwords), operand.dwords);
+        report(Fault::trap("register-width", operand.span, message));
+    }
+    Ok(())
 }
 
 /// On gfx1250 both halves must pick the low word of a scalar source.
