@@ -24,6 +24,8 @@ const VARIANTS: [&str; 9] = [
     "dual3",
 ];
 
+const E64: usize = 2;
+
 /// Gives each distinct value a number.
 struct Pool<T> {
     numbers: HashMap<T, usize>,
@@ -94,11 +96,18 @@ impl<'a> Instructions<'a> {
                     continue;
                 };
                 let mut forms = if signature == "=" {
+                    let (set, variants) = set
+                        .strip_suffix("_e64")
+                        .map_or((set, !0), |name| (name, 1 << E64));
                     let other = all
                         .forms
                         .get(set)
                         .ok_or_else(|| row.error(format!("no earlier row for `{set}`")))?;
-                    other.get(&family).cloned().unwrap_or_default()
+                    let forms = other.get(&family).into_iter().flatten();
+                    forms
+                        .filter(|form| form.variants & variants != 0)
+                        .cloned()
+                        .collect()
                 } else if let Some(&Some(opcode)) = tables
                     .targets
                     .ancestry(family)

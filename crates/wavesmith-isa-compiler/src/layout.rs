@@ -46,7 +46,7 @@ type Step<T> = std::result::Result<T, Stop>;
 const SLOT_FLAGS: [&str; 8] = [
     "strict", "optional", "implied", "always", "hex", "auto", "sized", "source",
 ];
-const OTHER_FLAGS: [&str; 10] = ["inert",
+const OTHER_FLAGS: [&str; 9] = [
     "required",
     "plain",
     "neg",
@@ -111,7 +111,10 @@ impl<'a> Resolver<'a, '_> {
                 Some(bit) => self.known.need & bit != 0,
                 None if name == "halves" => self.halves,
                 None if self.tables.traits.contains(name) => self.form.traits.contains(&name),
-                None if self.encoding.field(name).is_some() || name.starts_with("src") || name == "cond" => {
+                None if self.encoding.field(name).is_some()
+                    || name.starts_with("src")
+                    || name == "cond" =>
+                {
                     self.signature.has_role(name)
                 }
                 None => return Err(Stop::Error(format!("`{name}` is no feature, form or role"))),
@@ -353,9 +356,7 @@ impl<'a> Resolver<'a, '_> {
             .iter()
             .filter(|operand| matches!(operand.role, "src0" | "src1" | "src2" | "cond"))
             .count();
-        let result = whole
-            .get(3)
-            .filter(|_| with_result == "*");
+        let result = whole.get(3).filter(|_| with_result == "*");
         Ok(whole.iter().take(sources).chain(result).copied().collect())
     }
 
@@ -373,7 +374,13 @@ impl<'a> Resolver<'a, '_> {
             let is_wave32 = self.has("gfx10")? && self.has("wave32")?;
             // LLVM lets gfx1250, which has only waves of 32 lanes, keep that size when told otherwise.
             let is_either = !is_wave32 && self.has("gfx1250")?;
-            type_name = if is_wave32 { "b32" } else if is_either { "b32x2.1" } else { "b64" };
+            type_name = if is_wave32 {
+                "b32"
+            } else if is_either {
+                "b32x2.1"
+            } else {
+                "b64"
+            };
         }
         // `f32x4` is four of `f32`; `b32x1.2.4` is any of those counts.
         let (name, counts) = type_name.split_once('x').unwrap_or((type_name, "1"));
@@ -433,16 +440,22 @@ impl<'a> Resolver<'a, '_> {
             if !is_wanted || !operand.has("source") {
                 continue;
             }
-            if let Some(bit) = side(modifier).filter(|_| !operand.has("inert")) {
+            if let Some(bit) = side(modifier).filter(|_| modifier != "sext" || !operand.has("neg"))
+            {
                 sides += &format!("{modifier}: {bit}, ");
                 accepts.push(modifier);
-            } else if (is_explicit || modifier == "abs") && side("neg").is_some() { accepts.push(modifier); } else if modifier != "sext" && takes_literal {
+            } else if is_explicit && side("neg").is_some() {
+                accepts.push(modifier);
+            } else if modifier != "sext" && takes_literal && side("neg").is_none() {
                 folds = true;
             }
         }
         for (name, applies) in [
             ("hi", is_half),
-            ("acc", accepts.contains(&"agpr") && accepts.contains(&"vgpr")),
+            (
+                "acc",
+                accepts.contains(&"agpr") && accepts.contains(&"vgpr"),
+            ),
             ("scalar", true),
         ] {
             if let Some(bit) = side(name).filter(|_| applies) {
@@ -462,7 +475,12 @@ impl<'a> Resolver<'a, '_> {
             accepts = vec!["named"];
         }
 
-        if has_modifiers && class == "vreg" && self.form.traits.contains(&"dpp") && self.has("dpp64")? && !is_half {
+        if has_modifiers
+            && class == "vreg"
+            && self.form.traits.contains(&"dpp")
+            && self.has("dpp64")?
+            && !is_half
+        {
             widths.extend([1, 2]);
         }
         let accepts: Vec<_> = accepts.iter().map(|kind| kind.to_uppercase()).collect();

@@ -75,7 +75,12 @@ fn bit_of(word: &[u8], target: &Target, is_scalar: bool) -> Option<i64> {
 }
 
 /// Takes the run of cache words at the cursor.
-pub(crate) fn parse(cursor: &mut Cursor, layout: &Layout, target: &Target, expressions: &mut impl Expressions) -> Result<i64, Fault> {
+pub(crate) fn parse(
+    cursor: &mut Cursor,
+    layout: &Layout,
+    target: &Target,
+    expressions: &mut impl Expressions,
+) -> Result<i64, Fault> {
     let is_scalar = layout.has(rule::SMEM);
     let (start, mut value, mut seen) = (cursor.pos, 0, 0);
     loop {

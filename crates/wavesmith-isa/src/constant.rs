@@ -173,7 +173,7 @@ pub(crate) fn encode(
     }
     let mut value = operand.value;
     if slot.folds && operand.is(kind::NEG | kind::ABS) {
-        if element == Element::F64 {
+        if element == Element::F64 && !operand.is(kind::FLOAT) {
             return Err(Misfit::Unfoldable);
         }
         if !operand.is(kind::FLOAT) && !fits(value, element.bits()) {
@@ -205,7 +205,13 @@ pub(crate) fn encode(
         if !takes_literal {
             return Err(Misfit::NotInline);
         }
-        (value, loss) = widen(operand, element, is_inlaid, layout, has_literal64)?;
+        (value, loss) = widen(
+            &Operand { value, ..*operand },
+            element,
+            is_inlaid,
+            layout,
+            has_literal64,
+        )?;
     }
     if let Some(code) = inline(value) {
         return Ok(Encoded {
@@ -220,7 +226,7 @@ pub(crate) fn encode(
     let is_long = element.bits() == 64
         && has_literal64
         && match element {
-            _ if is_inlaid || is_forced => true,
+            _ if is_forced || layout.slots().any(|slot| slot.codec == Codec::Inlaid) => true,
             Element::F64 => value as u32 != 0,
             _ => layout.has(rule::LITERAL64) && !(0..=i64::from(i32::MAX)).contains(&value),
         };

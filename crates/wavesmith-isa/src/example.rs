@@ -14,7 +14,9 @@ pub fn examples(target: &Target) -> impl Iterator<Item = Result<String, String>>
         let name = MNEMONICS.name(mnemonic);
         let forms = Form::all_of(mnemonic, target).filter(|form| form.is_on(target));
         // An alias shares all its forms, so one statement shows it.
-        let shown = forms.enumerate().filter(move |(index, form)| form.name() == name || *index == 0);
+        let shown = forms
+            .enumerate()
+            .filter(move |(index, form)| form.name() == name || *index == 0);
         shown.map(move |(_, form)| Example { name, form, target }.build())
     })
 }
@@ -31,7 +33,11 @@ type Parts = Vec<String>;
 impl Example<'_> {
     fn build(&self) -> Result<String, String> {
         let layout = self.form.layout();
-        let choices: Vec<_> = layout.slots().enumerate().map(|(index, slot)| self.choices(index, slot, layout)).collect();
+        let choices: Vec<_> = layout
+            .slots()
+            .enumerate()
+            .map(|(index, slot)| self.choices(index, slot, layout))
+            .collect();
         let mut parts: Parts = choices.iter().map(|choices| choices[0].clone()).collect();
         if !self.assembles(&parts) {
             parts = self.resized(&parts).ok_or_else(|| self.text(&parts))?;
@@ -40,7 +46,11 @@ impl Example<'_> {
             for choice in &choices[1..] {
                 let mut richer = parts.clone();
                 richer[index].clone_from(choice);
-                if let Some(richer) = if self.assembles(&richer) { Some(richer) } else { self.resized(&richer) } {
+                if let Some(richer) = if self.assembles(&richer) {
+                    Some(richer)
+                } else {
+                    self.resized(&richer)
+                } {
                     parts = richer;
                 }
             }
@@ -51,10 +61,15 @@ impl Example<'_> {
     /// Tries other sizes for an operand whose size a rule gives.
     fn resized(&self, parts: &Parts) -> Option<Parts> {
         let slots = self.form.layout().slots().enumerate();
-        let mut flexible = slots.filter(|(_, slot)| (slot.accepts & kind::WIDTHS).count_ones() > 1 && !slot.has(Slot::SOURCE));
+        let mut flexible = slots.filter(|(_, slot)| {
+            (slot.accepts & kind::WIDTHS).count_ones() > 1 && !slot.has(Slot::SOURCE)
+        });
         flexible.find_map(|(index, slot)| {
             let tuples = (1..=16).map(|dwords| tuple("v", vector_index(index), dwords));
-            let lists = LISTS.iter().filter(|_| slot.accepts_any(kind::LIST)).map(|sizes| list(sizes));
+            let lists = LISTS
+                .iter()
+                .filter(|_| slot.accepts_any(kind::LIST))
+                .map(|sizes| list(sizes));
             lists.chain(tuples).find_map(|text| {
                 let mut other = parts.clone();
                 other[index] = text;
@@ -94,26 +109,59 @@ impl Example<'_> {
             }
             String::from_utf8_lossy(&out).into_owned()
         };
-        let is_needed = slot.role == Role::Dmask || slot.role == Role::Cache && layout.has(rule::RETURNING);
+        let is_needed =
+            slot.role == Role::Dmask || slot.role == Role::Cache && layout.has(rule::RETURNING);
         let absent = (slot.has(Slot::OPTIONAL) && !is_needed).then(String::new);
-        let first = (slot.role == Role::Dmask  && layout.slot(0).dwords == 2 && layout.has(rule::ATOMIC)).then(|| print(&3));
-        absent.into_iter().chain(first).chain(values.iter().map(print)).collect()
+        let first =
+            (slot.role == Role::Dmask && layout.slot(0).dwords == 2 && layout.has(rule::ATOMIC))
+                .then(|| print(&3));
+        absent
+            .into_iter()
+            .chain(first)
+            .chain(values.iter().map(print))
+            .collect()
     }
 
     fn text(&self, parts: &Parts) -> String {
         let (layout, variants) = (self.form.layout(), self.form.variants());
         let mut text = self.name.to_string();
-        let suffixes = [(variant::E64_DPP, "_e64_dpp"), (variant::SDWA, "_sdwa"), (variant::E64, "_e64")];
-        let needs_suffix = layout.has(rule::SUFFIX_E64) || variants & variant::E64 == 0 || self.has_short_twin();
-        text.extend(suffixes.iter().find(|(bit, _)| variants & bit != 0 && needs_suffix).map(|(_, suffix)| *suffix));
+        let suffixes = [
+            (variant::E64_DPP, "_e64_dpp"),
+            (variant::SDWA, "_sdwa"),
+            (variant::E64, "_e64"),
+        ];
+        let needs_suffix =
+            layout.has(rule::SUFFIX_E64) || variants & variant::E64 == 0 || self.has_short_twin();
+        text.extend(
+            suffixes
+                .iter()
+                .find(|(bit, _)| variants & bit != 0 && needs_suffix)
+                .map(|(_, suffix)| *suffix),
+        );
         let mut separator = " ";
-        for (slot, part) in layout.slots().zip(parts).filter(|(_, part)| !part.is_empty()) {
-            text += if slot.role.is_modifier() { " " } else { separator };
+        for (slot, part) in layout
+            .slots()
+            .zip(parts)
+            .filter(|(_, part)| !part.is_empty())
+        {
+            text += if slot.role.is_modifier() {
+                " "
+            } else {
+                separator
+            };
             text += part;
-            separator = if slot.role == Role::ExportTarget { " " } else { ", " };
+            separator = if slot.role == Role::ExportTarget {
+                " "
+            } else {
+                ", "
+            };
         }
         // The long encoding is the only one in which both results may be even.
-        let partner = if variants & variant::DUAL3 != 0 { 100 } else { 101 };
+        let partner = if variants & variant::DUAL3 != 0 {
+            100
+        } else {
+            101
+        };
         match variants & (variant::DUAL_X | variant::DUAL_Y) {
             variant::DUAL_X => format!("{text} :: v_dual_mov_b32 v{partner}, v103"),
             variant::DUAL_Y => format!("v_dual_mov_b32 v{partner}, v103 :: {text}"),
@@ -122,17 +170,25 @@ impl Example<'_> {
     }
 
     fn has_short_twin(&self) -> bool {
-        let mut forms = MNEMONICS.find(self.name.as_bytes()).into_iter().flat_map(|index| Form::all_of(index, self.target));
+        let mut forms = MNEMONICS
+            .find(self.name.as_bytes())
+            .into_iter()
+            .flat_map(|index| Form::all_of(index, self.target));
         forms.any(|form| form.variants() & variant::E32 != 0)
     }
 
     /// Whether the statement reaches this form, with no trap.
     fn assembles(&self, parts: &Parts) -> bool {
         let text = self.text(parts);
-        let (mut cursor, mut literals, mut inst) = (Cursor::new(text.as_bytes()), Literals::default(), Inst::default());
+        let (mut cursor, mut literals, mut inst) = (
+            Cursor::new(text.as_bytes()),
+            Literals::default(),
+            Inst::default(),
+        );
         let mnemonic = cursor.token_span();
         cursor.name();
-        inst.parse(self.target, mnemonic, &mut cursor, &mut literals).is_ok()
+        inst.parse(self.target, mnemonic, &mut cursor, &mut literals)
+            .is_ok()
             && literals.reported.is_empty()
             && inst.halves().any(|(form, _)| form == self.form)
     }
@@ -140,14 +196,30 @@ impl Example<'_> {
 
 /// The sizes of the entries of the address lists that are worth trying.
 const LISTS: [&[u8]; 17] = [
-    &[1, 1], &[1, 1, 1], &[1, 1, 1, 1], &[1, 1, 1, 1, 1],
-    &[1, 1, 1, 2], &[1, 1, 1, 3], &[1, 1, 1, 4], &[1, 1, 1, 5], &[1, 1, 1, 6],
-    &[1, 1, 1, 1, 2], &[1, 1, 1, 1, 1, 1],
-    &[1, 1, 3, 3], &[2, 1, 3, 3], &[1, 1, 3, 3, 3], &[2, 1, 3, 3, 3], &[2, 2, 3, 3, 1], &[2, 2, 3, 3, 2],
+    &[1, 1],
+    &[1, 1, 1],
+    &[1, 1, 1, 1],
+    &[1, 1, 1, 1, 1],
+    &[1, 1, 1, 2],
+    &[1, 1, 1, 3],
+    &[1, 1, 1, 4],
+    &[1, 1, 1, 5],
+    &[1, 1, 1, 6],
+    &[1, 1, 1, 1, 2],
+    &[1, 1, 1, 1, 1, 1],
+    &[1, 1, 3, 3],
+    &[2, 1, 3, 3],
+    &[1, 1, 3, 3, 3],
+    &[2, 1, 3, 3, 3],
+    &[2, 2, 3, 3, 1],
+    &[2, 2, 3, 3, 2],
 ];
 
 fn list(sizes: &[u8]) -> String {
-    let entries: Vec<_> = (0..).zip(sizes).map(|(index, &dwords)| tuple("v", 40 + 7 * index, dwords)).collect();
+    let entries: Vec<_> = (0..)
+        .zip(sizes)
+        .map(|(index, &dwords)| tuple("v", 40 + 7 * index, dwords))
+        .collect();
     format!("[{}]", entries.join(", "))
 }
 
@@ -165,10 +237,18 @@ fn tuple(prefix: &str, first: u16, dwords: u8) -> String {
 fn source_choices(index: usize, slot: &Slot, is_second_half: bool) -> Vec<String> {
     let vector = vector_index(index + usize::from(is_second_half && index > 2));
     let plain = match () {
-        _ if slot.accepts_any(kind::HALF) => format!("v{vector}.{}", if index % 2 == 0 { 'h' } else { 'l' }),
+        _ if slot.accepts_any(kind::OFF) && slot.role == Role::Addr => "off".into(),
+        _ if slot.accepts_any(kind::HALF) => {
+            format!("v{vector}.{}", if index % 2 == 0 { 'h' } else { 'l' })
+        }
         _ if slot.accepts_any(kind::VGPR) => tuple("v", vector, slot.dwords),
         _ if slot.accepts_any(kind::AGPR) => tuple("a", vector, slot.dwords),
-        _ if slot.accepts_any(kind::NUMBERED) => tuple("s", [4, 24, 40, 52, 60, 68][index.min(5)], slot.dwords),
+        _ if slot.accepts_any(kind::SMALL) && slot.role == Role::Src1 && slot.has(Slot::SOURCE) => {
+            "7".into()
+        }
+        _ if slot.accepts_any(kind::NUMBERED) => {
+            tuple("s", [4, 24, 40, 52, 60, 68][index.min(5)], slot.dwords)
+        }
         _ if slot.accepts_any(kind::VCC) => if slot.dwords == 1 { "vcc_lo" } else { "vcc" }.into(),
         _ if slot.accepts_any(kind::M0) => "m0".into(),
         _ if slot.accepts_any(kind::NULL) => "null".into(),
@@ -177,13 +257,22 @@ fn source_choices(index: usize, slot: &Slot, is_second_half: bool) -> Vec<String
     let mut choices = vec![plain.clone()];
     let is_first = slot.role == Role::Src0;
     let richer = [
-        (kind::AGPR, slot.role != Role::Src1, tuple("a", vector, slot.dwords)),
+        (
+            kind::AGPR,
+            slot.role != Role::Src1,
+            tuple("a", vector, slot.dwords),
+        ),
         (kind::LITERAL, is_first, "0x1234".into()),
         (kind::LITERAL, is_first, "1.5".into()),
         (kind::SEXT, is_first, format!("sext({plain})")),
         (kind::NEG, true, format!("-{plain}")),
         (kind::ABS, !is_first, format!("|{plain}|")),
     ];
-    choices.extend(richer.into_iter().filter(|(kind, wanted, _)| *wanted && slot.accepts_any(*kind)).map(|(.., text)| text));
+    choices.extend(
+        richer
+            .into_iter()
+            .filter(|(kind, wanted, _)| *wanted && slot.accepts_any(*kind))
+            .map(|(.., text)| text),
+    );
     choices
 }

@@ -402,8 +402,11 @@ fn kind_refusal(slot: &Slot, operand: &Operand) -> (&'static str, String) {
             ),
         )
     } else if only(kind::COMPOUND) {
-("operand-mismatch", "a branch takes a label or a number of words, not an expression of labels".into())
-} else if operand.is(kind::SYMBOL) {
+        (
+            "operand-mismatch",
+            "a branch takes a label or a number of words, not an expression of labels".into(),
+        )
+    } else if operand.is(kind::SYMBOL) {
         (
             "not-constant",
             format!(

@@ -4,7 +4,7 @@ use crate::constant::{self, Misfit};
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::parse::Mnemonic;
-use crate::tables::{Codec, Layout, Role, Slot, Syntax, variant};
+use crate::tables::{Codec, Layout, Role, Slot, Syntax, rule, variant};
 use crate::{Target, cache, explain};
 use wavesmith_text::{Expressions, Fault};
 
@@ -57,8 +57,8 @@ fn refusal_by_value(
     let value = operand.value;
     let is_in_range = match slot.codec {
         // An offset that is a literal has no sign.
-Codec::Inlaid if slot.role == Role::LiteralOffset => u32::try_from(value).is_ok(),
-Codec::Source | Codec::Inlaid => {
+        Codec::Inlaid if slot.role == Role::LiteralOffset => u32::try_from(value).is_ok(),
+        Codec::Source | Codec::Inlaid => {
             return constant::encode(operand, slot, layout, target)
                 .err()
                 .map(Refusal::Constant);
@@ -67,7 +67,10 @@ Codec::Source | Codec::Inlaid => {
         Codec::Number if slot.tag == Role::Cache => {
             value & cache::ENCODED & !i64::from(slot.field.mask()) == 0 || slot.max == i64::MAX
         }
-        Codec::Number if slot.has(Slot::STRICT) => value & (if slot.tag == Role::OpSel { 15 } else { 7 }) & !i64::from(slot.field.mask()) == 0,
+        Codec::Number if slot.has(Slot::STRICT) => {
+            value & (if slot.tag == Role::OpSel { 15 } else { 7 }) & !i64::from(slot.field.mask())
+                == 0
+        }
         Codec::Number => {
             (slot.min..=slot.max).contains(&value)
                 || slot.tag.info().syntax == Syntax::Bits
@@ -149,7 +152,14 @@ impl Inst {
     ) -> Result<(), Fault> {
         let written = *self;
         let mut first_fault = None;
-        for length in [0, variant::DUAL3] {
+        let is_long_first = mnemonics[0]
+            .forms(target)
+            .any(|form| form.layout().has(rule::PREFERS_LONG));
+        for length in if is_long_first {
+            [variant::DUAL3, 0]
+        } else {
+            [0, variant::DUAL3]
+        } {
             let (x, y) = self.operands[..usize::from(self.count)].split_at_mut(split.into());
             let find = |mnemonic: Mnemonic, half: u16, operands: &mut [Operand]| {
                 let mut forms = mnemonic
@@ -166,6 +176,7 @@ impl Inst {
                 (self.form, self.second) = (x, Some((y, split)));
                 match self.encode(target, &mut |fault| expressions.report(fault)) {
                     Ok(()) => return Ok(()),
+                    Err(fault) if is_long_first => return Err(fault),
                     Err(fault) => first_fault = first_fault.or(Some(fault)),
                 }
                 *self = written;

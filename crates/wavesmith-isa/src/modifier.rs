@@ -49,7 +49,12 @@ pub(crate) fn parse(
 ) -> Result<Operand, Fault> {
     let syntax = role.info().syntax;
     match role {
-        Role::Cache => return Ok(Operand::named(role, cache::parse(cursor, layout, target, expressions)?)),
+        Role::Cache => {
+            return Ok(Operand::named(
+                role,
+                cache::parse(cursor, layout, target, expressions)?,
+            ));
+        }
         Role::DppCtrl => {
             return Ok(Operand::named(
                 role,
@@ -75,7 +80,9 @@ pub(crate) fn parse(
         }
         (_, Syntax::Number) => number::constant(cursor, expressions)?,
         (Role::NegList, _) | (_, Syntax::Bits) => return parse_bits(role, cursor, expressions),
-        (_, Syntax::Choice) => parse_choice(role.info().name, role.info().words(), cursor, expressions)?,
+        (_, Syntax::Choice) => {
+            parse_choice(role.info().name, role.info().words(), cursor, expressions)?
+        }
         (Role::Format, _) => format::parse(cursor, target, expressions)?,
         // `bound_ctrl:0` is an old spelling of `bound_ctrl:1`.
         (Role::BoundCtrl, _) => {
@@ -127,13 +134,20 @@ fn parse_bits(
 }
 
 /// Takes one of `words`, or its number.
-pub(crate) fn parse_choice(what: &str, words: impl Iterator<Item = &'static str> + Clone, cursor: &mut Cursor, expressions: &mut impl Expressions) -> Result<i64, Fault> {
+pub(crate) fn parse_choice(
+    what: &str,
+    words: impl Iterator<Item = &'static str> + Clone,
+    cursor: &mut Cursor,
+    expressions: &mut impl Expressions,
+) -> Result<i64, Fault> {
     let name = cursor.peek_name();
     if name.is_empty() {
         return expressions.constant_in(cursor, what, 0, words.count() as i64 - 1);
     }
     let index = words.clone().position(|word| word.as_bytes() == name);
-    let index = index.ok_or_else(|| cursor.expected(&format!("one of {}", words.collect::<Vec<_>>().join(", "))))?;
+    let index = index.ok_or_else(|| {
+        cursor.expected(&format!("one of {}", words.collect::<Vec<_>>().join(", ")))
+    })?;
     cursor.advance(name.len());
     Ok(index as i64)
 }
@@ -171,14 +185,15 @@ fn parse_split_format(
 
 #[inline]
 pub(crate) fn print_number(slot: &Slot, value: i64, out: &mut Vec<u8>) {
-    let is_hex = slot.has(Slot::HEX) && (slot.role != Role::Bitop3 || value > 10) || slot.has(Slot::AUTO) && !(-16..=64).contains(&value);
+    let is_hex = slot.has(Slot::HEX) && (slot.role != Role::Bitop3 || value > 10)
+        || slot.has(Slot::AUTO) && !(-16..=64).contains(&value);
     if !is_hex {
         out.decimal(value);
     } else if slot.has(Slot::AUTO) {
-out.hex(value as u32);
-} else if slot.dwords <= 16 {
-out.hex(value as u16);
-} else {
+        out.hex(value as u32);
+    } else if slot.dwords <= 16 {
+        out.hex(value as u16);
+    } else {
         out.text(if value < 0 { "-" } else { "" });
         out.hex(value.unsigned_abs());
     }
@@ -234,9 +249,7 @@ fn print_by_syntax(slot: &Slot, value: i64, out: &mut Vec<u8>) {
             }
             out.push(b']');
         }
-        Syntax::Choice => {
-            out.text(info.words().nth(value as usize).unwrap_or_default())
-        }
+        Syntax::Choice => out.text(info.words().nth(value as usize).unwrap_or_default()),
         _ => print_number(slot, value, out),
     }
 }

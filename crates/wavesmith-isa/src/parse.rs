@@ -189,7 +189,10 @@ impl<E: Expressions> Reader<'_, '_, E> {
     fn reread_a16(&self, inst: &mut Inst) {
         for operand in inst.operands[..usize::from(inst.count)].iter_mut().skip(3) {
             if operand.span.of(self.cursor.text).trim_ascii_end() == b"a16" {
-                *operand = Operand { span: operand.span, ..Operand::named(Role::A16, 1) };
+                *operand = Operand {
+                    span: operand.span,
+                    ..Operand::named(Role::A16, 1)
+                };
                 inst.kinds |= kind::NAMED;
             }
         }
@@ -335,7 +338,9 @@ impl<E: Expressions> Reader<'_, '_, E> {
             bars = modifiers & kind::ABS == 0 && self.cursor.eat(b'|');
         }
         modifiers |= call(self.cursor, "lit64", kind::LIT64);
-        modifiers |= call(self.cursor, "lit", kind::LIT);
+        if modifiers & kind::LIT64 == 0 {
+            modifiers |= call(self.cursor, "lit", kind::LIT);
+        }
         let mut operand = self.bare(if bars && modifiers & (kind::LIT | kind::LIT64) == 0 {
             Extent::Primary
         } else {
@@ -361,6 +366,25 @@ impl<E: Expressions> Reader<'_, '_, E> {
         Ok(operand)
     }
 
+    /// Whether an input modifier comes where an expression should.
+    fn at_stray_modifier(&self) -> bool {
+        let takes_neg = || {
+            self.layout
+                .slots()
+                .any(|slot| slot.folds || slot.accepts_any(kind::NEG))
+        };
+        let mut ahead = *self.cursor;
+        let is_negated = ahead.eat(b'-');
+        if is_negated && (register::starts(&ahead) || ahead.peek() == b'-' && takes_neg()) {
+            return true;
+        }
+        match ahead.name() {
+            Some(b"neg" | b"abs") => ahead.peek() == b'(' || takes_neg(),
+            Some(b"sext") => ahead.peek() == b'(',
+            _ => false,
+        }
+    }
+
     fn bare(&mut self, extent: Extent) -> Result<Operand, Fault> {
         if let Some(register) = self.register()? {
             return Ok(register);
@@ -372,21 +396,8 @@ impl<E: Expressions> Reader<'_, '_, E> {
                 ..Operand::default()
             });
         }
-        let mut ahead = *self.cursor;
-        let is_negated = ahead.eat(b'-');
-        let is_call =
-            matches!(ahead.name(), Some(b"neg" | b"abs" | b"sext")) && ahead.peek() == b'(';
-        let mut operand_start = *self.cursor;
-        operand_start.eat(b'-');
-        if is_call
-            || is_negated && register::starts(&operand_start)
-            || self.cursor.rest().starts_with(b"--")
-                && self
-                    .layout
-                    .slots()
-                    .any(|slot| slot.folds || slot.accepts_any(kind::NEG))
-        {
-            let message = "input modifiers go in the order neg, abs, each once, and not with sext";
+        if self.at_stray_modifier() {
+            let message = "an input modifier is written -x, |x|, -|x|, neg(x), abs(x), neg(abs(x)) or sext(x)";
             return Err(Fault::error(
                 "input-modifier",
                 self.cursor.token_span(),
@@ -394,14 +405,20 @@ impl<E: Expressions> Reader<'_, '_, E> {
             ));
         }
         let start = self.cursor.pos;
-Ok(match number::value(self.cursor, self.expressions, extent)? {
+        Ok(
+            match number::value(self.cursor, self.expressions, extent)? {
                 Value::Constant(value) => Operand::integer(value),
                 Value::Deferred(id) => {
- let text = self.cursor.span_from(start).of(self.cursor.text);
- let is_compound = text.iter().any(|byte| b"+-*/%|&^<>=!~,".contains(byte)) && text[0] != b'"';
- let kind = kind::SYMBOL | if is_compound { kind::COMPOUND } else { 0 };
- Operand { kind, value: id.0.into(), ..Operand::default() }
-}
+                    let text = self.cursor.span_from(start).of(self.cursor.text);
+                    let is_compound =
+                        text.iter().any(|byte| b"+-*/%|&^<>=!~,".contains(byte)) && text[0] != b'"';
+                    let kind = kind::SYMBOL | if is_compound { kind::COMPOUND } else { 0 };
+                    Operand {
+                        kind,
+                        value: id.0.into(),
+                        ..Operand::default()
+                    }
+                }
             },
         )
     }

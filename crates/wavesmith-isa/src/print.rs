@@ -93,7 +93,7 @@ impl Inst {
         if slot.role.info().syntax == Syntax::Bits {
             // Register halves set bits of op_sel too.
             if !self.layout().has(rule::QUIET_HALVES) {
-            value |= i64::from(slot.field.get(&self.words));
+                value |= i64::from(slot.field.get(&self.words));
             }
             if self.layout().has(rule::ACCUMULATES) && slot.dwords == 4 {
                 value |= value >> 1 & 4;
@@ -110,6 +110,8 @@ impl Inst {
     fn print_source(&self, operand: &Operand, slot: &Slot, target: &Target, out: &mut Vec<u8>) {
         let (before, after) = match (operand.is(kind::NEG), operand.is(kind::ABS)) {
             _ if operand.is(kind::SEXT) => ("sext(", ")"),
+            // A decoded operand has no span, and its text must say every bit.
+            _ if self.layout().has(rule::QUIET_SIGNS) && operand.span.end != 0 => ("", ""),
             (true, true) => ("-|", "|"),
             (false, true) => ("|", "|"),
             // `-1` would be another constant.
@@ -132,9 +134,19 @@ impl Inst {
             out.text("off");
         }
         if rules::has_loose_width(slot, operand, self.layout()) {
- let class = if slot.dwords == 1 { "VGPR_32" } else { "VReg_64_Align2" };
- ["/*Invalid register, operand has '", class, "' register class*/"].iter().for_each(|part| out.text(part));
-}
-out.text(after);
+            let class = if slot.dwords == 1 {
+                "VGPR_32"
+            } else {
+                "VReg_64_Align2"
+            };
+            [
+                "/*Invalid register, operand has '",
+                class,
+                "' register class*/",
+            ]
+            .iter()
+            .for_each(|part| out.text(part));
+        }
+        out.text(after);
     }
 }

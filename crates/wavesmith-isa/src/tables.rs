@@ -75,7 +75,7 @@ pub(crate) enum Syntax {
     Number,
     Bits,
     Choice,
-    
+
     Custom,
     Operand,
     Shared,

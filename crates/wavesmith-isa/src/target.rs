@@ -166,9 +166,11 @@ impl Target {
         Ok(())
     }
 
-    /// Takes the defaults of LLVM after 22: true16 on gfx12, and no choice of xnack on gfx1250.
+    /// Takes the defaults of LLVM after 22: true16 on gfx12, no choice of xnack on gfx1250, and a
+    /// constant in the source fields that VOP3 does not use.
     pub fn use_newer_defaults(&mut self) {
         self.set(Features::TRUE16, self.has(Features::GFX11));
+        self.set(Features::NEWER, true);
         if self.has(Features::GFX1250) && self.xnack == Setting::Any {
             self.xnack = Setting::Unsupported;
         }

@@ -242,8 +242,8 @@ fn number(slot: &Slot, bits: u32, target: &Target, proof: &mut Proof) -> Option<
     let info = slot.role.info();
     match info.syntax {
         Syntax::Flag if value == 0 => return None,
-        Syntax::Choice | Syntax::Indexed if value >= info.words().count() as i64 => return None,
-        Syntax::Flag | Syntax::Number | Syntax::Choice | Syntax::Indexed => {}
+        Syntax::Choice if value >= info.words().count() as i64 => return None,
+        Syntax::Flag | Syntax::Number | Syntax::Choice => {}
         Syntax::Bits => operand.entries = slot.dwords,
         _ if slot.role == Role::Waitcnt
             && crate::symbolic::waitcnt::has_only_counters(value, target) => {}

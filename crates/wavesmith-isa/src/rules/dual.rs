@@ -6,8 +6,10 @@ use crate::tables::{Form, Role, rule, variant};
 use crate::{Features, Target};
 use wavesmith_text::Fault;
 
+type Ports<'a> = [Option<&'a Operand>; 4];
+
 /// The registers that a half writes and reads, by the port that each goes through.
-fn ports(form: Form, operands: &[Operand]) -> [Option<&Operand>; 4] {
+fn ports(form: Form, operands: &[Operand]) -> Ports<'_> {
     let layout = form.layout();
     let find = |role| {
         operands
@@ -28,16 +30,18 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
     let mut halves = inst
         .halves()
         .map(|(form, operands)| ports(form, &inst.operands[operands]));
-    let (Some(x), Some(y)) = (halves.next(), halves.next()) else {
+    let (Some(mut x), Some(mut y)) = (halves.next(), halves.next()) else {
         return Ok(());
     };
     let is_long = inst.form.variants() & variant::DUAL3 != 0;
     // Two moves go through different ports on gfx12.
     let are_moves = target.has(Features::GFX12)
-        && !is_long
         && inst
             .halves()
             .all(|(form, _)| form.layout().has(rule::MOVES));
+    if is_long && inst.layout().has(rule::PREFERS_LONG) {
+        misread_ports(inst, &mut x, &mut y)?;
+    }
     let banks = if is_long { [0, 4, 4, 4] } else { [2, 4, 4, 2] };
     for (port, pair) in x
         .into_iter()
@@ -68,5 +72,24 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
             Fault::error("register-bank", y.span, message).with_label(x.span, "the other one")
         );
     }
+    Ok(())
+}
+
+/// In the long encoding LLVM loses its place among the operands of a first half that it prefers
+/// there, and compares other registers than the ports have.
+fn misread_ports<'a>(inst: &Inst, x: &mut Ports<'a>, y: &mut Ports<'a>) -> Result<(), Fault> {
+    let source = &inst.operands[1];
+    if source.is(kind::FLOAT | kind::INTEGER) {
+        return Err(Fault::error(
+            "literal",
+            source.span,
+            "in this pair a constant must be an integer from -16 to 64",
+        ));
+    }
+    let second = inst.second.map_or(inst.form, |(form, _)| form).layout();
+    if !second.slots().any(|slot| slot.accepts_any(kind::NEG)) {
+        y[1] = x[0].filter(|_| !second.has(rule::MOVES));
+    }
+    x[2..].fill(None);
     Ok(())
 }

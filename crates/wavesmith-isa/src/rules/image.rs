@@ -107,7 +107,10 @@ pub(crate) fn address_dwords(layout: &Layout, dim: usize, is_a16: bool) -> u8 {
 /// The sizes that an instruction's address can have, over all dimensions.
 fn address_range(layout: &Layout) -> (u8, u8) {
     let (extra, has_gradients) = (extra_dwords(layout), layout.has(rule::GRADIENTS));
-    (extra + 1 + u8::from(has_gradients), extra + 3 + u8::from(layout.has(rule::LEVEL)) + 6 * u8::from(has_gradients))
+    (
+        extra + 1 + u8::from(has_gradients),
+        extra + 3 + u8::from(layout.has(rule::LEVEL)) + 6 * u8::from(has_gradients),
+    )
 }
 
 /// How many separate addresses fit, and whether the last may then be a tuple with the rest.
@@ -126,9 +129,16 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
     // Eight registers for five to seven is how older assemblers had it.
     let is_padded = address.dwords == 8 && (5..8).contains(&most) || is_legacy;
     if !is_padded && !(fewest..=most.max(4)).contains(&address.dwords) {
-        let message = format!("this instruction's address has {fewest} to {most} registers, not {}", address.dwords);
+        let message = format!(
+            "this instruction's address has {fewest} to {most} registers, not {}",
+            address.dwords
+        );
         let fault = Fault::error("register-width", address.span, message);
-        return Err(if address.dwords == 16 && most > 8 { fault.with_help("name only the registers that it reads, or pass --legacy") } else { fault });
+        return Err(if address.dwords == 16 && most > 8 {
+            fault.with_help("name only the registers that it reads, or pass --legacy")
+        } else {
+            fault
+        });
     }
     // Before gfx10 the instruction does not say its dimensions.
     if !target.has(Features::GFX10) {

@@ -18,7 +18,7 @@ type Check = fn(&mut Inst, &Target, Report) -> Result<(), Fault>;
 
 /// Each check, after the rules that call for it.
 const CHECKS: [(u64, Check); 12] = [
-(rule::LOOSE_WIDTHS, vector::loose_widths),
+    (rule::LOOSE_WIDTHS, vector::loose_widths),
     (rule::SEPARATE_RESULT, vector::separate_result),
     (rule::WIDE_DPP, vector::wide_dpp),
     (rule::PACKED_F32, vector::packed_f32),

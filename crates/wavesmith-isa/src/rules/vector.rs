@@ -1,9 +1,9 @@
 //! Rules of vector arithmetic.
 
+use super::registers;
 use crate::encode::Report;
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
-use super::registers;
 use crate::tables::{Codec, Layout, Role, Slot, rule};
 use crate::{Features, Target};
 use wavesmith_text::{Fault, Span};
@@ -41,7 +41,9 @@ pub(super) fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Fault> {
     if let Some((_, register)) = implied {
         (values[0], count) = (register, 1);
     }
-    for (slot, operand) in inst.placed().filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Inlaid)
+    for (slot, operand) in inst
+        .placed()
+        .filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Inlaid)
     {
         let value = match () {
             _ if operand.is_literal() => (255, if slot.element.bits() == 64 { 2 } else { 1 }),
@@ -171,8 +173,15 @@ pub(crate) fn has_loose_width(slot: &Slot, operand: &Operand, layout: &Layout) -
 }
 
 pub(super) fn loose_widths(inst: &mut Inst, _: &Target, report: Report) -> Result<(), Fault> {
-    for (slot, operand) in inst.placed().filter(|(slot, operand)| has_loose_width(slot, operand, inst.layout())) {
-        let message = format!("expected {}, found {}", registers(slot.dwords), operand.dwords);
+    for (slot, operand) in inst
+        .placed()
+        .filter(|(slot, operand)| has_loose_width(slot, operand, inst.layout()))
+    {
+        let message = format!(
+            "expected {}, found {}",
+            registers(slot.dwords),
+            operand.dwords
+        );
         report(Fault::trap("register-width", operand.span, message));
     }
     Ok(())
