@@ -4,7 +4,7 @@ use wavesmith_isa::Target;
 use wavesmith_object::OsAbi;
 use wavesmith_text::{Fault, Span};
 
-use crate::directives::Conditions;
+use crate::directives::{Call, Conditions};
 use crate::expr::Arena;
 use crate::fixups::Fixup;
 use crate::listing::Listing;
@@ -32,6 +32,7 @@ pub struct Assembler<'a> {
     pub fixups: Vec<Fixup>,
     /// The symbols of `.addrsig_sym`, once `.addrsig` has asked for their table.
     pub address_significant: (bool, Vec<SymbolId>),
+    pub call_graph: Vec<Call>,
     /// Names for `STT_FILE` symbols.
     pub file_symbols: Vec<Vec<u8>>,
     pub reports: Reports,
@@ -62,6 +63,7 @@ impl<'a> Assembler<'a> {
             sections: Sections::default(),
             fixups: Vec::new(),
             address_significant: (false, Vec::new()),
+            call_graph: Vec::new(),
             file_symbols: Vec::new(),
             reports: Reports::default(),
             listing: Listing::new(options),
@@ -82,7 +84,7 @@ impl<'a> Assembler<'a> {
         for (name, value) in &self.options.defines {
             let symbol = self.symbols.intern(name.as_bytes());
             self.symbols.set_constant(symbol, *value);
-            self.symbols[symbol].redefinable = false;
+            self.symbols[symbol].redefinable = self.options.legacy;
         }
         amdgpu::start(self);
         dwarf::start(self);
@@ -144,6 +146,7 @@ impl<'a> Assembler<'a> {
         let tables = self.macros.weight()
             + self.conditions.depth()
             + self.address_significant.1.len()
+            + self.call_graph.len()
             + self.symbols.weight()
             + self.exprs.len()
             + self.sections.weight();

@@ -241,6 +241,9 @@ impl Assembler<'_> {
                 let label_offset = self.sections.offset_of(place) as i64;
                 addend = addend.wrapping_add(share).wrapping_add(label_offset);
                 symbol = Some(home.symbol);
+                if kind.uses_got() && share.wrapping_add(label_offset) != 0 {
+                    self.report_at(fixup.location, self.slot_of_local(named));
+                }
             }
         }
         Ok(Relocation {
@@ -250,6 +253,15 @@ impl Assembler<'_> {
             symbol,
             addend,
         })
+    }
+
+    /// The label's offset ends up added to the address of the slot, not to the address in it.
+    fn slot_of_local(&self, id: SymbolId) -> Fault {
+        let name = self.symbols.shown(id);
+        let message = format!("`{name}` is local, so it has no slot in the GOT and this misses it");
+        Fault::trap("got-of-local", Span::default(), message).with_help(
+            "take its address with `@rel32@lo` and `@rel32@hi`, or make it `.globl` and `.hidden`",
+        )
     }
 
     /// Where a `.reloc` in `section` applies.
@@ -285,7 +297,7 @@ impl Assembler<'_> {
         fault("bad-relocation", message)
     }
 
-    fn undefined_label(&self, id: SymbolId) -> Fault {
+    pub fn undefined_label(&self, id: SymbolId) -> Fault {
         let message = format!("the label `{}` is never defined", self.symbols.shown(id));
         self.suggest_symbol(fault("undefined-label", message), id)
     }

@@ -151,7 +151,7 @@ impl Assembler<'_> {
         let line = out.len();
         inst.print(target, self, &mut out);
         if self.options.text == TextOutput::Encodings {
-            out.resize((line + COMMENT_COLUMN - 8).max(out.len() + 1), b' ');
+            out.resize((line + COMMENT_COLUMN).max(out.len() + 1), b' ');
             self.print_encoding(inst, &mut out);
         }
         out.push(b'\n');

@@ -21,7 +21,7 @@ struct Builder {
 
 impl Assembler<'_> {
     pub fn build_object(&mut self, target: Target) -> Object<'static> {
-        let relocations = self.apply_fixups();
+        let mut relocations = self.apply_fixups();
         let mut builder = Builder {
             object: Object::new(target, self.abi, self.code_object_version),
             numbers: vec![None; self.symbols.len()],
@@ -32,14 +32,26 @@ impl Assembler<'_> {
             builder.object.add_symbol(symbol);
         }
         self.mark_weak_references();
+        // A section's own symbol stands where the section was first opened.
+        let mut symbols_before = HashMap::default();
         for id in self.symbols.ids() {
+            if self.symbols[id].kind == elf::STT_SECTION {
+                symbols_before.insert(id, builder.object.symbols.len() as u32);
+            }
             if self.belongs_in_object(id) {
                 self.export(id, &mut builder);
             }
         }
         let mut groups = HashMap::default();
         for id in (0..self.sections.all.len() as u32).map(SectionId) {
-            let section = self.export_section(id, &mut groups, &mut builder);
+            let mut section = self.export_section(id, &mut groups, &mut builder);
+            let before = symbols_before.get(&self.sections[id].symbol);
+            section.symbols_before = before.copied().unwrap_or(0);
+            builder.object.add_section(section);
+        }
+        if !self.call_graph.is_empty() {
+            let id = SectionId(builder.object.sections.len() as u32);
+            let section = self.call_graph_section(id, &mut relocations);
             builder.object.add_section(section);
         }
         for relocation in relocations {

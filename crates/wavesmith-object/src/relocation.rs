@@ -52,6 +52,14 @@ kinds! {
 }
 
 impl RelocationKind {
+    /// Whether it leads to the symbol's slot in `.got`.
+    pub fn uses_got(self) -> bool {
+        matches!(
+            self,
+            Self::GotPcRel | Self::GotPcRel32Lo | Self::GotPcRel32Hi
+        )
+    }
+
     /// The addend that an `SHT_REL` relocation keeps in `place`, which is `width` bytes long.
     pub(crate) fn load_addend(self, place: &[u8]) -> i64 {
         match *place {

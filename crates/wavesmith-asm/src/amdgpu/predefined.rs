@@ -74,6 +74,16 @@ pub fn describe_target(asm: &mut Assembler) {
     }
 }
 
+/// Whether `id` is there only in case the source turns out to be for code object v2. It can be
+/// read, but `.ifdef` does not see it: sources for later versions define these names themselves.
+pub fn is_provisional(asm: &Assembler, id: SymbolId) -> bool {
+    let name = asm.symbols.name(id);
+    (name.starts_with(b".option.") || name.starts_with(b".kernel."))
+        && asm.abi == OsAbi::Hsa
+        && asm.code_object_version > 2
+        && asm.amdgpu.counters.predefined.contains(&id)
+}
+
 /// A definition from the command line wins.
 fn predefine(asm: &mut Assembler, name: &str, value: i64) -> SymbolId {
     let id = asm.symbols.intern(name.as_bytes());
@@ -82,6 +92,7 @@ fn predefine(asm: &mut Assembler, name: &str, value: i64) -> SymbolId {
         symbol.state = State::Constant(value);
         // This makes an assignment replace the symbol, and mark the old one as temporary.
         symbol.referenced = true;
+        symbol.redefinable = asm.options.legacy;
         asm.amdgpu.counters.predefined.push(id);
         asm.symbols.epoch += 1;
     }

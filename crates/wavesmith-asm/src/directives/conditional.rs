@@ -5,7 +5,7 @@ use wavesmith_text::{Cursor, Fault, Span};
 use crate::expr::{Stage, Unresolved};
 use crate::source::Location;
 use crate::symbols::State;
-use crate::{Assembler, lex};
+use crate::{Assembler, amdgpu, lex};
 
 #[derive(Clone, Copy)]
 enum Test {
@@ -214,6 +214,8 @@ impl Assembler<'_> {
                 _ => return true,
             };
         }
+        let symbol =
+            symbol.filter(|&id| !(self.options.legacy && amdgpu::is_provisional(self, id)));
         let state = symbol.map(|id| self.symbols[id].state);
         matches!(state, Some(State::Constant(_) | State::Label(_)))
     }

@@ -1,5 +1,6 @@
 //! The directives that every ELF assembler has.
 
+mod call_graph;
 mod conditional;
 mod control;
 mod data;
@@ -7,6 +8,7 @@ mod padding;
 mod section;
 mod symbol;
 
+pub use call_graph::Call;
 pub use conditional::Conditions;
 pub use symbol::{Version, stronger_kind};
 
@@ -124,6 +126,7 @@ directives! { |asm, at, cursor|
         b".type" => asm.symbol_type(cursor),
         b".size" => asm.symbol_size(cursor),
         b".weakref" => asm.weak_reference(cursor),
+        b".cg_profile" => asm.call_graph_edge(cursor),
         b".symver" => asm.symbol_version(cursor),
     }
 }

@@ -66,7 +66,7 @@ pub fn stronger_kind(first: u8, second: u8) -> u8 {
 }
 
 impl Assembler<'_> {
-    fn symbol(&mut self, cursor: &mut Cursor) -> Result<(SymbolId, Span), Fault> {
+    pub(super) fn symbol(&mut self, cursor: &mut Cursor) -> Result<(SymbolId, Span), Fault> {
         let start = cursor.pos;
         let name = lex::symbol_name(cursor)?;
         Ok((self.symbols.intern(name), cursor.span_from(start)))

@@ -1,8 +1,9 @@
 //! File-based tests of the source language.
 //!
 //! A case is `=== name | flags`, its source, `---` and its result. The results in `llvm/` are
-//! llvm-mc's: `RECORD=llvm-mc-22` records them again. Those in `own/` are diagnostics, and results
-//! that differ on purpose: `BLESS=1` rewrites them.
+//! llvm-mc's: `RECORD=llvm-mc-22` records them again. Those in `llvm-14/` are what `--legacy`
+//! must give: `RECORD_LEGACY=llvm-mc-14`. Those in `own/` are diagnostics, and results that differ
+//! on purpose: `BLESS=1` rewrites them.
 
 mod describe;
 mod robustness;
@@ -59,6 +60,7 @@ fn run(source: &[u8], flags: &[&str]) -> Assembled {
                     options.limits.diagnostics,
                 ) = (100_000, 1000, 3)
             }
+            ("-show-encoding", _) => options.text = TextOutput::Encodings,
             ("-E", _) => options.text = TextOutput::Expanded,
             _ => panic!("unknown flag {flag}"),
         }
@@ -68,7 +70,8 @@ fn run(source: &[u8], flags: &[&str]) -> Assembled {
 
 fn llvm_result(program: &str, source: &str, flags: &[&str]) -> String {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (input, output) = (scratch.join("language.s"), scratch.join("language.o"));
+    let name = Path::new(program).file_name().unwrap().display();
+    let [input, output] = ["s", "o"].map(|extension| scratch.join(format!("{name}.{extension}")));
     fs::write(&input, source).unwrap();
     let mut command = Command::new(program);
     command
@@ -119,15 +122,14 @@ fn check(name: &str, fresh: Option<Outcome>, ours: Outcome) {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-#[test]
-fn objects_and_refusals_are_llvms() {
-    let program = env::var("RECORD").unwrap_or_default();
+fn check_recorded(name: &str, variable: &str, our_flags: &[&str]) {
+    let program = env::var(variable).unwrap_or_default();
     let record = |source: &str, flags: &[&str]| llvm_result(&program, source, flags);
     check(
-        "llvm",
+        name,
         (!program.is_empty()).then_some(&record),
         &|source, flags| {
-            let object = run(source.as_bytes(), &[flags, &["--warn"]].concat()).object;
+            let object = run(source.as_bytes(), &[flags, our_flags].concat()).object;
             object.map_or(REFUSED.into(), |object| {
                 describe::object(&Object::read(&object.write()).unwrap())
             })
@@ -136,7 +138,30 @@ fn objects_and_refusals_are_llvms() {
 }
 
 #[test]
+fn objects_and_refusals_are_llvms() {
+    check_recorded("llvm", "RECORD", &["--warn"]);
+}
+
+#[test]
+fn legacy_results_are_llvm_14s() {
+    check_recorded("llvm-14", "RECORD_LEGACY", &["--warn", "--legacy"]);
+}
+
+#[test]
 fn diagnostics_and_deliberate_differences() {
     let ours = |source: &str, flags: &[&str]| describe::assembled(&run(source.as_bytes(), flags));
     check("own", env::var("BLESS").is_ok().then_some(&ours), &ours);
+}
+
+/// `SHT_REL` entries hold symbol numbers, so tools that compare them see the order.
+#[test]
+fn a_section_symbol_stands_where_the_section_opens() {
+    let source = b"a: .long b\n.data\nb: .long a\nc:\n";
+    let written = run(source, &["-triple=amdgcn-amd-amdpal"])
+        .object
+        .unwrap()
+        .write();
+    let object = Object::read(&written).unwrap();
+    let before = object.sections.iter().map(|it| it.symbols_before);
+    assert_eq!(before.collect::<Vec<_>>(), [0, 2]);
 }

@@ -28,6 +28,7 @@ pub const SHT_SYMTAB_SHNDX: u32 = 18;
 /// Its data is ULEB128 indices of [`Object::symbols`](crate::Object::symbols), which the reader
 /// and the writer translate.
 pub const SHT_LLVM_ADDRSIG: u32 = 0x6fff_4c03;
+pub const SHT_LLVM_CALL_GRAPH_PROFILE: u32 = 0x6fff_4c09;
 pub const SHT_GNU_HASH: u32 = 0x6fff_fff6;
 
 pub const SHF_WRITE: u64 = 0x1;

@@ -100,10 +100,6 @@ impl Object<'_> {
         let mut entries = Vec::with_capacity(numbering.symbol_table as usize + 2);
         entries.push(table(0, SHT_NULL, 0, 0, Vec::new()));
         entries.push(table(strings.add(b".strtab"), SHT_STRTAB, 1, 0, Vec::new()));
-        let (prefix, relocation_kind, relocation_size) = match self.has_addend_fields() {
-            true => (&b".rela"[..], SHT_RELA, RELA_SIZE),
-            false => (&b".rel"[..], SHT_REL, RelocationEntry::SIZE),
-        };
         let mut group_name = None;
         for (section, &index) in self.sections.iter().zip(&numbering.sections) {
             if let Some(id) = section.group.filter(|_| entries.len() < index as usize) {
@@ -124,6 +120,12 @@ impl Object<'_> {
                     (numbering.symbol_table, symbols.index(group.signature));
                 entries.push(entry);
             }
+            let is_profile = section.kind == SHT_LLVM_CALL_GRAPH_PROFILE;
+            let (prefix, relocation_kind, relocation_size) =
+                match self.has_addend_fields() && !is_profile {
+                    true => (&b".rela"[..], SHT_RELA, RELA_SIZE),
+                    false => (&b".rel"[..], SHT_REL, RelocationEntry::SIZE),
+                };
             // The name of the section is the tail of the name of its relocations.
             let prefixed = strings.0.len() as u32;
             if !section.relocations.is_empty() {
@@ -149,8 +151,10 @@ impl Object<'_> {
                     &section.data
                 }),
             };
-            if section.kind == SHT_LLVM_ADDRSIG {
+            if is_profile || section.kind == SHT_LLVM_ADDRSIG {
                 entry.header.link = numbering.symbol_table;
+            }
+            if section.kind == SHT_LLVM_ADDRSIG {
                 entry.data =
                     renumber_uleb(&section.data, |id| symbols.of_symbol.get(id).copied()).into();
             }

@@ -353,7 +353,8 @@ impl<'a> Parser<'a, '_> {
                 let fault = self.syntax(&format!("expected `,` or `{}`", char::from(close)));
                 return Err(fault.with_label(span, "opened here"));
             }
-            separated = false;
+            // LLVM does not ask for commas between the entries of a map.
+            separated = close == b'}';
             let (node, tag) = self.flow_node(span)?;
             let has_value = self.peek(0) == b':';
             if !has_value && close == b']' {
@@ -393,7 +394,25 @@ impl<'a> Parser<'a, '_> {
         if may_be_empty && matches!(self.peek(0), b',' | b']' | b'}') {
             return Ok((self.nothing(owner), None));
         }
+        if self.at_indicator(b'-') {
+            return Ok((self.dashed_in_flow()?, None));
+        }
         Ok((self.content(OUTSIDE, true)?, tag))
+    }
+
+    /// Items after dashes, inside brackets. That is not YAML, but LLVM takes it, in any column.
+    fn dashed_in_flow(&mut self) -> Result<Node<'a>, Fault> {
+        let (span, mut items) = (self.enter()?, Vec::new());
+        while self.at_indicator(b'-') {
+            self.advance(1);
+            let (item, tag) = self.flow_node(span)?;
+            items.push(self.typed(item, tag)?);
+        }
+        self.depth -= 1;
+        Ok(Node {
+            value: Value::List(items),
+            span,
+        })
     }
 }
 
