@@ -7,6 +7,7 @@ use crate::layout::Layout;
 use std::collections::HashMap;
 
 const TOP_SHIFT: u32 = 23;
+const TOP_BITS: u32 = !0 << TOP_SHIFT;
 
 /// What a form asks of the first word.
 pub struct Pattern {
@@ -16,6 +17,8 @@ pub struct Pattern {
     bits: u32,
     opcode_mask: u32,
     words: u32,
+    /// Where forms fit the same bits, the first by this, and then by the tables' order, is decoded.
+    rank: (u8, bool),
 }
 
 impl Pattern {
@@ -29,6 +32,7 @@ impl Pattern {
             bits: bits as u32,
             opcode_mask: opcode_mask as u32,
             words: layout.words.into(),
+            rank: (layout.words, !layout.is_preferred),
         }
     }
 
@@ -58,22 +62,27 @@ pub fn emit(families: &[Vec<Pattern>]) -> String {
     let (mut nodes, mut leaves, mut forms) = (Vec::new(), Runs::default(), Runs::default());
     for patterns in families {
         for top in (0..1 << (32 - TOP_SHIFT)).map(|top| top << TOP_SHIFT) {
-            let own: Vec<_> = patterns
+            let mut own: Vec<_> = patterns
                 .iter()
-                .filter(|it| it.allows(top, !0 << TOP_SHIFT))
+                .filter(|it| it.allows(top, TOP_BITS))
                 .collect();
-            let opcode_bits = own.iter().fold(0, |bits, it| bits | it.opcode_mask);
-            let width = (opcode_bits << (32 - TOP_SHIFT)).leading_ones();
-            let shift = TOP_SHIFT - width;
+            own.sort_by_key(|it| it.rank);
+            // The key is the highest run of opcode bits below the top ones.
+            let opcode_bits = own.iter().fold(0, |bits, it| bits | it.opcode_mask) & !TOP_BITS;
+            let above = opcode_bits.leading_zeros().min(31);
+            let width = (opcode_bits << above).leading_ones();
+            let shift = (32 - above - width) % 32;
+            let known = TOP_BITS | ((1 << width) - 1) << shift;
             let leaf = |key: u32| {
                 let word = top | key << shift;
-                let allowed = own.iter().filter(|it| it.allows(word, !0 << shift));
+                let allowed = own.iter().filter(|it| it.allows(word, known));
                 let run: Vec<_> = allowed.map(|it| it.form).collect();
+                assert!(run.len() < 256, "too many forms start with {word:#x}");
                 run.len() as u32 | forms.add(run) << 8
             };
             let start = leaves.add((0..1 << width).map(leaf).collect());
             let words = own.iter().map(|it| it.words).min().unwrap_or(1);
-            nodes.push(start << 8 | words << 4 | width);
+            nodes.push(start << 12 | words << 9 | shift << 4 | width);
         }
     }
     [

@@ -19,6 +19,8 @@ pub struct Layout<'a> {
     /// The bits that neither the opcode nor an operand can change.
     pub fixed: u128,
     pub words: u8,
+    /// Decoded in place of other forms that fit the same bits.
+    pub is_preferred: bool,
 }
 
 pub struct Resolver<'a, 't> {
@@ -205,6 +207,7 @@ impl<'a> Resolver<'a, '_> {
             opcode,
             fixed: self.fixed_bits(&operands)?,
             words: self.encoding.bits / 32,
+            is_preferred: self.halves || self.form.traits.contains(&"preferred"),
         })
     }
 

@@ -247,6 +247,8 @@ fn report_cut(operand: &Operand, slot: &Slot, report: Report) {
     let is_harmless = match slot.tag {
         Role::Cache => value & cache::ENCODED == value & i64::from(slot.field.mask()),
         Role::OpSelHi | Role::Fi => true,
+        // An addend that is also the result has the result's bit.
+        Role::OpSel if slot.field.mask() == 0b1011 => value >> 2 == 0b11,
         _ => {
             !is_list
                 && bits > 0

@@ -228,8 +228,8 @@ pub(crate) fn print(slot: &Slot, value: i64, layout: &Layout, target: &Target, o
     symbolic(value, target, out);
 }
 
-fn print_by_syntax(slot: &Slot, value: i64, out: &mut Vec<u8>) {
-    let info = slot.role.info();
+pub(crate) fn print_by_syntax(slot: &Slot, value: i64, out: &mut Vec<u8>) {
+    let info = slot.tag.info();
     out.text(if slot.role == Role::NegList {
         "neg"
     } else {

@@ -2,8 +2,8 @@
 
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
-use crate::tables::{Codec, Form, Role, Slot, Syntax, rule};
-use crate::{Target, cache, constant, modifier, register, rules};
+use crate::tables::{Codec, Form, Role, Slot, Syntax, rule, variant};
+use crate::{Target, cache, constant, modifier, parse, register, rules};
 use wavesmith_text::print::Print;
 use wavesmith_text::{ExprId, Expressions};
 
@@ -43,6 +43,12 @@ impl Inst {
             .iter()
             .filter(|(rule, _)| layout.has(*rule))
             .for_each(|(_, suffix)| out.text(suffix));
+        if form.variants() & variant::SUFFIXED != 0 {
+            let own = parse::SUFFIXES
+                .iter()
+                .find(|it| form.variants() & it.1 != 0);
+            out.text(own.map_or("", |it| it.0));
+        }
         let mut operands = operands.iter().peekable();
         let mut separator = " ";
         for (index, slot) in layout.slots().enumerate() {
@@ -50,7 +56,11 @@ impl Inst {
             if slot.role.is_modifier() {
                 if let Some(value) = self.printed_value(slot, operand) {
                     out.push(b' ');
-                    modifier::print(slot, value, layout, target, out);
+                    // The decoder asks for a number where a swizzle's words would leave bits out.
+                    match operand.filter(|operand| operand.is(kind::INTEGER)) {
+                        Some(_) => modifier::print_by_syntax(slot, value, out),
+                        None => modifier::print(slot, value, layout, target, out),
+                    }
                 }
                 continue;
             }
@@ -95,7 +105,8 @@ impl Inst {
             if !self.layout().has(rule::QUIET_HALVES) {
                 value |= i64::from(slot.field.get(&self.words));
             }
-            if self.layout().has(rule::ACCUMULATES) && slot.dwords == 4 {
+            let is_decoded = operand.is_some_and(|operand| operand.span.end == 0);
+            if self.layout().has(rule::ACCUMULATES) && slot.dwords == 4 && !is_decoded {
                 value |= value >> 1 & 4;
             }
             let entries = (1 << slot.dwords) - 1;

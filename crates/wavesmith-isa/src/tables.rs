@@ -302,6 +302,8 @@ pub(crate) mod variant {
     pub const DUAL_X: u16 = 64;
     pub const DUAL_Y: u16 = 128;
     pub const DUAL3: u16 = 256;
+    /// Set by the decoder, where the name without its suffix would reach another form.
+    pub const SUFFIXED: u16 = 2048;
 }
 
 /// One way to write one instruction: a layout, an opcode, and who may use it.
@@ -324,6 +326,10 @@ impl Form {
     #[inline(always)]
     pub fn at(index: u32) -> Form {
         Form(FORMS[index as usize])
+    }
+
+    pub fn suffixed(self) -> Form {
+        Form(self.0 | u64::from(variant::SUFFIXED) << 52)
     }
 
     /// The index of its name in `MNEMONICS`.

@@ -7,7 +7,7 @@ use wavesmith_asm::{Diagnostic, Level, Position};
 use wavesmith_isa::{Inst, Target};
 use wavesmith_text::print::Print;
 
-use super::raw;
+use super::disassembly;
 use crate::failure::Outcome;
 use crate::files;
 use crate::report::{self, Reporter};
@@ -137,16 +137,19 @@ impl Run<'_> {
             };
             match inst.decode(target, &self.bytes[at..]) {
                 Ok(()) => {
-                    inst.print_plain(target, &mut self.out);
+                    disassembly::print_instruction(&inst, target, &mut self.out);
                     if self.settings.shows_encoding {
                         comment(&mut self.out, "; encoding: [");
-                        raw::print_bytes(inst.bytes(), ",", &mut self.out);
+                        disassembly::print_bytes(inst.bytes(), ",", &mut self.out);
                         self.out.push(b']');
                     }
                     at += inst.size();
                 }
                 Err(undecodable) => {
-                    raw::print_directive(&self.bytes[at..][..undecodable.size], &mut self.out);
+                    disassembly::print_directive(
+                        &self.bytes[at..][..undecodable.size],
+                        &mut self.out,
+                    );
                     comment(&mut self.out, &format!("; {undecodable}"));
                     let place = self.places[at].start..self.places[at + undecodable.size - 1].end;
                     let message = format!("invalid instruction encoding: {undecodable}");

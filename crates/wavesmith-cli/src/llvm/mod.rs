@@ -2,12 +2,12 @@
 
 mod clang;
 mod clang_flags;
+mod disassembly;
 mod flags;
 mod lld;
 mod mc;
 mod mc_disassemble;
 mod objdump;
-mod raw;
 mod settings;
 
 use std::ffi::OsString;

@@ -5,7 +5,7 @@ use super::proof::Proof;
 use crate::inst::Inst;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
 use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, Words, rule, variant};
-use crate::{Target, constant, register};
+use crate::{Features, Target, constant, register};
 
 const VCC_CODE: u16 = 106;
 /// The rules under which an operand's size or presence follows from other bits.
@@ -34,6 +34,9 @@ impl Inst {
             unreadable = unreadable.or(self.read_second_half(second, target));
             proof = Proof::Text;
         }
+        if layout.has(rule::QUIET_HALVES) {
+            self.leave_halves_to_registers();
+        }
         if layout.has(SIZING) {
             unreadable = self.size_operands(target).err().or(unreadable);
             if layout.has(rule::EXPORT | rule::IMAGE | rule::RAY) {
@@ -41,6 +44,19 @@ impl Inst {
             }
         }
         unreadable.map_or(Ok(proof), |role| Err(Reason::Operand(role.info().name)))
+    }
+
+    /// Clears an `op_sel` that says only what `.h` does.
+    fn leave_halves_to_registers(&mut self) {
+        let high = self
+            .operands()
+            .iter()
+            .filter(|it| it.is(kind::HIGH_HALF))
+            .count();
+        let is_redundant = |it: &&mut Operand| it.value.count_ones() as usize == high;
+        if let Some(op_sel) = self.operand_mut(Role::OpSel).filter(is_redundant) {
+            op_sel.value = 0;
+        }
     }
 
     fn read_second_half(&mut self, form: Form, target: &Target) -> Option<Role> {
@@ -135,7 +151,9 @@ impl Inst {
                     ..Operand::default()
                 }
             }
-            LITERAL_CODE | LITERAL64_CODE => {
+            LITERAL_CODE | LITERAL64_CODE
+                if code == LITERAL_CODE || target.has(Features::GFX1250) =>
+            {
                 self.read_literal(slot, code, layout, target, proof)?
             }
             _ => register::scalar_at(code, slot.dwords, target)?,
@@ -194,17 +212,17 @@ impl Inst {
         proof: &mut Proof,
     ) -> Option<Operand> {
         let is_long = code == LITERAL64_CODE;
-        let takes_literal = slot.codec == Codec::Inlaid || slot.accepts_any(kind::LITERAL);
-        if !takes_literal
-            || !layout.has(if is_long {
-                rule::LITERAL64
-            } else {
-                rule::LITERAL
-            })
-        {
+        if !layout.has(if is_long {
+            rule::LITERAL64
+        } else {
+            rule::LITERAL
+        }) {
             return None;
         }
         self.size = self.size.max(layout.size + if is_long { 8 } else { 4 });
+        if slot.codec != Codec::Inlaid && !slot.accepts_any(kind::LITERAL) {
+            return None;
+        }
         let [low, high] = [0, 1].map(|at| i64::from(self.words[usize::from(layout.size / 4) + at]));
         let value = match slot.element {
             _ if is_long => high << 32 | low,

@@ -12,7 +12,7 @@ fn node(word: u32, target: &Target) -> u32 {
 
 /// The size in bytes of the shortest encoding that starts as `word` does.
 pub(super) fn least_size(word: u32, target: &Target) -> usize {
-    (node(word, target) >> 4 & 15) as usize * 4
+    (node(word, target) >> 9 & 7) as usize * 4
 }
 
 /// The target's forms that have the opcode of `words`.
@@ -22,9 +22,9 @@ pub(super) fn candidates<'a>(
     target: &'a Target,
 ) -> impl Iterator<Item = Form> + Clone + 'a {
     let node = node(words[0], target);
-    let width = node & 15;
-    let key = words[0] >> (TOP_SHIFT - width) & ((1 << width) - 1);
-    let leaf = DECODE_LEAVES[((node >> 8) + key) as usize] as usize;
+    let (shift, width) = (node >> 4 & 31, node & 15);
+    let key = words[0] >> shift & ((1 << width) - 1);
+    let leaf = DECODE_LEAVES[((node >> 12) + key) as usize] as usize;
     DECODE_FORMS[leaf >> 8..][..leaf & 0xff]
         .iter()
         .map(|&index| Form::at(index))

@@ -8,6 +8,8 @@ mod fields;
 mod index;
 mod proof;
 mod sizes;
+#[cfg(test)]
+mod tests;
 
 use crate::Target;
 use crate::inst::Inst;

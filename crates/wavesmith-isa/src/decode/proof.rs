@@ -5,8 +5,8 @@ use crate::Target;
 use crate::inst::Inst;
 use crate::operand::{LITERAL64_CODE, Operand, kind};
 use crate::parse::Mnemonic;
-use crate::tables::{Codec, Role, Syntax, rule, variant};
-use wavesmith_text::{Cursor, Fault, Literals, Severity, Span};
+use crate::tables::{Codec, Layout, Role, Syntax, rule, variant};
+use wavesmith_text::{Cursor, Literals, Severity, Span};
 
 /// How much of the assembler has to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,56 +19,51 @@ pub(super) enum Proof {
 
 /// Other ways to write the same bits, for when the usual one assembles to others.
 const SPELLINGS: [fn(&mut Inst) -> bool; 4] = [
-    |inst| inst.force_literal(kind::LIT, |bits| bits as u32 as i64),
-    |inst| inst.force_literal(kind::LIT, |bits| bits as i32 as i64),
-    |inst| inst.force_literal(kind::LIT64, |bits| bits as i64),
+    |inst| inst.force_literal(|bits| bits as i64),
+    |inst| inst.force_literal(|bits| (bits as i32).into()),
     Inst::spell_as_numbers,
+    Inst::spell_suffix,
 ];
 
-fn verdict(result: Result<(), Fault>, literals: Literals, is_same: bool) -> Result<(), Reason> {
-    let trap = literals
-        .reported
-        .into_iter()
-        .find(|it| it.severity != Severity::Warning);
-    match result.err().or(trap) {
-        Some(fault) => Err(Reason::Refused(fault.0.message)),
-        None if is_same => Ok(()),
-        None => Err(Reason::StrayBits),
+#[inline(always)]
+fn printed_variant(layout: &Layout) -> u16 {
+    match () {
+        _ if layout.has(rule::SUFFIX_E32) => variant::E32,
+        _ if layout.has(rule::SUFFIX_E64) && layout.has(rule::SUFFIX_DPP) => variant::E64_DPP,
+        _ if layout.has(rule::SUFFIX_E64) => variant::E64,
+        _ if layout.has(rule::SUFFIX_DPP) => variant::DPP,
+        _ if layout.has(rule::SUFFIX_SDWA) => variant::SDWA,
+        _ => variant::UNSUFFIXED,
     }
 }
 
 impl Inst {
     #[inline(always)]
     pub(super) fn prove(&mut self, proof: Proof, target: &Target) -> Result<(), Reason> {
-        match proof {
-            Proof::Operands => self.prove_by_operands(target),
-            Proof::Text => self
-                .prove_by_text(target)
-                .or_else(|reason| self.respell(reason, target)),
+        if proof == Proof::Operands {
+            let (form, words, bytes) = (self.form, self.words, self.bytes);
+            if self.prove_by_operands(target) {
+                return Ok(());
+            }
+            (self.words, self.bytes) = (words, bytes);
+            self.read(form, None, target)?;
         }
+        self.prove_by_text(target)
+            .or_else(|reason| self.respell(reason, target))
     }
 
     #[inline(always)]
-    fn prove_by_operands(&mut self, target: &Target) -> Result<(), Reason> {
-        let layout = self.layout();
-        let variant = match () {
-            _ if layout.has(rule::SUFFIX_E32) => variant::E32,
-            _ if layout.has(rule::SUFFIX_E64) && layout.has(rule::SUFFIX_DPP) => variant::E64_DPP,
-            _ if layout.has(rule::SUFFIX_E64) => variant::E64,
-            _ if layout.has(rule::SUFFIX_DPP) => variant::DPP,
-            _ if layout.has(rule::SUFFIX_SDWA) => variant::SDWA,
-            _ => variant::UNSUFFIXED,
-        };
+    fn prove_by_operands(&mut self, target: &Target) -> bool {
         let mnemonic = Mnemonic {
             index: self.form.mnemonic(),
-            variant,
+            variant: printed_variant(self.layout()),
             span: Span::default(),
         };
         let (words, size) = (self.words, self.size);
         let mut literals = Literals::default();
         let result = self.choose(mnemonic, target, &mut literals, 0);
         let differs = |at: usize| at < usize::from(size / 4) && words[at] != self.words[at];
-        verdict(result, literals, self.size == size && !(0..8).any(differs))
+        result.is_ok() && literals.reported.is_empty() && self.size == size && !(0..8).any(differs)
     }
 
     fn prove_by_text(&self, target: &Target) -> Result<(), Reason> {
@@ -80,7 +75,15 @@ impl Inst {
         cursor.name();
         let (mut parsed, mut literals) = (Inst::default(), Literals::default());
         let result = parsed.parse(target, mnemonic, &mut cursor, &mut literals);
-        verdict(result, literals, parsed.bytes() == self.bytes())
+        let trap = literals
+            .reported
+            .into_iter()
+            .find(|it| it.severity != Severity::Warning);
+        match result.err().or(trap) {
+            Some(fault) => Err(Reason::Refused(fault.0.message)),
+            None if parsed.bytes() == self.bytes() => Ok(()),
+            None => Err(Reason::StrayBits),
+        }
     }
 
     #[cold]
@@ -99,9 +102,14 @@ impl Inst {
     }
 
     /// Puts the literal inside `lit()` or `lit64()`.
-    fn force_literal(&mut self, wrapper: u64, value: fn(u64) -> i64) -> bool {
+    fn force_literal(&mut self, value: fn(u64) -> i64) -> bool {
         let Some(literal) = self.literal() else {
             return false;
+        };
+        let wrapper = if literal.size == 8 {
+            kind::LIT64
+        } else {
+            kind::LIT
         };
         let written = *self;
         for (operand, (slot, _)) in self.operands.iter_mut().zip(written.placed()) {
@@ -111,6 +119,13 @@ impl Inst {
             }
         }
         true
+    }
+
+    /// LLVM prints a few long forms, such as `v_nop_e64`, like their short ones.
+    fn spell_suffix(&mut self) -> bool {
+        self.form = self.form.suffixed();
+        printed_variant(self.layout()) == variant::UNSUFFIXED
+            && self.form.variants() & variant::E32 == 0
     }
 
     /// Writes a number for an operand such as that of `s_waitcnt`, whose words leave bits out.

@@ -21,14 +21,14 @@ impl Inst {
         } else {
             self.read_image_address(target)?;
             let dwords = match layout.slot_for(Role::Data) {
-                Some(slot) if layout.has(rule::RAY) || !slot.has(Slot::SIZED) => slot.dwords,
+                Some(slot) if layout.has(rule::RAY) => slot.dwords,
                 _ => image::data_dwords(self, target),
             };
             self.resize(Role::Data, dwords, target)
         }
     }
 
-    fn operand_mut(&mut self, role: Role) -> Option<&mut Operand> {
+    pub(super) fn operand_mut(&mut self, role: Role) -> Option<&mut Operand> {
         let index = self.placed().position(|(slot, _)| slot.role == role)?;
         Some(&mut self.operands[index])
     }
@@ -91,7 +91,7 @@ impl Inst {
                 image::address_dwords(layout, self.modifier(Role::Dim) as usize, is_a16)
             }
             // The encoding does not say: like LLVM, take the fewest that the assembler does.
-            _ => layout.slot_for(Role::Addr).map_or(1, |slot| slot.dwords),
+            _ => image::address_range(layout).0,
         };
         let more_words = match () {
             _ if target.has(Features::GFX12) || !target.has(Features::GFX10) => 0,

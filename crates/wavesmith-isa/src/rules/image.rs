@@ -105,7 +105,7 @@ pub(crate) fn address_dwords(layout: &Layout, dim: usize, is_a16: bool) -> u8 {
 }
 
 /// The sizes that an instruction's address can have, over all dimensions.
-fn address_range(layout: &Layout) -> (u8, u8) {
+pub(crate) fn address_range(layout: &Layout) -> (u8, u8) {
     let (extra, has_gradients) = (extra_dwords(layout), layout.has(rule::GRADIENTS));
     (
         extra + 1 + u8::from(has_gradients),

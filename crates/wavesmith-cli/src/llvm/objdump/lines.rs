@@ -9,7 +9,7 @@ use wavesmith_text::print::Print;
 
 use super::Options;
 use super::marks::{Code, Mark, Stretch};
-use crate::llvm::raw::{self, digits};
+use crate::llvm::disassembly::{self, digits};
 
 const COMMENT_COLUMN: usize = 60;
 /// Fewer zeros than this are shown as code.
@@ -114,7 +114,7 @@ impl Printer<'_> {
         let address = code.section.address.wrapping_add(at as u64);
         out.push(b'\t');
         if let Err(undecodable) = inst.decode(&self.target, bytes) {
-            raw::print_directive(&bytes[..undecodable.size], out);
+            disassembly::print_directive(&bytes[..undecodable.size], out);
             comment(line, address, &bytes[..undecodable.size], out);
             append!(out, " ; {undecodable}\n");
             return undecodable.size;
@@ -126,7 +126,7 @@ impl Printer<'_> {
         let label = destination.and_then(|offset| code.label_at(offset));
         match label {
             Some(label) => inst.print_with(&self.target, label.name, out),
-            None => inst.print_plain(&self.target, out),
+            None => disassembly::print_instruction(inst, &self.target, out),
         }
         comment(line, address, &bytes[..size], out);
         // LLVM follows a branch only when the target is its first operand.

@@ -1,5 +1,6 @@
-//! Printing bytes as numbers.
+//! What the two disassemblers print in the same way.
 
+use wavesmith_isa::{Inst, Target};
 use wavesmith_text::print::Print;
 
 /// The eight hexadecimal digits of a word, all worked out at once.
@@ -33,4 +34,33 @@ pub fn print_directive(bytes: &[u8], out: &mut Vec<u8>) {
         out.text(if index == 0 { ".long 0x" } else { ", 0x" });
         out.extend(digits(u32::from_le_bytes(*word), false));
     }
+}
+
+/// LLVM's disassembler, unlike its assembler, names the parts of a microcode version.
+#[inline(always)]
+pub fn print_instruction(inst: &Inst, target: &Target, out: &mut Vec<u8>) {
+    match *inst.bytes() {
+        [version, flags, ..] if inst.mnemonic() == "s_version" && flags & 0x1f == 0 => {
+            print_version(version, flags, out)
+        }
+        _ => inst.print_plain(target, out),
+    }
+}
+
+#[cold]
+fn print_version(version: u8, flags: u8, out: &mut Vec<u8>) {
+    const VERSIONS: [(u8, &str); 4] = [(0, "7"), (4, "10"), (6, "11"), (9, "12")];
+    const FLAGS: [(u8, &str); 3] = [(0x20, "W64"), (0x40, "W32"), (0x80, "MDP")];
+    let known = VERSIONS.iter().find(|(number, _)| *number == version);
+    let mut text = known.map_or(version.to_string(), |(_, name)| {
+        format!("UC_VERSION_GFX{name}")
+    });
+    for (_, name) in FLAGS.iter().filter(|(bit, _)| flags & bit != 0) {
+        if text.contains('|') {
+            text = format!("({text})");
+        }
+        text += &format!("|UC_VERSION_{name}_BIT");
+    }
+    out.text("s_version ");
+    out.text(&text);
 }
