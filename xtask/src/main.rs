@@ -7,6 +7,7 @@ mod encodings;
 mod kernels;
 mod mc;
 mod objects;
+mod roundtrip;
 mod sweep;
 mod tools;
 
@@ -26,6 +27,8 @@ enum Task {
     Sweep(sweep::Options),
     /// Compare objects and code objects with LLVM's, on compiled OpenCL kernels
     Objects(objects::Options),
+    /// Disassemble real code objects, assemble them again, and compare
+    Roundtrip(roundtrip::Options),
     /// Measure time and memory against LLVM
     Bench(bench::Options),
 }
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Task::Record(options) => encodings::record(&options),
         Task::Sweep(options) => sweep::run(&options),
         Task::Objects(options) => objects::run(&options),
+        Task::Roundtrip(options) => roundtrip::run(&options),
         Task::Bench(options) => bench::run(&options),
     };
     if let Err(error) = &result {

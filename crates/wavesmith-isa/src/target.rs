@@ -85,8 +85,8 @@ pub enum TargetError {
     },
 }
 
-/// The options by their names in LLVM's `-mattr`.
-const OPTIONS: [(&str, Features); 7] = [
+/// The options by their names in LLVM's `-mattr`. The last is our own.
+const OPTIONS: [(&str, Features); 8] = [
     ("xnack", Features::XNACK),
     ("sramecc", Features::SRAMECC),
     ("wavefrontsize32", Features::WAVE32),
@@ -94,6 +94,7 @@ const OPTIONS: [(&str, Features); 7] = [
     ("real-true16", Features::TRUE16),
     ("cumode", Features::CUMODE),
     ("tgsplit", Features::TGSPLIT),
+    ("newer-encodings", Features::NEWER),
 ];
 
 impl Target {
@@ -171,6 +172,11 @@ impl Target {
     pub fn use_newer_defaults(&mut self) {
         self.set(Features::TRUE16, self.has(Features::GFX11));
         self.set(Features::NEWER, true);
+        self.fix_xnack();
+    }
+
+    /// Takes away the choice of xnack where LLVM after 22 offers none.
+    pub fn fix_xnack(&mut self) {
         if self.has(Features::GFX1250) && self.xnack == Setting::Any {
             self.xnack = Setting::Unsupported;
         }

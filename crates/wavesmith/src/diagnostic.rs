@@ -91,6 +91,13 @@ impl Diagnostic {
         }
     }
 
+    pub(crate) fn warning(warning: wavesmith_object::Error) -> Diagnostic {
+        Diagnostic {
+            severity: Severity::Warning,
+            ..Diagnostic::of_object(warning)
+        }
+    }
+
     /// The kebab-case name of this kind of fault, such as `unknown-instruction`.
     pub fn name(&self) -> &str {
         self.name

@@ -21,6 +21,7 @@
 
 mod assemble;
 mod diagnostic;
+mod disassemble;
 mod includes;
 mod link;
 mod options;
@@ -29,6 +30,7 @@ mod target;
 
 pub use assemble::{assemble, assemble_with};
 pub use diagnostic::{Diagnostic, Location, Note, Severity};
+pub use disassemble::disassemble;
 pub use includes::{Included, Includes};
 pub use link::{BuildId, LinkOptions, link};
 pub use options::{Limit, Options};

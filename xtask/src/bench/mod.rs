@@ -1,7 +1,7 @@
 //! The benchmark: whole processes against LLVM's, side by side, with the outputs checked equal.
 
 mod measure;
-mod rocsparse;
+pub mod rocsparse;
 mod sources;
 mod workloads;
 

@@ -15,7 +15,7 @@ pub fn instructions(gpu: &str, count: usize) -> Result<String> {
         return Ok(text);
     }
     let mut lines = Vec::new();
-    for object in code_objects(&folder, gpu)? {
+    for object in code_objects(gpu)? {
         let path = folder.join("current.co");
         fs::write(&path, object)?;
         lines.extend(disassemble(&path)?);
@@ -31,14 +31,25 @@ pub fn instructions(gpu: &str, count: usize) -> Result<String> {
     )
 }
 
-/// The largest comes first.
-fn code_objects(folder: &Path, gpu: &str) -> Result<Vec<Vec<u8>>> {
-    // The library is over a gigabyte, so it is not kept unpacked.
+/// The largest code object for `gpu` that is no larger than `most` bytes.
+#[expect(dead_code)]
+pub fn code_object(gpu: &str, most: usize) -> Result<PathBuf> {
+    let cache = work_folder("rocsparse")?.join(format!("{gpu}-{most}.co"));
+    if !cache.exists() {
+        let object = code_objects(gpu)?.into_iter().find(|it| it.len() <= most);
+        fs::write(&cache, object.context("no code object is that small")?)?;
+    }
+    Ok(cache)
+}
+
+/// Gives `read` the library's path. It is over a gigabyte, so it is not kept unpacked.
+pub fn with_library<T>(read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let folder = work_folder("rocsparse")?;
     let unpacked = folder.join("unpacked");
     output_of(
         Command::new("dpkg-deb")
             .arg("-x")
-            .arg(package(folder)?)
+            .arg(package(&folder)?)
             .arg(&unpacked),
     )?;
     let find = output_of(Command::new("find").arg(&unpacked).args([
@@ -47,13 +58,19 @@ fn code_objects(folder: &Path, gpu: &str) -> Result<Vec<Vec<u8>>> {
         "-name",
         "librocsparse.so*",
     ]))?;
-    let library = fs::read(
+    let result = read(
         find.lines()
             .next()
-            .context("the package holds no library")?,
-    )?;
+            .context("the package holds no library")?
+            .as_ref(),
+    );
     fs::remove_dir_all(unpacked)?;
+    result
+}
 
+/// The largest comes first.
+fn code_objects(gpu: &str) -> Result<Vec<Vec<u8>>> {
+    let library = with_library(|path| Ok(fs::read(path)?))?;
     let mut objects = Vec::new();
     for bundle in Bundles::new(&library, u32::MAX.into())? {
         for entry in bundle?.entries() {

@@ -5,6 +5,7 @@ mod kernel;
 mod kernel_code;
 mod lds;
 mod notes;
+mod options;
 mod predefined;
 mod target;
 
@@ -23,6 +24,7 @@ pub struct State {
     kernels: Vec<kernel::Pending>,
     kernel_codes: Vec<kernel_code::Pending>,
     pal: pal::Metadata,
+    options: options::Chosen,
     lds: Vec<SymbolId>,
     /// Whether a directive has been used that code object v2 lacks.
     past_v2: bool,
@@ -62,6 +64,7 @@ macro_rules! directives {
 
 directives! {
     ".amdgcn_target",              Anywhere, target::declare;
+    ".wavesmith_options",          Anywhere, options::choose;
     ".amdhsa_code_object_version", Hsa,      target::code_object_version;
     ".amdhsa_kernel",              HsaV3,    kernel::block;
     ".amdgpu_metadata",            HsaV3,    notes::metadata;
@@ -122,7 +125,9 @@ fn enter_scope(
         }
         Scope::Anywhere | Scope::Hsa | Scope::Pal => Ok(()),
         Scope::NotHsaV3 if !hsa => Ok(()),
-        _ if !asm.options.legacy => Err(dropped(at, &format!("`{name}` of code object v2"), today)),
+        _ if !options::allows_old_versions(asm) => {
+            Err(dropped(at, &format!("`{name}` of code object v2"), today))
+        }
         _ if asm.amdgpu.past_v2 => {
             refuse("is code object v2's, but lines above are for a later version")
         }

@@ -47,6 +47,7 @@ pub fn start(asm: &mut Assembler) {
     for (name, value) in MICROCODE {
         predefine(asm, name, value);
     }
+    predefine(asm, ".wavesmith", 1);
     describe_target(asm);
 }
 

@@ -4,7 +4,7 @@ use wavesmith_isa::{Processor, Setting, Target};
 use wavesmith_object::{OsAbi, resources};
 use wavesmith_text::{Cursor, Expressions, Fault, Span};
 
-use super::{dropped, predefined};
+use super::{dropped, options, predefined};
 use crate::{Assembler, lex};
 
 const SYSTEMS: [(&str, &str, OsAbi); 5] = [
@@ -60,7 +60,7 @@ pub fn declare(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), 
     }
     adopt(asm, target, span)?;
     if declared.form == Form::V3 {
-        if !asm.options.legacy {
+        if !options::allows_old_versions(asm) {
             let today = format!("`{}`", spelling(declared.abi, &declared.target));
             return Err(dropped(
                 span,
@@ -82,6 +82,9 @@ fn adopt(asm: &mut Assembler, mut target: Target, span: Span) -> Result<(), Faul
         if let (Err(error), true) = (target.set_option(name, *on), first) {
             return Err(asm.fatal(Fault::error("bad-target", span, error.to_string())));
         }
+    }
+    if first {
+        options::apply_waiting(asm, &mut target, span)?;
     }
     asm.set_target(target);
     if first {
@@ -250,7 +253,7 @@ pub fn adopt_version(
 pub fn code_object_version(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), Fault> {
     let start = cursor.pos;
     let version = asm.constant_in(cursor, "the code object version", 2, 6)?;
-    if version < 4 && !asm.options.legacy {
+    if version < 4 && !options::allows_old_versions(asm) {
         let what = format!("code object v{version}");
         return Err(dropped(cursor.span_from(start), &what, "version 4, 5 or 6"));
     }

@@ -18,6 +18,17 @@ pub enum Contents {
     Mapped(Mmap),
 }
 
+impl Contents {
+    /// Gives back the pages touched so far, so that a pass over a library does not hold all of it.
+    pub fn release(&self) {
+        #[cfg(unix)]
+        if let Contents::Mapped(mapped) = self {
+            // SAFETY: no page has been written, so each comes back from the file as it was.
+            let _ = unsafe { mapped.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+}
+
 impl std::ops::Deref for Contents {
     type Target = [u8];
 
@@ -31,19 +42,28 @@ impl std::ops::Deref for Contents {
 
 /// The bytes of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Result<Contents, Failure> {
+    read_with(path, MmapOptions::new().populate())
+}
+
+/// As `read`, for a file of which little may be needed: pages are loaded as they are touched.
+pub fn read_lazily(path: &Path) -> Result<Contents, Failure> {
+    read_with(path, &MmapOptions::new())
+}
+
+fn read_with(path: &Path, mapping: &MmapOptions) -> Result<Contents, Failure> {
     let contents = match super::is_stream(path) {
         true => copy(io::stdin().lock(), 0),
-        false => File::open(path).and_then(read_file),
+        false => File::open(path).and_then(|file| read_file(file, mapping)),
     };
     contents.map_err(|error| Failure::unreadable(path, &error))
 }
 
-fn read_file(file: File) -> io::Result<Contents> {
+fn read_file(file: File, mapping: &MmapOptions) -> io::Result<Contents> {
     let size = file.metadata()?.len();
     if size >= MAP_FROM {
         // SAFETY: the mapping is private and only read. It rests on the input not being rewritten
         // during the run, as in every compiler; our own outputs are renamed into place.
-        if let Ok(mapped) = unsafe { MmapOptions::new().populate().map_copy_read_only(&file) } {
+        if let Ok(mapped) = unsafe { mapping.map_copy_read_only(&file) } {
             return Ok(Contents::Mapped(mapped));
         }
     }

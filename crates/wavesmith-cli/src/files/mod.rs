@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
-pub use input::read;
-pub use output::{Draft, print, write};
+pub use input::{Contents, read, read_lazily};
+pub use output::{Draft, print, write, write_with};
 
 /// Whether `path` stands for standard input or output.
 pub fn is_stream(path: &Path) -> bool {

@@ -9,9 +9,20 @@ use crate::failure::Failure;
 
 /// Writes a file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    write_with(path, |sink| sink.write_all(bytes))
+}
+
+/// As `write`, for contents that `produce` gives in parts.
+pub fn write_with(
+    path: &Path,
+    produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
     let written = match super::is_stream(path) {
-        true => write_stream(io::stdout().lock(), bytes),
-        false => write_file(path, bytes),
+        true => write_stream(io::stdout().lock(), produce),
+        false => Draft::create(path).and_then(|draft| match draft {
+            Some(mut draft) => produce(&mut draft.file).and_then(|()| draft.commit()),
+            None => write_stream(File::create(path)?, produce),
+        }),
     };
     written.map_err(|error| Failure::unwritable(path, &error))
 }
@@ -20,18 +31,14 @@ pub fn print(text: &str) -> Result<(), Failure> {
     write(Path::new("-"), text.as_bytes())
 }
 
-fn write_stream(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
-    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+fn write_stream(
+    mut stream: impl Write,
+    produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    match produce(&mut stream).and_then(|()| stream.flush()) {
         // The reader has seen all that it wants, as `head` does.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
-    }
-}
-
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match Draft::create(path)? {
-        Some(mut draft) => draft.file.write_all(bytes).and_then(|()| draft.commit()),
-        None => write_stream(File::create(path)?, bytes),
     }
 }
 

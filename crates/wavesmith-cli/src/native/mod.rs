@@ -2,6 +2,11 @@
 
 mod assemble;
 mod assemble_flags;
+mod bundle;
+mod code_objects;
+mod dis;
+mod extract;
+mod info;
 mod link;
 mod listing;
 
@@ -17,7 +22,8 @@ Examples:
   wavesmith as kernel.s -o kernel.co          a code object that ROCm loads
   wavesmith as -c --target gfx942 kernel.s    a relocatable object, kernel.o
   wavesmith as @kernels.txt --out-dir build   many kernels, on all cores
-  wavesmith link a.o b.o -o library.co";
+  wavesmith link a.o b.o -o library.co
+  wavesmith dis kernel.co -o kernel.s         source to edit and assemble again";
 
 /// The assembler for AMD GPUs
 #[derive(Parser)]
@@ -29,6 +35,18 @@ enum Command {
     /// Link relocatable objects into one code object
     #[command(args_override_self = true)]
     Link(link::Flags),
+    /// Disassemble a code object into source that assembles back
+    #[command(args_override_self = true)]
+    Dis(dis::Flags),
+    /// List kernels, their resources and their occupancy
+    #[command(args_override_self = true)]
+    Info(info::Flags),
+    /// Unpack the code objects of a bundle, or of a host program or library
+    #[command(args_override_self = true)]
+    Extract(extract::Flags),
+    /// Pack code objects for several GPUs into an offload bundle
+    #[command(args_override_self = true)]
+    Bundle(bundle::Flags),
     #[command(flatten)]
     FrontEnd(FrontEnd),
 }
@@ -57,6 +75,10 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     match Command::parse_from(words.map(respell)) {
         Command::As(flags) => assemble::run(*flags, reporter),
         Command::Link(flags) => link::run(flags, reporter),
+        Command::Dis(flags) => dis::run(flags, reporter),
+        Command::Info(flags) => info::run(flags, reporter),
+        Command::Extract(flags) => extract::run(flags, reporter),
+        Command::Bundle(flags) => bundle::run(flags, reporter),
         Command::FrontEnd(_) => Err(Failure::usage(
             "this command's name cannot come from an `@file`",
         )),

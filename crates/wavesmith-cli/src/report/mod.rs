@@ -26,6 +26,20 @@ pub enum Color {
     Never,
 }
 
+impl Color {
+    /// For a stream that is a terminal, or is not.
+    pub fn is_on(self, is_terminal: bool) -> bool {
+        match self {
+            Color::Auto => {
+                is_terminal
+                    && !is_dumb()
+                    && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+            }
+            choice => choice == Color::Always,
+        }
+    }
+}
+
 #[derive(Clone, Copy, clap::Args)]
 #[command(next_help_heading = "Diagnostics")]
 pub struct Reporter {
@@ -86,18 +100,16 @@ impl Reporter {
     }
 
     fn painter(&self) -> text::Painter {
-        let colored = match self.color {
-            Color::Auto => {
-                is_interactive() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
-            }
-            choice => choice == Color::Always,
-        };
-        text::Painter::new(colored)
+        text::Painter::new(self.color.is_on(std::io::stderr().is_terminal()))
     }
 }
 
 pub fn is_interactive() -> bool {
-    std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    std::io::stderr().is_terminal() && !is_dumb()
+}
+
+fn is_dumb() -> bool {
+    std::env::var_os("TERM").is_some_and(|term| term == "dumb")
 }
 
 /// With standard error gone there is nobody to tell, so that is no fault.

@@ -84,6 +84,9 @@ impl Identity {
                 _ if abi == OsAbi::Hsa => Setting::On,
                 _ => Setting::Any,
             };
+            if (name, setting) == ("xnack", Setting::Unsupported) {
+                object.target.fix_xnack();
+            }
             if matches!(setting, Setting::On | Setting::Off) {
                 // An option that the processor lacks means nothing, and old tools set such bits.
                 object.target.set_option(name, setting == Setting::On).ok();

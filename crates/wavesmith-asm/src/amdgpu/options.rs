@@ -1,0 +1,84 @@
+//! `.wavesmith_options`: what LLVM takes only on its command line, said in the source.
+
+use wavesmith_isa::Target;
+use wavesmith_text::{Cursor, Fault, Span};
+
+use crate::Assembler;
+
+/// Code objects v2 and v3.
+const LEGACY_ABI: &str = "legacy-abi";
+/// The header records no xnack setting for gfx1250, as with LLVM after 22.
+const FIXED_XNACK: &str = "fixed-xnack";
+
+const NAMES: [&str; 8] = [
+    "wavefrontsize32",
+    "wavefrontsize64",
+    "real-true16",
+    "cumode",
+    "tgsplit",
+    "newer-encodings",
+    LEGACY_ABI,
+    FIXED_XNACK,
+];
+
+#[derive(Default)]
+pub struct Chosen {
+    legacy_abi: bool,
+    /// Those given before there was a target.
+    waiting: Vec<(&'static str, bool)>,
+}
+
+pub fn allows_old_versions(asm: &Assembler) -> bool {
+    asm.options.legacy || asm.amdgpu.options.legacy_abi
+}
+
+/// `.wavesmith_options NAME±[, NAME±]...`
+pub fn choose(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    loop {
+        let start = cursor.pos;
+        let known = NAMES
+            .iter()
+            .find(|it| cursor.rest().starts_with(it.as_bytes()));
+        let &name = known.ok_or_else(|| {
+            let help = format!("the options, each with + or -, are {}", NAMES.join(", "));
+            cursor.expected("an option").with_help(help)
+        })?;
+        cursor.advance(name.len());
+        let on = cursor.eat(b'+');
+        if !on && !cursor.eat(b'-') {
+            return Err(cursor.expected("`+` or `-`"));
+        }
+        match asm.target {
+            _ if name == LEGACY_ABI => asm.amdgpu.options.legacy_abi = on,
+            Some(mut target) => {
+                apply(&mut target, name, on, cursor.span_from(start))?;
+                asm.set_target(target);
+            }
+            None => {
+                let waiting = &mut asm.amdgpu.options.waiting;
+                waiting.retain(|it| it.0 != name);
+                waiting.push((name, on));
+            }
+        }
+        if !cursor.eat(b',') {
+            return Ok(());
+        }
+    }
+}
+
+pub fn apply_waiting(asm: &mut Assembler, target: &mut Target, span: Span) -> Result<(), Fault> {
+    let mut waiting = std::mem::take(&mut asm.amdgpu.options.waiting).into_iter();
+    let applied = waiting.try_for_each(|(name, on)| apply(target, name, on, span));
+    applied.map_err(|fault| asm.fatal(fault))
+}
+
+fn apply(target: &mut Target, name: &str, on: bool, span: Span) -> Result<(), Fault> {
+    match (name, on) {
+        (FIXED_XNACK, true) => target.fix_xnack(),
+        (FIXED_XNACK, false) => {}
+        _ => target
+            .set_option(name, on)
+            .map_err(|error| Fault::error("bad-target", span, error.to_string()))?,
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! Turns a code object into source that assembles back to it, and that still works after code is
+//! added or removed. Internal to Wavesmith: no stable API.
+//!
+//! `layout` cuts sections into pieces at their symbols, `decode` reads the pieces of code on
+//! several threads, `references` finds what points where, `select` picks pieces for one kernel,
+//! and `print` writes them out.
+
+mod addresses;
+mod color;
+mod decode;
+mod kernels;
+mod layout;
+mod names;
+mod notes;
+mod print;
+mod references;
+mod select;
+mod summary;
+
+use std::io;
+use std::num::NonZeroUsize;
+
+use wavesmith_isa::{Features, Target};
+use wavesmith_object::{Error, Object, OsAbi, Section, SectionId, elf};
+
+pub use names::demangle;
+pub use summary::{Limit, Occupancy, Summary, summarize};
+
+use crate::decode::Decoded;
+use crate::layout::Layout;
+use crate::names::Names;
+use crate::references::References;
+use crate::select::Selection;
+
+/// Options that no file records. One is taken if it lets more of the code be written as text.
+const DIALECTS: [(&str, Features, Features); 2] = [
+    ("newer-encodings", Features::GFX10, Features::NEWER),
+    ("real-true16", Features::GFX11, Features::TRUE16),
+];
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Only this kernel, and what it reaches.
+    pub kernel: Option<&'a str>,
+    pub addresses: bool,
+    pub bytes: bool,
+    pub color: bool,
+    /// Lists the debug sections of a linked file, whose addresses cannot follow an edit.
+    pub keep_debug: bool,
+    /// Takes the target's options as they are, even if others suit the code better.
+    pub keep_syntax: bool,
+    /// One if absent.
+    pub threads: Option<NonZeroUsize>,
+    /// Told how many bytes of code have been decoded, and of how many.
+    pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Place {
+    section: SectionId,
+    offset: u64,
+}
+
+/// A code object that has been analysed, and is ready to be written.
+pub struct Listing<'a> {
+    object: &'a Object<'a>,
+    options: Options<'a>,
+    /// The object's, with the syntax that its code needs.
+    target: Target,
+    layout: Layout<'a>,
+    decoded: Decoded,
+    references: References,
+    selection: Selection,
+    names: Names<'a>,
+    notes: notes::Notes,
+    warnings: Vec<Error>,
+}
+
+/// Bare instruction bytes as an object.
+pub fn bare_code(bytes: &[u8], target: Target) -> Object<'_> {
+    let mut object = Object::new(target, OsAbi::Hsa, 6);
+    let flags = elf::SHF_ALLOC | elf::SHF_EXECINSTR;
+    let mut text = Section::new(&b".text"[..], elf::SHT_PROGBITS, flags);
+    (text.data, text.align) = (bytes.into(), 4);
+    object.add_section(text);
+    object
+}
+
+/// Whether `name` picks a kernel of the object, as [`Options::kernel`].
+pub fn has_kernel(object: &Object, name: &str) -> bool {
+    let kernels = kernels::find(object);
+    kernels.iter().any(|kernel| kernel.goes_by(name))
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(object: &'a Object<'a>, options: Options<'a>) -> Result<Listing<'a>, Error> {
+        let layout = Layout::new(object, options.keep_debug);
+        let chosen = options.kernel.map(|name| select::kernel(&layout, name));
+        let chosen = chosen.transpose()?;
+        let mut target = object.target;
+        let only = chosen.map(|index| layout.kernels[index].name);
+        let list_notes = || notes::list(object, only);
+        let (mut decoded, notes) = decode::all(object, &layout, target, &options, list_notes);
+        for (name, first_family, feature) in DIALECTS {
+            let mut other = target;
+            let is_open = !options.keep_syntax && target.has(first_family) && !target.has(feature);
+            if is_open
+                && other.set_option(name, true).is_ok()
+                && decoded.gains_from(object, &layout, other)
+            {
+                let (again, ()) = decode::all(object, &layout, other, &options, || ());
+                if again.undecodable < decoded.undecodable {
+                    (target, decoded) = (other, again);
+                }
+            }
+        }
+        let references = References::resolve(object, &layout, &decoded);
+        let selection = Selection::new(object, &layout, &decoded, &references, chosen);
+        let mut listing = Listing {
+            names: Names::new(object, &layout),
+            object,
+            options,
+            target,
+            layout,
+            decoded,
+            references,
+            selection,
+            notes,
+            warnings: Vec::new(),
+        };
+        listing.warnings = listing.find_warnings();
+        Ok(listing)
+    }
+
+    /// What the listing cannot say. It says these too.
+    pub fn warnings(&self) -> &[Error] {
+        &self.warnings
+    }
+
+    pub fn write(&self, sink: &mut dyn io::Write) -> io::Result<()> {
+        print::listing(self, sink)
+    }
+
+    fn find_warnings(&self) -> Vec<Error> {
+        const MOST_OF_A_KIND: usize = 20;
+        let mut warnings = self.notes.warnings.clone();
+        warnings.extend(self.names.warnings.iter().take(MOST_OF_A_KIND).cloned());
+        let is_listed = |place: &&(Place, &str)| self.selection.has(self.layout.piece_at(place.0));
+        let mut lost = self.references.lost.iter().filter(is_listed);
+        for &(place, why) in lost.by_ref().take(MOST_OF_A_KIND) {
+            let message = format!("at {}, {why}", self.describe(place));
+            let help = "the bytes are kept, but will point elsewhere if an edit moves code or data";
+            warnings.push(Error::new("unrecovered-reference", message).with_help(help));
+        }
+        if let more @ 1.. = lost.count() {
+            let message = format!("{more} more references stay numbers; the listing marks each");
+            warnings.push(Error::new("unrecovered-reference", message));
+        }
+        let listed = self.decoded.pieces.iter().enumerate();
+        let listed = listed.filter(|&(index, _)| self.selection.has(index));
+        if let count @ 1.. = listed
+            .map(|(_, code)| code.undecodable.len())
+            .sum::<usize>()
+        {
+            let message = format!("{count} of the instructions can be written only as `.long`");
+            let warning = Error::new("undecodable-instruction", message);
+            warnings.push(warning.with_help("a comment on each says why"));
+        }
+        if self.layout.drops_debug {
+            let message = "debug information is left out, as its addresses cannot follow an edit";
+            let warning = Error::new("dropped-debug-info", message);
+            warnings.push(warning.with_help("`--keep-debug` lists it as bytes"));
+        }
+        warnings
+    }
+
+    /// As in "`kernel`+0x40".
+    fn describe(&self, place: Place) -> String {
+        let piece = &self.layout.pieces[self.layout.piece_at(place)];
+        let (name, start) = match piece.symbol {
+            Some(id) => (&self.object.symbol(id).name, piece.start),
+            None => (&self.object.section(place.section).name, 0),
+        };
+        format!("`{}`+{:#x}", name.escape_ascii(), place.offset - start)
+    }
+}

@@ -1,0 +1,173 @@
+//! Instructions and padding.
+
+use std::io;
+
+use wavesmith_isa::Inst;
+use wavesmith_object::RelocationKind as Kind;
+use wavesmith_text::print::Print;
+
+use super::symbols::Mark;
+use super::{Printer, text};
+use crate::decode::{KERNEL_ALIGN, Line, Role, S_NOP, with_wave};
+use crate::layout::Piece;
+use crate::references::{Form, Reference};
+
+impl Printer<'_> {
+    pub(super) fn code(&mut self, index: usize) -> io::Result<()> {
+        let listing = self.listing;
+        let piece = &listing.layout.pieces[index];
+        let section = listing.object.section(piece.section);
+        if !listing.decoded.pieces[index].is_padding || piece.header_size > 0 {
+            self.set_wave_size(piece.wave32);
+        }
+        if piece.header_size > 0 {
+            self.header(piece)?;
+        }
+        let annotates = listing.options.addresses || listing.options.bytes;
+        let mut at = piece.start + piece.header_size;
+        for (line, text) in listing.decoded.lines(index) {
+            let end = at + u64::from(line.size);
+            let bytes = &section.data[at as usize..end as usize];
+            if line.role == Role::Padding {
+                self.padding(index, at, bytes);
+                at = end;
+                continue;
+            }
+            self.aligned = 1;
+            let start = if self.next_mark().min(self.next_reference()) < end {
+                self.marked_line(piece, at, line, text, bytes)
+            } else {
+                self.out.extend_from_slice(text);
+                self.out.len() - text.len()
+            };
+            if annotates {
+                self.annotate(start, section.address + at, bytes);
+            }
+            self.out.push(b'\n');
+            self.flush_if_full()?;
+            at = end;
+        }
+        Ok(())
+    }
+
+    /// An instruction with labels or references. Gives where its text starts.
+    fn marked_line(
+        &mut self,
+        piece: &Piece,
+        at: u64,
+        line: Line,
+        text: &[u8],
+        bytes: &[u8],
+    ) -> usize {
+        let end = at + bytes.len() as u64;
+        self.marks_before(at, end);
+        if let Role::Branch(words) = line.role {
+            let fits = |this: &Self, it: &Reference| match it.form {
+                Form::Branch => true,
+                Form::Relocation {
+                    kind: Kind::Rel16, ..
+                } => it.place.offset == at && this.is_blank(it, 0),
+                _ => false,
+            };
+            let reference = self.take_reference(at, end, fits);
+            let start = self.out.len();
+            self.out.extend_from_slice(text);
+            match reference {
+                Some(reference) => self.operand(&reference),
+                None => self.out.decimal(words as u16),
+            }
+            return start;
+        }
+        if self.next_reference() < end {
+            let (mut inst, target) = (
+                Inst::default(),
+                with_wave(self.listing.target, piece.wave32),
+            );
+            let literal = inst
+                .decode(&target, bytes)
+                .ok()
+                .and_then(|()| inst.literal());
+            let fits = |this: &Self, it: &Reference| {
+                literal.is_some_and(|literal| {
+                    let is_literal =
+                        literal.takes_symbol && it.place.offset == at + literal.offset as u64;
+                    is_literal
+                        && match it.form {
+                            Form::Distance { .. } => true,
+                            Form::Relocation {
+                                kind: Kind::Abs32 | Kind::Rel16 | Kind::None | Kind::Relative64,
+                                ..
+                            } => false,
+                            Form::Relocation { kind, .. } => {
+                                (kind.width() == literal.size || kind == Kind::GotPcRel)
+                                    && this.is_blank(it, literal.size)
+                            }
+                            Form::Branch | Form::Lost(_) => false,
+                        }
+                })
+            };
+            if let Some(reference) = self.take_reference(at, end, fits) {
+                let (start, mut whole) = (self.out.len(), Vec::new());
+                self.operand(&reference);
+                inst.print_with(&target, &self.out.split_off(start), &mut whole);
+                text::instruction(&whole, &mut self.out);
+                return start;
+            }
+        }
+        self.out.extend_from_slice(text);
+        self.out.len() - text.len()
+    }
+
+    fn annotate(&mut self, start: usize, address: u64, bytes: &[u8]) {
+        let (options, out) = (&self.listing.options, &mut self.out);
+        text::comment(start, out);
+        if options.addresses {
+            text::digits(address, 8, out);
+            out.text(if options.bytes { ": " } else { "" });
+        }
+        if options.bytes {
+            text::units(bytes, "", " ", out);
+        }
+    }
+
+    /// Equal words. Those that lead up to a boundary become an alignment, which follows an edit.
+    fn padding(&mut self, index: usize, mut at: u64, bytes: &[u8]) {
+        let pieces = &self.listing.layout.pieces;
+        let (piece, end) = (&pieces[index], at + bytes.len() as u64);
+        let word = bytes
+            .first_chunk()
+            .map_or(0, |&word| u32::from_le_bytes(word));
+        let mut inside = self.marks.iter().take_while(|it| it.0.offset < end);
+        let is_bare = inside.all(|it| it.0.offset == at && matches!(it.1, Mark::End(_)))
+            && self.next_reference() >= end;
+        let possible =
+            1 << (end | self.listing.object.section(piece.section).align).trailing_zeros();
+        let wanted = match pieces.get(index + 1).filter(|_| end == piece.end) {
+            Some(next) if next.kernel.is_some() => KERNEL_ALIGN,
+            Some(next) if next.symbol.is_some() => (bytes.len() as u64 + 1).next_power_of_two(),
+            None if word == S_NOP => KERNEL_ALIGN,
+            _ => 1,
+        };
+        let align = if is_bare && wanted <= possible {
+            wanted
+        } else {
+            1
+        };
+        let filled = end - bytes.len() as u64 % align;
+        while at < filled {
+            self.marks_before(at, at + 4);
+            self.relocations_before(at, at + 4);
+            let count = (filled.min(self.next_mark()).min(self.next_reference()) - at) / 4;
+            match (word, count) {
+                (S_NOP, 1) => self.line("s_nop", "0"),
+                _ => self.line(".fill", &format!("{count}, 4, {word:#x}")),
+            }
+            at += 4 * count;
+        }
+        self.marks_before(at, end);
+        self.aligned = align;
+        if align > 1 {
+            self.line(".p2alignl", &format!("{}, {word:#x}", align.ilog2()));
+        }
+    }
+}

@@ -1,0 +1,35 @@
+use wavesmith_disasm::Listing;
+use wavesmith_object::Object;
+
+use crate::{Diagnostic, Error, Output};
+
+/// Turns a code object, linked or relocatable, into UTF-8 source that assembles back to the same
+/// code and data. The output's warnings tell what could not be recovered.
+///
+/// # Errors
+///
+/// The bytes are damaged, or are not a code object.
+///
+/// ```
+/// use wavesmith::{Options, assemble, disassemble};
+///
+/// let options = Options::new().target("gfx900".parse()?);
+/// let code_object = assemble(".globl spin\n spin: s_branch 0xffff", &options)?;
+///
+/// let source = disassemble(code_object.bytes())?.into_bytes();
+/// assert!(String::from_utf8_lossy(&source).contains("s_branch"));
+/// assert_eq!(assemble(source, &Options::new())?.bytes(), code_object.bytes());
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+pub fn disassemble(code_object: &[u8]) -> Result<Output, Error> {
+    let (mut source, mut warnings) = (Vec::new(), Vec::new());
+    let listed = Object::read(code_object).and_then(|object| {
+        let listing = Listing::new(&object, Default::default())?;
+        listing
+            .write(&mut source)
+            .expect("a vector takes any bytes");
+        warnings.extend(listing.warnings().iter().cloned().map(Diagnostic::warning));
+        Ok(source)
+    });
+    Output::of(listed.map_err(|error| vec![error]), warnings)
+}
