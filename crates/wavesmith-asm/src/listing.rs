@@ -8,7 +8,7 @@ use crate::fixups::FixupKind;
 use crate::sections::{Place, SectionId};
 use crate::source::Location;
 use crate::symbols::{State, SymbolId};
-use crate::{Assembler, Options, Position, TextOutput, expr, lex};
+use crate::{Assembler, Options, Position, Step, TextOutput, expr, lex};
 
 /// Where llvm-mc starts a comment.
 const COMMENT_COLUMN: usize = 40;
@@ -25,6 +25,8 @@ pub struct Statement {
     pub position: Position,
     /// The outermost statement that led here through macros, repeats or includes.
     pub called_from: Option<Position>,
+    /// All of those, as in a diagnostic.
+    pub chain: Vec<Step>,
 }
 
 struct Record {
@@ -191,8 +193,9 @@ impl Assembler<'_> {
 
     /// Gives the records their offsets, after layout.
     pub fn list_statements(&mut self) {
+        let records = std::mem::take(&mut self.listing.records);
         let (sections, sources) = (&self.sections, &self.sources);
-        let statements = self.listing.records.drain(..).map(|record| Statement {
+        let statements = records.into_iter().map(|record| Statement {
             text: record.text,
             is_instruction: record.is_instruction,
             section: sections.section_of(record.start),
@@ -201,6 +204,7 @@ impl Assembler<'_> {
             position: sources.position(record.location),
             called_from: (sources.chain(record.location).last())
                 .map(|(_, at)| sources.position(at)),
+            chain: self.steps_to(record.location),
         });
         self.output.statements = statements.collect();
     }

@@ -116,14 +116,8 @@ impl Assembler<'_> {
         }
     }
 
-    fn resolve(
-        &self,
-        at: Location,
-        level: Level,
-        fault: Fault,
-        labels: Vec<(Location, String)>,
-        expanded: Option<String>,
-    ) -> Diagnostic {
+    /// How `at` was reached, innermost first.
+    pub fn steps_to(&self, at: Location) -> Vec<Step> {
         let mut calls: Vec<_> = self.sources.chain(at).collect();
         if calls.len() > INNER_STEPS + OUTER_STEPS {
             calls.drain(INNER_STEPS..calls.len() - OUTER_STEPS);
@@ -136,6 +130,17 @@ impl Assembler<'_> {
             },
             position: self.sources.position(at),
         };
+        calls.into_iter().map(step).collect()
+    }
+
+    fn resolve(
+        &self,
+        at: Location,
+        level: Level,
+        fault: Fault,
+        labels: Vec<(Location, String)>,
+        expanded: Option<String>,
+    ) -> Diagnostic {
         let label = |(at, text)| Label {
             position: self.sources.position(at),
             text,
@@ -148,7 +153,7 @@ impl Assembler<'_> {
             labels: labels.into_iter().map(label).collect(),
             expanded: expanded.filter(|line| line != position.source_line.trim_ascii()),
             position,
-            chain: calls.into_iter().map(step).collect(),
+            chain: self.steps_to(at),
             message: fault.0.message,
             help: fault.0.help,
         }

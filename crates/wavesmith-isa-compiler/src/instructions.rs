@@ -261,8 +261,13 @@ impl<'a> Instructions<'a> {
             .collect()
     }
 
+    /// In the order of their indices.
+    pub fn mnemonics(&self) -> Vec<&'a str> {
+        self.forms.keys().copied().collect()
+    }
+
     pub fn emit(&self, families: usize) -> String {
-        let names: Vec<_> = self.forms.keys().copied().collect();
+        let names = self.mnemonics();
         let mut conditions = Pool::default();
         let (mut forms, mut entries) = (Vec::<u64>::new(), Vec::<u32>::new());
         let mut starts = HashMap::new();

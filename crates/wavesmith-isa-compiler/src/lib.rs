@@ -1,6 +1,7 @@
 //! Compiles the tables of `wavesmith-isa` into static data. Internal to Wavesmith: no stable API.
 
 mod decode_index;
+mod effects;
 mod encodings;
 mod forms;
 mod hash;
@@ -70,6 +71,10 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
         (
             "names.rs",
             names::compile(&read("names.txt")?, &tables.targets)?,
+        ),
+        (
+            "effects.rs",
+            effects::compile(&read("effects.txt")?, &instructions.mnemonics())?,
         ),
         ("instructions.rs", code.concat()),
     ])

@@ -6,6 +6,7 @@
 mod cache;
 mod constant;
 mod decode;
+mod effects;
 mod encode;
 mod example;
 mod explain;
@@ -24,6 +25,7 @@ mod target;
 mod view;
 
 pub use decode::{Reason, Undecodable};
+pub use effects::{Access, Purpose, Traits};
 pub use example::examples;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use target::{Condition, Family, Features, Processor, Setting, Target, TargetError};
