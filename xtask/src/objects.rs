@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const LEVELS: [&str; 3] = ["-O2", "-O0 -g", "-O2 -g"];
+/// lld links little of what is made for these, so only their objects are compared.
+const OTHER_TRIPLES: [&str; 2] = ["amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d"];
 /// A GPU of each family, with the level that it is compiled at.
 const QUICK: [(&str, &str); 12] = [
     ("gfx600", "-O2"),
@@ -54,9 +56,13 @@ pub fn standalone_kernels() -> Result<Vec<PathBuf>> {
 
 /// The assembly that clang writes for an OpenCL file.
 pub fn compile(kernel: &Path, gpu: &str, level: &str) -> Result<String> {
+    compile_for(TRIPLE, kernel, gpu, level)
+}
+
+fn compile_for(triple: &str, kernel: &Path, gpu: &str, level: &str) -> Result<String> {
     let mut clang = Command::new(CLANG);
     clang.args(["-x", "cl", "-cl-std=CL2.0", "-nogpulib", "-S", "-o", "-"]);
-    clang.args([format!("--target={TRIPLE}"), format!("-mcpu={gpu}")]);
+    clang.args([format!("--target={triple}"), format!("-mcpu={gpu}")]);
     output_of(
         clang
             .args(level.split(' '))
@@ -87,6 +93,11 @@ pub fn run(options: &Options) -> Result<()> {
             skipped: Vec::new(),
         };
         build.make_all()?;
+        if QUICK.contains(&(gpu, level)) {
+            for triple in OTHER_TRIPLES {
+                build.assemble_for(triple, &in_project("xtask/kernels/lds.cl"))?;
+            }
+        }
         let different = options.same_object.differences(&build.pairs)?;
         let passed = build.pairs.len() - different.len();
         Ok((passed, [build.failures, different].concat(), build.skipped))
@@ -186,6 +197,23 @@ impl Build<'_> {
         Ok(self
             .make(&name, "o", &mut mc, &["as", "-c", &source])
             .then_some(name))
+    }
+
+    fn assemble_for(&mut self, triple: &str, kernel: &Path) -> Result<()> {
+        let source = format!("{triple}.s");
+        let text = compile_for(triple, kernel, self.gpu, self.level)?;
+        std::fs::write(self.folder.join(&source), text)?;
+        let flags = [
+            "-triple",
+            triple,
+            "-mcpu",
+            self.gpu,
+            "-filetype=obj",
+            &source,
+        ];
+        let ours = [&["mc"], &flags[..]].concat();
+        self.make(triple, "o", Command::new(LLVM_MC).args(flags), &ours);
+        Ok(())
     }
 
     /// Makes one file in both ways. Says whether LLVM could.

@@ -107,6 +107,8 @@ pub struct Sections {
     /// The index of the part being written.
     pub current: u32,
     pub previous: Option<u32>,
+    /// How often `current` has changed.
+    pub switches: u64,
     /// `current` and `previous` at each `.pushsection`.
     pub stack: Vec<(u32, Option<u32>)>,
     /// Bytes that directives have put in parts.
@@ -148,6 +150,7 @@ impl Sections {
 
     pub fn switch(&mut self, section: SectionId, subsection: u32) {
         let part = self.part(section, subsection);
+        self.switches += u64::from(part != self.current);
         self.previous = Some(std::mem::replace(&mut self.current, part));
     }
 
@@ -158,6 +161,7 @@ impl Sections {
     /// Says whether there was a push to undo.
     pub fn pop(&mut self) -> bool {
         let pushed = self.stack.pop();
+        self.switches += u64::from(pushed.is_some_and(|(part, _)| part != self.current));
         (self.current, self.previous) = pushed.unwrap_or((self.current, self.previous));
         pushed.is_some()
     }

@@ -71,6 +71,7 @@ pub fn block(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Resul
     let place = asm.sections.here();
     let entry = define_symbols(asm, name, name_span);
     let location = asm.locate(name_span);
+    asm.before_data();
     asm.emit_bytes(&bytes.0[..descriptor::ENTRY_OFFSET]);
     asm.emit_value(entry, 8, location);
     asm.emit_bytes(&bytes.0[descriptor::ENTRY_OFFSET + 8..]);

@@ -50,6 +50,7 @@ pub fn block(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Resul
             );
         }
     }
+    asm.before_data();
     asm.emit_bytes(&block.bytes);
     asm.amdgpu.kernel_codes.append(&mut block.late);
     asm.reserve(kernel_code::SIZE as u64, directive)

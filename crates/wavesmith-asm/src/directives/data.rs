@@ -26,7 +26,7 @@ impl Assembler<'_> {
     }
 
     #[inline]
-    pub(super) fn before_data(&mut self) {
+    pub fn before_data(&mut self) {
         if self.dwarf.watching {
             dwarf::before_bytes(self, None);
         }

@@ -136,6 +136,9 @@ impl Assembler<'_> {
     pub(super) fn integer_block(&mut self, cursor: &mut Cursor, width: u8) -> Result<(), Fault> {
         let (count, count_span) = self.block_count(cursor)?;
         cursor.expect(b',')?;
+        if count > 0 {
+            self.before_data();
+        }
         match self.value(cursor)? {
             (Value::Constant(value), _) if fits(value, width) => {
                 let value = value as u64;
@@ -149,6 +152,9 @@ impl Assembler<'_> {
         let (count, span) = self.block_count(cursor)?;
         cursor.expect(b',')?;
         let (value, width) = (self.real(cursor, real)?, real as u8);
+        if count > 0 {
+            self.before_data();
+        }
         self.repeat_pattern(Value::Constant(count), Pattern { value, width }, span)
     }
 

@@ -52,8 +52,9 @@ pub struct Lines {
     pub sections: Vec<Vec<(Place, Entry)>>,
     indices: HashMap<SectionId, usize>,
     latest: Row,
-    /// Whether `latest` still waits for the bytes that it describes.
-    pending: bool,
+    /// While `latest` waits for the bytes that it describes, the number of section switches so
+    /// far: one more, and it is dropped.
+    pending: Option<u64>,
 }
 
 fn push(asm: &mut Assembler, entry: Entry) {
@@ -68,7 +69,7 @@ fn push(asm: &mut Assembler, entry: Entry) {
 }
 
 pub fn place_pending(asm: &mut Assembler) {
-    if std::mem::take(&mut asm.dwarf.lines.pending) {
+    if asm.dwarf.lines.pending.take() == Some(asm.sections.switches) {
         push(asm, Entry::Row(asm.dwarf.lines.latest));
     }
     asm.dwarf.watching = asm.dwarf.source.is_some();
@@ -78,7 +79,7 @@ pub fn place_pending(asm: &mut Assembler) {
 pub fn announce(asm: &mut Assembler, row: Row) {
     place_pending(asm);
     asm.dwarf.lines.latest = row;
-    asm.dwarf.lines.pending = true;
+    asm.dwarf.lines.pending = Some(asm.sections.switches);
     asm.dwarf.watching = true;
 }
 
