@@ -105,8 +105,7 @@ impl Inst {
             if !self.layout().has(rule::QUIET_HALVES) {
                 value |= i64::from(slot.field.get(&self.words));
             }
-            let is_decoded = operand.is_some_and(|operand| operand.span.end == 0);
-            if self.layout().has(rule::ACCUMULATES) && slot.dwords == 4 && !is_decoded {
+            if self.layout().has(rule::ACCUMULATES) && slot.dwords == 4 {
                 value |= value >> 1 & 4;
             }
             let entries = (1 << slot.dwords) - 1;

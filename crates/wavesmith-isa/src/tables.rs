@@ -150,16 +150,22 @@ impl Field {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, words: &Words) -> u32 {
+        if let [[at, width, 0], [_, 0, _], ..] = self.0 {
+            return words[usize::from(at / 32)] >> (at % 32) & ((1u64 << width) - 1) as u32;
+        }
         self.pieces().fold(0, |value, (word, shift, mask, from)| {
             value | (words[word] >> shift & mask) << from
         })
     }
 
     /// The bits of a value that have a place.
-    #[inline]
+    #[inline(always)]
     pub fn mask(&self) -> u32 {
+        if let [[_, width, 0], [_, 0, _], ..] = self.0 {
+            return ((1u64 << width) - 1) as u32;
+        }
         self.pieces()
             .fold(0, |all, (_, _, mask, from)| all | mask << from)
     }

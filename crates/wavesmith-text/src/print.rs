@@ -8,14 +8,26 @@ pub trait Print {
 }
 
 impl Print for Vec<u8> {
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, text: &str) {
-        self.extend_from_slice(text.as_bytes());
+        // Copying a length that is not a constant is a call, which separators are too short for.
+        match *text.as_bytes() {
+            [] => {}
+            [only] => self.push(only),
+            [first, second] => self.extend_from_slice(&[first, second]),
+            ref bytes => self.extend_from_slice(bytes),
+        }
     }
 
     #[inline]
     fn decimal(&mut self, value: impl Into<i64>) {
-        self.text(itoa::Buffer::new().format(value.into()));
+        match value.into() {
+            value @ 0..10 => self.push(b'0' + value as u8),
+            value @ 10..100 => {
+                self.extend_from_slice(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10])
+            }
+            value => self.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+        }
     }
 
     #[inline]

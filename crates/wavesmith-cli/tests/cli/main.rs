@@ -3,6 +3,7 @@
 
 mod batch;
 mod builds;
+mod disassembly;
 mod front_ends;
 mod outputs;
 mod recorded;

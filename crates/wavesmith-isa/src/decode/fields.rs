@@ -34,7 +34,7 @@ impl Inst {
             unreadable = unreadable.or(self.read_second_half(second, target));
             proof = Proof::Text;
         }
-        if layout.has(rule::QUIET_HALVES) {
+        if layout.has(rule::BARE_HALVES) {
             self.leave_halves_to_registers();
         }
         if layout.has(SIZING) {
@@ -250,7 +250,7 @@ fn number(slot: &Slot, bits: u32, target: &Target, proof: &mut Proof) -> Option<
     let mut value = i64::from(bits);
     if slot.field.mask() == 0 {
         value = slot.min.max(0);
-    } else if value > slot.max && slot.min < 0 {
+    } else if slot.min < 0 && (value > slot.max || value > i32::MAX.into()) {
         value -= 1 << slot.dwords;
     }
     if slot.tag == Role::None {

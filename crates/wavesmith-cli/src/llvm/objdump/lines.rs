@@ -2,13 +2,15 @@
 
 use std::io::Write;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
-use wavesmith_isa::{Inst, Target};
+use wavesmith_isa::{Features, Inst, Target};
 use wavesmith_object::{Object, Referent, Relocation, elf};
 use wavesmith_text::print::Print;
 
 use super::Options;
 use super::marks::{Code, Mark, Stretch};
+use super::recent::Recent;
 use crate::llvm::disassembly::{self, digits};
 
 const COMMENT_COLUMN: usize = 60;
@@ -24,6 +26,8 @@ pub struct Printer<'a> {
     pub target: Target,
     pub sections: &'a [Code<'a>],
     pub options: &'a Options,
+    /// Those that no thread is using.
+    pub spare: Mutex<Vec<Recent>>,
 }
 
 /// Writing to a `Vec` cannot fail.
@@ -35,6 +39,8 @@ impl Printer<'_> {
     pub fn print(&self, batch: &[Stretch]) -> Vec<u8> {
         let size: usize = batch.iter().map(|stretch| stretch.range.len()).sum();
         let mut out = Vec::with_capacity(size * TEXT_PER_BYTE);
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = spare().pop().unwrap_or_else(Recent::new);
         for stretch in batch {
             self.heading(stretch, &mut out);
             let Range { start, end } = stretch.range;
@@ -47,8 +53,9 @@ impl Printer<'_> {
                 _ => start,
             };
             data(stretch.code, start..data_end, &mut out);
-            self.instructions(stretch.code, data_end..end, &mut out);
+            self.instructions(stretch.code, data_end..end, &mut recent, &mut out);
         }
+        spare().push(recent);
         out
     }
 
@@ -75,7 +82,13 @@ impl Printer<'_> {
         }
     }
 
-    fn instructions(&self, code: &Code, range: Range<usize>, out: &mut Vec<u8>) {
+    fn instructions(
+        &self,
+        code: &Code,
+        range: Range<usize>,
+        recent: &mut Recent,
+        out: &mut Vec<u8>,
+    ) {
         let (bytes, mut inst, mut at) = (&*code.section.data, Inst::default(), range.start);
         let relocations = if self.options.shows_relocations {
             &code.relocations[..]
@@ -96,7 +109,17 @@ impl Printer<'_> {
                     continue;
                 }
             }
-            at += self.instruction(&mut inst, code, at, out);
+            let line = out.len();
+            out.push(b'\t');
+            at += match recent.print(&bytes[at..], out) {
+                Some(size) => {
+                    let address = code.section.address.wrapping_add(at as u64);
+                    comment(line, address, &bytes[at..][..size], out);
+                    size
+                }
+                None => self.instruction(&mut inst, code, at, recent, out),
+            };
+            out.push(b'\n');
             while let Some((relocation, rest)) = relocations
                 .split_first()
                 .filter(|(it, _)| it.offset < at as u64)
@@ -107,16 +130,37 @@ impl Printer<'_> {
         }
     }
 
-    /// Returns its size.
-    #[inline(always)]
-    fn instruction(&self, inst: &mut Inst, code: &Code, at: usize, out: &mut Vec<u8>) -> usize {
-        let (bytes, line) = (&code.section.data[at..], out.len());
+    /// LLVM after 22 fills unused fields otherwise, and has true16 on for gfx12.
+    #[cold]
+    fn decode_as_newer(&self, inst: &mut Inst, bytes: &[u8]) -> bool {
+        let mut newer = self.target;
+        newer.use_newer_defaults();
+        [self.target.has(Features::TRUE16), true]
+            .into_iter()
+            .any(|has_halves| {
+                newer.set_option("real-true16", has_halves).is_ok()
+                    && inst.decode(&newer, bytes).is_ok()
+            })
+    }
+
+    /// Appends what goes between a line's tab and its end. Returns the instruction's size.
+    #[inline(never)]
+    fn instruction(
+        &self,
+        inst: &mut Inst,
+        code: &Code,
+        at: usize,
+        recent: &mut Recent,
+        out: &mut Vec<u8>,
+    ) -> usize {
+        let (bytes, line) = (&code.section.data[at..], out.len() - 1);
         let address = code.section.address.wrapping_add(at as u64);
-        out.push(b'\t');
-        if let Err(undecodable) = inst.decode(&self.target, bytes) {
+        if let Err(undecodable) = inst.decode(&self.target, bytes)
+            && !self.decode_as_newer(inst, bytes)
+        {
             disassembly::print_directive(&bytes[..undecodable.size], out);
             comment(line, address, &bytes[..undecodable.size], out);
-            append!(out, " ; {undecodable}\n");
+            append!(out, " ; {undecodable}");
             return undecodable.size;
         }
         let size = inst.size();
@@ -128,14 +172,16 @@ impl Printer<'_> {
             Some(label) => inst.print_with(&self.target, label.name, out),
             None => disassembly::print_instruction(inst, &self.target, out),
         }
+        if destination.is_none() {
+            recent.remember(bytes, size, &out[line + 1..]);
+        }
         comment(line, address, &bytes[..size], out);
         // LLVM follows a branch only when the target is its first operand.
         if let Some(offset) =
-            destination.filter(|_| label.is_none() && inst.arguments().count() == 1)
+            destination.filter(|_| label.is_none() && inst.arguments().nth(1).is_none())
         {
             self.destination(code, code.section.address.wrapping_add(offset), out);
         }
-        out.push(b'\n');
         size
     }
 

@@ -2,6 +2,7 @@
 
 mod lines;
 mod marks;
+mod recent;
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -239,6 +240,7 @@ fn dump(input: &Path, options: &Options, reporter: &Reporter) -> Result<(), Fail
         target: target_of(&object, options)?,
         sections: &sections,
         options,
+        spare: Default::default(),
     };
     let mut written = files::print(&format!("\n{name}:\tfile format elf64-amdgpu\n"));
     parallel::for_each(
