@@ -33,6 +33,9 @@ pub enum Reason {
     Truncated,
     /// A bit is set that belongs to no operand.
     StrayBits,
+    /// It is this text, but for bits that the instruction does not use. Older assemblers fill some
+    /// of them otherwise, as they do the destination of `v_cmpx_*_e64`.
+    UnusedBits(String),
     /// The operand with this role holds a value that it cannot be given.
     Operand(&'static str),
     /// No way to write the literal gives all of its bits.
@@ -50,6 +53,7 @@ impl fmt::Display for Undecodable {
             Reason::UnknownOpcode => f.write_str("no instruction has this opcode"),
             Reason::Truncated => f.write_str("the code ends inside the instruction"),
             Reason::StrayBits => f.write_str("has bits that its syntax cannot say"),
+            Reason::UnusedBits(text) => write!(f, "is `{text}` but for unused bits"),
             Reason::Operand(role) => write!(f, "`{role}` holds a value that cannot be written"),
             Reason::Literal => f.write_str("no way to write the literal gives all of its bits"),
             Reason::Refused(message) => f.write_str(message),
@@ -69,7 +73,8 @@ fn load(bytes: &[u8]) -> [u8; 32] {
 }
 
 impl Inst {
-    /// Reads the instruction that `bytes` start with. After an error, `self` means nothing.
+    /// Reads the instruction that `bytes` start with. After `Reason::UnusedBits`, `self` is the
+    /// instruction with those bits as the assembler sets them; after another error it means nothing.
     pub fn decode(&mut self, target: &Target, bytes: &[u8]) -> Result<(), Undecodable> {
         let padded = load(bytes);
         let words: Words = std::array::from_fn(|at| u32::from_le_bytes(padded.as_chunks().0[at]));
@@ -112,7 +117,8 @@ impl Inst {
                 ));
             }
         }
-        let mut failure = failure.map_or_else(|| misfit(&words, target), |(_, failure)| failure);
+        let mut failure =
+            failure.map_or_else(|| misfit(self, &words, target), |(_, failure)| failure);
         if failure.size > bytes.len() {
             failure.reason = Reason::Truncated;
             failure.size = if bytes.len() < 4 {
@@ -133,7 +139,7 @@ fn second_half(words: &Words, target: &Target) -> Option<Form> {
 
 /// Why no form fits. The nearest one tells the size.
 #[cold]
-fn misfit(words: &Words, target: &Target) -> Undecodable {
+fn misfit(inst: &mut Inst, words: &Words, target: &Target) -> Undecodable {
     let distance = |form: &Form| index::stray_bits(*form, words).map(u32::count_ones);
     let nearest = index::candidates(words, target)
         .min_by_key(|form| distance(form).iter().sum::<u32>())
@@ -145,14 +151,23 @@ fn misfit(words: &Words, target: &Target) -> Undecodable {
             reason: Reason::UnknownOpcode,
         };
     };
-    let mut inst = Inst {
-        words: *words,
-        ..Inst::default()
-    };
+    inst.words = *words;
     let _ = inst.read(form, None, target);
+    let size = inst.size();
+    let mut tidied = words.map(u32::to_le_bytes);
+    for (at, stray) in index::stray_bits(form, words).into_iter().enumerate() {
+        tidied[at] = (words[at] ^ stray).to_le_bytes();
+    }
+    let reason = if inst.decode(target, tidied.as_flattened()).is_ok() && inst.size() == size {
+        let mut text = Vec::new();
+        inst.print_plain(target, &mut text);
+        Reason::UnusedBits(String::from_utf8_lossy(&text).into_owned())
+    } else {
+        Reason::StrayBits
+    };
     Undecodable {
-        size: inst.size(),
+        size,
         mnemonic: Some(form.name()),
-        reason: Reason::StrayBits,
+        reason,
     }
 }
