@@ -14,8 +14,7 @@ const PLAIN: &str = "\x1b[0m";
 /// `text` is whole lines.
 pub fn paint(text: &[u8], out: &mut Vec<u8>) {
     for line in text.split_inclusive(|&byte| byte == b'\n') {
-        let is_statement = line.starts_with(b"\t");
-        let (mut rest, mut is_first) = (line, true);
+        let (mut rest, mut is_first, mut is_statement) = (line, true, false);
         while let [first, after @ ..] = rest {
             let length = match first {
                 b';' => rest.trim_ascii_end().len(),
@@ -38,7 +37,8 @@ pub fn paint(text: &[u8], out: &mut Vec<u8>) {
                 b"v" | b"s" | b"a" | b"vcc" | b"vcc_lo" | b"exec" | b"exec_lo" | b"m0" => REGISTER,
                 _ => "",
             };
-            is_first &= first.is_ascii_whitespace();
+            is_statement |= *first == b'\t';
+            is_first = *first == b'\t' || is_first && *first == b' ';
             out.text(color);
             out.extend_from_slice(token);
             out.text(if color.is_empty() { "" } else { PLAIN });

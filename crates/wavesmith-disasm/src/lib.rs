@@ -10,8 +10,10 @@ mod color;
 mod decode;
 mod kernels;
 mod layout;
+mod lines;
 mod names;
 mod notes;
+mod pipe;
 mod print;
 mod references;
 mod select;
@@ -138,7 +140,10 @@ impl<'a> Listing<'a> {
     }
 
     pub fn write(&self, sink: &mut dyn io::Write) -> io::Result<()> {
-        print::listing(self, sink)
+        match self.decoded.is_parallel {
+            true => pipe::through(|pipe| print::listing(self, pipe), sink),
+            false => print::listing(self, sink),
+        }
     }
 
     fn find_warnings(&self) -> Vec<Error> {

@@ -4,14 +4,13 @@ use foldhash::HashMap;
 use wavesmith_object::metadata::{self, Block, Node, Value};
 use wavesmith_object::note::{self, Note};
 use wavesmith_object::{Error, Object, OsAbi, SectionId, elf, pal, resources};
-use wavesmith_text::print::Print;
 
 use crate::print::text;
 
 #[derive(Default)]
 pub struct Notes {
-    /// The source for a section's contents. Sections that are not here are listed as data.
-    pub sections: HashMap<SectionId, Vec<u8>>,
+    /// The source for a section's contents, in parts that end lines. Sections that are not here are listed as data.
+    pub sections: HashMap<SectionId, Vec<Vec<u8>>>,
     pub warnings: Vec<Error>,
 }
 
@@ -42,14 +41,12 @@ pub fn list(object: &Object, only: Option<&[u8]>) -> Notes {
     };
     let (mut out, mut rest) = (Vec::new(), &*section.data);
     for note in notes {
-        let mut record = Vec::new();
-        note.write(&mut record);
-        let Some(after) = rest.strip_prefix(&*record) else {
+        let Some((record, after)) = split_record(note, rest) else {
             break;
         };
         rest = after;
         match directive(object, note, only, rest.is_empty()) {
-            Ok(Some(parts)) => parts.iter().for_each(|part| out.text(part)),
+            Ok(Some(parts)) => out.extend(parts.map(String::into_bytes)),
             failed => {
                 if let Err(error) = failed {
                     listed
@@ -57,17 +54,30 @@ pub fn list(object: &Object, only: Option<&[u8]>) -> Notes {
                         .push(error.with_help("the note is listed as bytes"));
                 }
                 let note::Kind(owner, number) = note.kind;
-                out.text(&format!(
+                let mut lines = format!(
                     "\t; A note of type {number} from \"{}\"\n",
                     owner.escape_ascii()
-                ));
-                text::data(&record, 0, &mut out);
+                )
+                .into_bytes();
+                text::data(record, 0, &mut lines);
+                out.push(lines);
             }
         }
     }
-    text::data(rest, 0, &mut out);
+    let mut lines = Vec::new();
+    text::data(rest, 0, &mut lines);
+    out.push(lines);
     listed.sections.insert(SectionId(index as u32), out);
     listed
+}
+
+/// The note's bytes and those after it, if it is laid out as an assembler would.
+fn split_record<'a>(note: Note, bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let mut record = Vec::new();
+    note.write(&mut record);
+    bytes
+        .split_at_checked(record.len())
+        .filter(|it| it.0 == record)
 }
 
 fn block(name: &str, yaml: String) -> [String; 3] {
@@ -81,7 +91,7 @@ fn directive(
     is_last: bool,
 ) -> Result<Option<[String; 3]>, Error> {
     let (hsa, contents) = (object.abi == OsAbi::Hsa, note.contents);
-    let line = |text: String| [text, "\n".into(), String::new()];
+    let line = |text: String| [text + "\n", String::new(), String::new()];
     let words = Vec::from_iter(
         contents
             .as_chunks()

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod batch;
+mod binaries;
 mod builds;
 mod disassembly;
 mod front_ends;

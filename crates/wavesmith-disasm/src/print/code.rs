@@ -8,8 +8,9 @@ use wavesmith_text::print::Print;
 
 use super::symbols::Mark;
 use super::{Printer, text};
-use crate::decode::{KERNEL_ALIGN, Line, Role, S_NOP, with_wave};
+use crate::decode::{KERNEL_ALIGN, S_CODE_END, S_NOP, with_wave};
 use crate::layout::Piece;
+use crate::lines::{Line, Role, branch_words};
 use crate::references::{Form, Reference};
 
 impl Printer<'_> {
@@ -26,9 +27,9 @@ impl Printer<'_> {
         let annotates = listing.options.addresses || listing.options.bytes;
         let mut at = piece.start + piece.header_size;
         for (line, text) in listing.decoded.lines(index) {
-            let end = at + u64::from(line.size);
+            let end = at + line.size() as u64;
             let bytes = &section.data[at as usize..end as usize];
-            if line.role == Role::Padding {
+            if line.role() == Role::Padding {
                 self.padding(index, at, bytes);
                 at = end;
                 continue;
@@ -61,7 +62,7 @@ impl Printer<'_> {
     ) -> usize {
         let end = at + bytes.len() as u64;
         self.marks_before(at, end);
-        if let Role::Branch(words) = line.role {
+        if line.role() == Role::Branch {
             let fits = |this: &Self, it: &Reference| match it.form {
                 Form::Branch => true,
                 Form::Relocation {
@@ -74,7 +75,7 @@ impl Printer<'_> {
             self.out.extend_from_slice(text);
             match reference {
                 Some(reference) => self.operand(&reference),
-                None => self.out.decimal(words as u16),
+                None => self.out.decimal(branch_words(bytes) as u16),
             }
             return start;
         }
@@ -160,6 +161,7 @@ impl Printer<'_> {
             let count = (filled.min(self.next_mark()).min(self.next_reference()) - at) / 4;
             match (word, count) {
                 (S_NOP, 1) => self.line("s_nop", "0"),
+                (S_CODE_END, 1) => self.out.text("\ts_code_end\n"),
                 _ => self.line(".fill", &format!("{count}, 4, {word:#x}")),
             }
             at += 4 * count;

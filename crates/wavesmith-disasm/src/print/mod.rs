@@ -21,7 +21,7 @@ use crate::references::Reference;
 use crate::{Listing, Place, color};
 
 /// How much text is gathered before it is written.
-const CHUNK: usize = 128 << 10;
+pub const CHUNK: usize = 96 << 10;
 
 const FLAG_LETTERS: [(u8, u64); 9] = [
     (b'a', elf::SHF_ALLOC),
@@ -209,13 +209,13 @@ impl Printer<'_> {
             symbols::within(self.all_marks, piece).is_empty()
                 && listing.references.within(piece).is_empty()
         });
-        if let Some(text) = listing.notes.sections.get(&id).filter(|_| is_bare) {
+        if let Some(parts) = listing.notes.sections.get(&id).filter(|_| is_bare) {
             if listing.options.color {
-                self.out.extend_from_slice(text);
+                self.out.extend(parts.iter().flatten());
                 return Ok(());
             }
             self.flush()?;
-            return self.sink.write_all(text);
+            return parts.iter().try_for_each(|part| self.sink.write_all(part));
         }
         for &index in pieces {
             let piece = &listing.layout.pieces[index];

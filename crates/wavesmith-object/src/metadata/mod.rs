@@ -4,6 +4,7 @@
 //! own order of scalar types, and looser rules than the standard. And metadata is most of a small
 //! kernel's text, where a general parser alone takes longer than all the rest of assembling.
 
+mod batches;
 mod msgpack;
 mod print;
 mod quoted;
@@ -40,7 +41,11 @@ pub fn assemble(block: Block, faults: &mut Vec<Fault>) -> Option<Vec<u8>> {
 
 /// YAML that [`assemble`] turns into `note` again. A note that LLVM did not write may have none.
 pub fn disassemble(note: &[u8]) -> Result<String, Error> {
-    let yaml = print(&decode(note)?);
+    batches::disassemble(note).map_or_else(|| exact_yaml(&decode(note)?, note), Ok)
+}
+
+fn exact_yaml(root: &Node, note: &[u8]) -> Result<String, Error> {
+    let yaml = print(root);
     let mut faults = Vec::new();
     if assemble(Block::whole(yaml.as_bytes()), &mut faults).as_deref() == Some(note) {
         return Ok(yaml);

@@ -47,7 +47,25 @@ fn write(node: &Node, out: &mut ByteBuf) {
 
 /// The first value in a note's contents.
 pub fn decode(bytes: &[u8]) -> Result<Node<'_>, Error> {
-    Reader { bytes, pos: 0 }.node(0)
+    decode_at(bytes, &mut 0, 0)
+}
+
+/// The value at `pos`, inside `depth` lists and maps. Moves `pos` past it.
+pub(super) fn decode_at<'a>(
+    bytes: &'a [u8],
+    pos: &mut usize,
+    depth: usize,
+) -> Result<Node<'a>, Error> {
+    let mut reader = Reader { bytes, pos: *pos };
+    let node = reader.node(depth);
+    *pos = reader.pos;
+    node
+}
+
+pub(super) fn list_header(count: usize) -> Vec<u8> {
+    let mut out = ByteBuf::new();
+    _ = encode::write_array_len(&mut out, count as u32);
+    out.into_vec()
 }
 
 struct Reader<'a> {
@@ -111,8 +129,12 @@ impl<'a> Reader<'a> {
                     .collect::<Result<_, _>>()?,
             ),
             FixMap(_) | Map16 | Map32 => {
-                let entry = |_| Ok((self.node(depth + 1)?, self.node(depth + 1)?));
-                Value::Map((0..number).map(entry).collect::<Result<_, _>>()?)
+                // The count comes from the file, so it is believed only for a small map.
+                let mut entries = Vec::with_capacity(number.min(32) as usize);
+                for _ in 0..number {
+                    entries.push((self.node(depth + 1)?, self.node(depth + 1)?));
+                }
+                Value::Map(entries)
             }
             _ => {
                 self.pos -= 1;
