@@ -77,7 +77,10 @@ impl<'a> Forms<'a> {
                 name.to_uppercase()
             )
         });
-        format!("pub mod rule {{\n{}}}\n", rules.collect::<String>())
+        format!(
+            "#[allow(dead_code, reason = \"the table compiler reads some\")]\npub mod rule {{\n{}}}\n",
+            rules.collect::<String>()
+        )
     }
 }
 

@@ -24,8 +24,6 @@ const VARIANTS: [&str; 9] = [
     "dual3",
 ];
 
-const E64: usize = 2;
-
 /// Gives each distinct value a number.
 struct Pool<T> {
     numbers: HashMap<T, usize>,
@@ -82,9 +80,12 @@ impl<'a> Instructions<'a> {
                 .words
                 .iter()
                 .copied()
-                .filter(|&word| !word.starts_with('@') && word != "synonym")
+                .filter(|&word| !word.starts_with('@') && !word.starts_with("synonym"))
                 .collect();
-            let is_synonym = row.words.contains(&"synonym");
+            let synonym = row
+                .words
+                .iter()
+                .find_map(|word| word.strip_prefix("synonym"));
             let [name, signature, set, ref opcodes @ ..] = words[..] else {
                 return Err(
                     row.error("expected a name, a signature, forms and opcodes, or NAME = OTHER")
@@ -96,25 +97,21 @@ impl<'a> Instructions<'a> {
                     continue;
                 };
                 let mut forms = if signature == "=" {
-                    let (set, variants) = set
-                        .strip_suffix("_e64")
-                        .map_or((set, !0), |name| (name, 1 << E64));
                     let other = all
                         .forms
                         .get(set)
                         .ok_or_else(|| row.error(format!("no earlier row for `{set}`")))?;
-                    let forms = other.get(&family).into_iter().flatten();
-                    forms
-                        .filter(|form| form.variants & variants != 0)
-                        .cloned()
-                        .collect()
+                    other.get(&family).cloned().unwrap_or_default()
                 } else if let Some(&Some(opcode)) = tables
                     .targets
                     .ancestry(family)
                     .find_map(|family| opcodes.get(&family))
                 {
                     let forms = all.expand(&row, tables, signature, set, family)?;
-                    let variants = u64::from(is_synonym) << VARIANTS.len();
+                    let variants = u64::from(synonym.is_some()) << VARIANTS.len();
+                    let name = synonym
+                        .and_then(|rest| rest.strip_prefix('='))
+                        .unwrap_or(name);
                     let named = |form: &Form| Form {
                         name,
                         opcode: form.opcode + opcode,

@@ -153,7 +153,7 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn layout(&self, when: &When) -> Step<Layout<'a>> {
-        if !self.holds(when)? || self.halves && !self.holds(&[("gfx11", true), ("true16", true)])? {
+        if !self.holds(when)? || self.halves && !self.has("gfx11")? {
             return Err(Stop::Absent);
         }
         let mut base = self.encoding.base;
@@ -190,7 +190,10 @@ impl<'a> Resolver<'a, '_> {
         let operands: Vec<_> = present
             .map(|(form, signature, _)| signature.map_or(form.clone(), |own| form.refined_by(own)))
             .collect();
-        if self.halves && !operands.iter().any(|operand| operand.has("half")) {
+        let has_halves = || operands.iter().any(|operand| operand.has("half"));
+        if self.halves
+            && !(has_halves() && (rules.contains(&"always_halves") || self.has("true16")?))
+        {
             return Err(Stop::Absent);
         }
         let slots = operands
@@ -315,9 +318,9 @@ impl<'a> Resolver<'a, '_> {
             (syntax, class) => {
                 let (min, max) = operand.range.unwrap_or((0, (1 << field.len()) - 1));
                 let (accepts, codec, tag) = match (syntax, class) {
-                    ("plain", Some("label")) => ("SMALL | INTEGER | SYMBOL", "Branch", "none"),
-                    ("plain", _) if min == i64::MIN => ("CONSTANT", "Number", "none"),
-                    ("plain", _) => ("SMALL | INTEGER", "Number", "none"),
+                    ("plain", Some("label")) => ("CONSTANT | SYMBOL", "Branch", "none"),
+
+                    ("plain", _) => ("CONSTANT", "Number", "none"),
                     ("shared", _) => ("NAMED", "Number", self.tables.operands.syntaxes[role].1[0]),
                     _ => ("NAMED", "Number", role),
                 };
@@ -432,7 +435,7 @@ impl<'a> Resolver<'a, '_> {
             .iter()
             .any(|flag| operand.has(flag));
         let takes_literal = accepts.contains(&"literal");
-        let mut folds = false;
+
         let mut sides = String::new();
         for modifier in ["neg", "abs", "sext"] {
             let is_wanted = if is_explicit {
@@ -445,12 +448,10 @@ impl<'a> Resolver<'a, '_> {
             }
             if let Some(bit) = side(modifier).filter(|_| modifier != "sext" || !operand.has("neg"))
             {
-                sides += &format!("{modifier}: {bit}, ");
+                sides += &format!(", {modifier}: {bit}");
                 accepts.push(modifier);
             } else if is_explicit && side("neg").is_some() {
                 accepts.push(modifier);
-            } else if modifier != "sext" && takes_literal && side("neg").is_none() {
-                folds = true;
             }
         }
         for (name, applies) in [
@@ -462,7 +463,7 @@ impl<'a> Resolver<'a, '_> {
             ("scalar", true),
         ] {
             if let Some(bit) = side(name).filter(|_| applies) {
-                sides += &format!("{name}: {bit}, ");
+                sides += &format!(", {name}: {bit}");
             }
         }
         if accepts.contains(&"agpr") && accepts.contains(&"vgpr") && side("acc").is_none() {
@@ -482,7 +483,7 @@ impl<'a> Resolver<'a, '_> {
             && class == "vreg"
             && self.form.traits.contains(&"dpp")
             && self.has("dpp64")?
-            && !is_half
+            && !(operand.has("half") && self.has("gfx11")?)
         {
             widths.extend([1, 2]);
         }
@@ -501,11 +502,11 @@ impl<'a> Resolver<'a, '_> {
             (if is_vector { 8usize } else { 7 }).saturating_sub(field.len())
         };
         let codec = match class {
-            "kimm" | "koffset" => "Inlaid",
+            "kimm" => "Inlaid",
             _ => "Source",
         };
         Ok(format!(
-            "accepts: {} | {width_bits:#x}, codec: Codec::{codec}, element: Element::{}, dwords: {}, shift: {shift}, {sides}folds: {folds}",
+            "accepts: {} | {width_bits:#x}, codec: Codec::{codec}, element: Element::{}, dwords: {}, shift: {shift}{sides}",
             accepts.join(" | "),
             camel_case(ty.element),
             widths[0],

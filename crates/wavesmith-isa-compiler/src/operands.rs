@@ -88,7 +88,7 @@ impl<'a> Operands<'a> {
                             format!("Keyword::Modifier(Role::{variant})"),
                         );
                     }
-                    if syntax == "flag" {
+                    if syntax == "flag" && words != ["only"] {
                         all.keywords.insert(
                             format!("no{role}"),
                             format!("Keyword::Cleared(Role::{variant})"),

@@ -95,6 +95,9 @@ pub(crate) fn parse(
         } else if let Some(bit) = bit_of(bare, target, is_scalar) {
             cursor.advance(word.len());
             (field, bits) = (bit, if bare == word { bit } else { 0 });
+        } else if target.has(Features::GFX12) && matches!(word, b"nonv" | b"noscale_offset") {
+            cursor.advance(word.len());
+            (field, bits) = (if word == b"nonv" { NV } else { SCALE_OFFSET }, 0);
         } else if cursor.pos == start {
             let has = |other: &Target| match word {
                 b"th" | b"scope" => other.has(Features::GFX12),

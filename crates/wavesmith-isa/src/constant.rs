@@ -58,6 +58,13 @@ impl Element {
         }
     }
 
+    fn component_bits(self) -> u32 {
+        match self {
+            Element::Pki16 | Element::Pkf16 | Element::Pkbf16 | Element::Twin => 16,
+            _ => self.bits(),
+        }
+    }
+
     fn format(self) -> Format {
         match self {
             Element::F16 | Element::Pkf16 | Element::Twin => Format::Half,
@@ -136,7 +143,6 @@ pub(crate) enum Misfit {
     FloatForInteger,
     NotInline,
     Unfoldable,
-    NoLit64,
 }
 
 /// What LLVM accepts although the result is not what was written.
@@ -154,6 +160,8 @@ pub(crate) struct Encoded {
     /// Its bits at the slot's size.
     pub value: i64,
     pub loss: Option<Loss>,
+    /// See `kind::UNCHECKED`.
+    pub is_unchecked: bool,
 }
 
 #[inline]
@@ -168,27 +176,26 @@ pub(crate) fn encode(
     let takes_literal = is_inlaid || slot.accepts_any(kind::LITERAL);
     let has_literal64 = target.has(Features::GFX1250);
     let is_forced = operand.is(kind::LIT | kind::LIT64);
-    if operand.is(kind::LIT64) && !has_literal64 && (slot.folds || slot.accepts_any(kind::NEG)) {
-        return Err(Misfit::NoLit64);
-    }
     let mut value = operand.value;
-    if slot.folds && operand.is(kind::NEG | kind::ABS) {
-        if element == Element::F64 && !operand.is(kind::FLOAT) {
-            return Err(Misfit::Unfoldable);
-        }
-        if !operand.is(kind::FLOAT) && !fits(value, element.bits()) {
-            return Err(Misfit::TooWide);
-        }
+    let (is_float, has_signs) = (operand.is(kind::FLOAT), operand.is(kind::NEG | kind::ABS));
+    if !is_float && !fits(value, element.bits()) {
+        return Err(Misfit::TooWide);
+    }
+    let is_signed_integer = element == Element::F64 && has_signs && !is_float;
+    if is_signed_integer
+        && (slot.folds() || is_forced || inline_code(value, element, target).is_none())
+    {
+        return Err(Misfit::Unfoldable);
+    }
+    if slot.folds() && has_signs {
         let sign = 1
-            << (if operand.is(kind::FLOAT) {
+            << (if is_float {
                 64
             } else {
-                element.bits()
+                element.component_bits()
             } - 1);
         value &= if operand.is(kind::ABS) { !sign } else { !0 };
         value ^= if operand.is(kind::NEG) { sign } else { 0 };
-    } else if !operand.is(kind::FLOAT) && !fits(value, element.bits()) {
-        return Err(Misfit::TooWide);
     }
     let inline = |value| inline_code(value, element, target).filter(|_| !is_forced && !is_inlaid);
 
@@ -213,14 +220,19 @@ pub(crate) fn encode(
             has_literal64,
         )?;
     }
+    let is_short_and_inline = !takes_literal && element.component_bits() == 16;
+    if is_short_and_inline && !passes_for_inline(operand, element, target) {
+        return Err(Misfit::NotInline);
+    }
     if let Some(code) = inline(value) {
         return Ok(Encoded {
             code,
             value,
+            is_unchecked: false,
             loss: loss.filter(|&loss| loss != Loss::FloatInShortInteger),
         });
     }
-    if !takes_literal {
+    if !takes_literal && !is_short_and_inline {
         return Err(Misfit::NotInline);
     }
     let is_long = element.bits() == 64
@@ -241,7 +253,30 @@ pub(crate) fn encode(
         },
         value,
         loss,
+        is_unchecked: is_forced && !is_inlaid && inline_code(value, element, target).is_some(),
     })
+}
+
+/// Whether LLVM lets a constant into a 16-bit operand that takes only inline ones. It judges by
+/// 16 bits, and so passes some that are then encoded as a literal.
+fn passes_for_inline(operand: &Operand, element: Element, target: &Target) -> bool {
+    let is_integer = element.format() == Format::Single;
+    let judged = if element.format() == Format::Brain {
+        Element::Bf16
+    } else {
+        Element::F16
+    };
+    let bits = match operand.is(kind::FLOAT) {
+        true => narrow(operand.value, judged.format()),
+        false => Some(operand.value).filter(|&value| fits(value, 16)),
+    };
+    let last_code = match is_integer {
+        true if operand.is(kind::FLOAT) => 247,
+        true => 208,
+        false => 248,
+    };
+    let code = bits.and_then(|bits| inline_code(bits, judged, target));
+    code.is_some_and(|code| code <= last_code) && !operand.is(kind::LIT | kind::LIT64)
 }
 
 /// The value of a 64-bit literal. A short integer for a double is its high half.
@@ -290,7 +325,8 @@ fn widen(
     } else {
         !fits(value, 32)
     };
-    if needs_whole && !is_whole && !is_halved && has_literal64 {
+    let passes_for_inline = operand.is(kind::LIT64) && (-16..=64).contains(&value);
+    if needs_whole && !is_whole && !is_halved && has_literal64 && !passes_for_inline {
         return Err(Misfit::TooWide);
     }
     Ok((value, loss))
@@ -306,6 +342,17 @@ pub(crate) fn literal_bits(operand: &Operand, slot: &Slot) -> u64 {
         Element::F64 if !operand.is(kind::LIT) => value >> 32,
         Element::F16 | Element::Bf16 if slot.codec != Codec::Inlaid => value & 0xffff,
         _ => value & 0xffff_ffff,
+    }
+}
+
+/// Prints a number as if it were a 32-bit source.
+pub(crate) fn print_plain(value: i64, target: &Target, out: &mut Vec<u8>) {
+    match inline_code(value, Element::B32, target) {
+        Some(code @ FIRST_FLOAT_CODE..) => {
+            out.text(INLINE_FLOATS[usize::from(code - FIRST_FLOAT_CODE)].0)
+        }
+        Some(_) => out.decimal(value as i32),
+        None => out.hex(value as u32),
     }
 }
 
@@ -331,9 +378,7 @@ pub(crate) fn print(operand: &Operand, slot: &Slot, out: &mut Vec<u8>) {
         (code @ 240..=248, _) => out.text(INLINE_FLOATS[usize::from(code - FIRST_FLOAT_CODE)].0),
         (_, Element::F64) if value as u32 == 0 => out.hex(value >> 32),
         (_, Element::B64 | Element::F64) => out.hex(value),
-        (_, Element::I16 | Element::F16 | Element::Bf16) if slot.codec != Codec::Inlaid => {
-            out.hex(value as u16)
-        }
+        (_, Element::I16 | Element::F16) => out.hex(value as u16),
         _ => out.hex(value as u32),
     }
 }

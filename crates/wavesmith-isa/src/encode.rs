@@ -38,7 +38,7 @@ impl Inst {
             Some(_) => self.encode_pair(target, &mut load, report),
         }
         if load.literals > 0 {
-            self.append_literal(target)?;
+            self.append_literal(target, report)?;
         }
         rules::apply(self, &load, target, report)?;
         for (bytes, word) in self.bytes.as_chunks_mut().0.iter_mut().zip(self.words) {
@@ -99,6 +99,13 @@ impl Inst {
             load.literals += u8::from(operand.is_literal());
         } else if operand.is(kind::SCALAR) {
             load.scalars += u8::from(slot.has(Slot::SOURCE));
+            if operand.is(kind::STATUS | kind::APERTURE) && slot.field.mask() < 0xff {
+                report(Fault::trap(
+                    "value-cut",
+                    operand.span,
+                    "this field is too short for this register, and would name another",
+                ));
+            }
         }
         let operand = *operand;
         // In SDWA, a comparison into VCC is the absence of a destination.
@@ -134,9 +141,11 @@ impl Inst {
 
     #[inline]
     fn encode_number(&mut self, index: usize, slot: &Slot, report: Report) {
-        let operand = &self.operands[index];
+        let operand = &mut self.operands[index];
         if operand.is(kind::SYMBOL) {
             return;
+        } else if slot.codec == Codec::Branch && operand.is(kind::FLOAT) {
+            operand.value = 0;
         }
         if slot.default != 0 {
             slot.field.clear(&mut self.words);
@@ -148,45 +157,69 @@ impl Inst {
     }
 
     /// All operands that need the literal must agree on it.
-    fn append_literal(&mut self, target: &Target) -> Result<(), Fault> {
-        let mut literals = self.placed().filter(|(slot, operand)| {
-            slot.codec != Codec::Number && slot.codec != Codec::Branch && operand.is_literal()
+    fn append_literal(&mut self, target: &Target, report: Report) -> Result<(), Fault> {
+        let layout = self.layout();
+        let literals = self.placed().filter(|(slot, operand)| {
+            matches!(slot.codec, Codec::Source | Codec::Inlaid) && operand.is_literal()
         });
-        let Some((slot, first)) = literals.next() else {
+        let inlaid = literals
+            .clone()
+            .find(|(slot, _)| slot.codec == Codec::Inlaid);
+        let Some((slot, &first)) = inlaid.or(literals.clone().next()) else {
             return Ok(());
         };
-        if !self.layout().has(rule::LITERAL) {
-            let message = format!(
-                "this is not an inline constant, and this encoding has no literal on {}",
-                target.processor().name
-            );
-            return Err(Fault::error("literal", first.span, message)
-                .with_help("move the constant to a register first"));
+        // What LLVM counts it refuses; what it overlooks is a trap.
+        let is_counted = |(_, operand): &(&Slot, &Operand)| !operand.is(kind::UNCHECKED);
+        let counted = literals.clone().filter(is_counted);
+        if !layout.has(rule::LITERAL) || layout.has(rule::SUFFIX_SDWA) {
+            let gpu = target.processor().name;
+            let message =
+                format!("this constant needs a literal, which this encoding lacks on {gpu}");
+            let fault = |severity, span| {
+                Fault::new(severity, "literal", span, message)
+                    .with_help("move it to a register first")
+            };
+            match counted
+                .clone()
+                .next()
+                .filter(|_| !layout.has(rule::SUFFIX_SDWA | rule::SUFFIX_DPP))
+            {
+                Some((_, operand)) => return Err(fault(Severity::Error, operand.span)),
+                None => report(fault(Severity::Trap, first.span)),
+            }
         }
-        let (bits, is_long) = (
-            constant::literal_bits(first, slot),
-            first.code == LITERAL64_CODE,
+        if !layout.has(rule::LITERAL) {
+            return Ok(());
+        }
+        if let Some(fault) = second_literal(counted, Severity::Error) {
+            return Err(fault);
+        }
+        second_literal(literals, Severity::Trap)
+            .into_iter()
+            .for_each(report);
+        let (bits, word) = (
+            constant::literal_bits(&first, slot),
+            usize::from(self.size / 4),
         );
-        let differs = |(slot, other): &(&Slot, &Operand)| {
-            first.is(kind::SYMBOL)
-                || other.is(kind::SYMBOL)
-                || constant::literal_bits(other, slot) != bits
-        };
-        if let Some((_, other)) = literals.find(differs) {
-            let fault = Fault::error(
-                "literal",
-                other.span,
-                "an instruction has room for one literal, and this is a second",
-            );
-            return Err(fault.with_label(first.span, "the first"));
-        }
-        drop(literals);
-        let word = usize::from(self.size / 4);
         self.words[word] = bits as u32;
         self.words[word + 1] = (bits >> 32) as u32;
-        self.size += if is_long { 8 } else { 4 };
+        self.size += if first.code == LITERAL64_CODE { 8 } else { 4 };
         Ok(())
     }
+}
+
+fn second_literal<'a>(
+    mut literals: impl Iterator<Item = (&'static Slot, &'a Operand)>,
+    severity: Severity,
+) -> Option<Fault> {
+    let (first_slot, first) = literals.next()?;
+    let (_, other) = literals.find(|(slot, other)| {
+        first.is(kind::SYMBOL)
+            || other.is(kind::SYMBOL)
+            || constant::literal_bits(other, slot) != constant::literal_bits(first, first_slot)
+    })?;
+    let message = "an instruction has room for one literal, and this is a second";
+    Some(Fault::new(severity, "literal", other.span, message).with_label(first.span, "the first"))
 }
 
 /// Gives a constant its code, and its bits at the slot's size.
@@ -210,9 +243,15 @@ fn settle_constant(
         return;
     };
     (operand.code, operand.value) = (encoded.code, encoded.value);
-    if slot.folds {
+    if slot.folds() {
         operand.kind &= !(kind::NEG | kind::ABS);
     }
+    operand.kind &= slot.accepts | !kind::SEXT;
+    operand.kind |= if encoded.is_unchecked {
+        kind::UNCHECKED
+    } else {
+        0
+    };
     let (severity, name, message) = match encoded.loss {
         None => return,
         Some(Loss::LowHalfOfDouble) => (
@@ -246,7 +285,8 @@ fn report_cut(operand: &Operand, slot: &Slot, report: Report) {
     let is_list = slot.tag.info().syntax == Syntax::Bits || slot.tag == Role::NegList;
     let is_harmless = match slot.tag {
         Role::Cache => value & cache::ENCODED == value & i64::from(slot.field.mask()),
-        Role::OpSelHi | Role::Fi => true,
+        Role::OpSelHi => true,
+        Role::Fi => value == 1,
         // An addend that is also the result has the result's bit.
         Role::OpSel if slot.field.mask() == 0b1011 => value >> 2 == 0b11,
         _ => {

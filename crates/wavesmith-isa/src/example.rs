@@ -94,6 +94,7 @@ impl Example<'_> {
             Role::Dim if layout.has(rule::MULTISAMPLE) => &[6],
             Role::DppCtrl if layout.has(rule::WIDE_DPP) => &[0x151],
             Role::DppCtrl => &[0x103],
+            Role::LiteralOffset => &[0x1234],
             Role::Dpp8 => &[0o1234567],
             Role::InterpAttr => &[0x85],
             Role::OpSel | Role::OpSelHi | Role::NegLo | Role::NegHi => &[4, 1, 2, 5, 8, 9, 13],
@@ -163,6 +164,10 @@ impl Example<'_> {
             101
         };
         match variants & (variant::DUAL_X | variant::DUAL_Y) {
+            // A partner that only the short encoding has.
+            variant::DUAL_X if layout.has(rule::PREFERS_LONG) && partner == 101 => {
+                format!("{text} :: v_dual_fmaak_f32 v101, v103, v105, 0x1234")
+            }
             variant::DUAL_X => format!("{text} :: v_dual_mov_b32 v{partner}, v103"),
             variant::DUAL_Y => format!("v_dual_mov_b32 v{partner}, v103 :: {text}"),
             _ => text,

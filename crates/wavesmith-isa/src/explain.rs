@@ -273,7 +273,6 @@ fn refusal_of(
                 slot,
                 operand,
                 matcher::refusal(slot, operand, layout, target),
-                target,
             ),
             None if operand.is(kind::SYMBOL) => Fault::error(
                 "unknown-modifier",
@@ -296,7 +295,7 @@ fn refusal_of(
     let own = rest.find(|slot| slot.tag == operand.tag);
     match (own, required) {
         (Some(slot), _) if matcher::refusal(slot, operand, layout, target).is_some() => {
-            slot_refusal(slot, operand, Some(Refusal::Range), target)
+            slot_refusal(slot, operand, Some(Refusal::Range))
         }
         (_, Some(slot)) if own.is_some() || !slot.role.is_modifier() => missing(slot, span),
         _ if operands[..placed]
@@ -339,12 +338,7 @@ fn refusal_of(
     }
 }
 
-fn slot_refusal(
-    slot: &Slot,
-    operand: &Operand,
-    refusal: Option<Refusal>,
-    target: &Target,
-) -> Fault {
+fn slot_refusal(slot: &Slot, operand: &Operand, refusal: Option<Refusal>) -> Fault {
     let span = operand.span;
     let bits = slot.element.bits();
     let (name, message) = match refusal {
@@ -357,8 +351,8 @@ fn slot_refusal(
             Misfit::FloatRange => ("out-of-range", "this number is too large or too small for the operand's floating-point type".into()),
             Misfit::FloatForInteger => ("literal", "a 64-bit integer operand takes a float only if it is an inline constant".into()),
             Misfit::NotInline => ("literal", "this operand takes only inline constants: -16 to 64, and 0.5, 1, 2 and 4 with either sign".into()),
-            Misfit::Unfoldable => ("input-modifier", "this encoding has no neg or abs for a 64-bit constant".into()),
-            Misfit::NoLit64 => return not_on_target(span, "lit64()", target, |other| other.has(Features::GFX1250)),
+            Misfit::Unfoldable => ("input-modifier", "here a double takes neg and abs only if written with a point".into()),
+
         },
         _ => kind_refusal(slot, operand),
     };

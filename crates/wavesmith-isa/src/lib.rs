@@ -19,6 +19,7 @@ mod parse;
 mod print;
 mod register;
 mod rules;
+mod source;
 mod symbolic;
 mod tables;
 mod target;

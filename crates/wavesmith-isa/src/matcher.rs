@@ -33,7 +33,7 @@ pub(crate) fn refusal(
         return None;
     }
     if operand.tag != slot.tag
-        || operand.kind & !(slot.accepts | kind::NEG | kind::ABS | kind::LIT | kind::LIT64) != 0
+        || operand.kind & !(slot.accepts | kind::INPUT_MODIFIERS | kind::LIT | kind::LIT64) != 0
     {
         return Some(Refusal::Kind);
     }
@@ -46,24 +46,32 @@ fn refusal_by_value(
     layout: &Layout,
     target: &Target,
 ) -> Option<Refusal> {
-    let folded = if slot.folds && operand.is(kind::CONSTANT) {
-        kind::NEG | kind::ABS
-    } else {
-        0
+    let folded = match operand.is(kind::CONSTANT) {
+        true if slot.folds() => kind::INPUT_MODIFIERS,
+        true if slot.accepts_any(kind::LITERAL) => kind::SEXT,
+        _ => 0,
     };
     if operand.kind & !(slot.accepts | folded | kind::LIT | kind::LIT64) != 0 {
         return Some(Refusal::Kind);
     }
     let value = operand.value;
     let is_in_range = match slot.codec {
-        // An offset that is a literal has no sign.
-        Codec::Inlaid if slot.role == Role::LiteralOffset => u32::try_from(value).is_ok(),
         Codec::Source | Codec::Inlaid => {
             return constant::encode(operand, slot, layout, target)
                 .err()
                 .map(Refusal::Constant);
         }
-        Codec::Branch => constant::fits(value, 16),
+        _ if operand.is(kind::LIT | kind::LIT64)
+            && (slot.codec == Codec::Branch
+                || slot.role == Role::Imm && slot.has(Slot::OPTIONAL)) =>
+        {
+            return Some(Refusal::Kind);
+        }
+        Codec::Branch => constant::fits(value, 16) || operand.is(kind::FLOAT) && value << 1 == 0,
+        // LLVM reads any other number as 0 or 1.
+        Codec::Number if slot.role == Role::Fi => {
+            (slot.min..=slot.max).contains(&(value as u32 != 0).into())
+        }
         Codec::Number if slot.tag == Role::Cache => {
             value & cache::ENCODED & !i64::from(slot.field.mask()) == 0 || slot.max == i64::MAX
         }

@@ -6,7 +6,7 @@ use crate::symbolic::{
     interp_slot, sendmsg, swizzle, waitcnt,
 };
 use crate::tables::{Layout, Role, Slot, Syntax};
-use crate::{Features, Target, cache, number};
+use crate::{Features, Target, cache, constant, number};
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Expressions, Fault};
 
@@ -184,14 +184,12 @@ fn parse_split_format(
 }
 
 #[inline]
-pub(crate) fn print_number(slot: &Slot, value: i64, out: &mut Vec<u8>) {
-    let is_hex = slot.has(Slot::HEX) && (slot.role != Role::Bitop3 || value > 10)
-        || slot.has(Slot::AUTO) && !(-16..=64).contains(&value);
-    if !is_hex {
+pub(crate) fn print_number(slot: &Slot, value: i64, target: &Target, out: &mut Vec<u8>) {
+    if slot.has(Slot::AUTO) {
+        constant::print_plain(value, target, out);
+    } else if !slot.has(Slot::HEX) || slot.role == Role::Bitop3 && value <= 10 {
         out.decimal(value);
-    } else if slot.has(Slot::AUTO) {
-        out.hex(value as u32);
-    } else if slot.dwords <= 16 {
+    } else if slot.role == Role::Imm {
         out.hex(value as u16);
     } else {
         out.text(if value < 0 { "-" } else { "" });
@@ -219,7 +217,7 @@ pub(crate) fn print(slot: &Slot, value: i64, layout: &Layout, target: &Target, o
         Role::Dpp8 => dpp8::print,
         Role::Format => format::print,
         Role::Swizzle => swizzle::print,
-        _ => return print_by_syntax(slot, value, out),
+        _ => return print_by_syntax(slot, value, target, out),
     };
     if role.is_modifier() && role != Role::DppCtrl {
         out.text(info.name);
@@ -228,7 +226,7 @@ pub(crate) fn print(slot: &Slot, value: i64, layout: &Layout, target: &Target, o
     symbolic(value, target, out);
 }
 
-pub(crate) fn print_by_syntax(slot: &Slot, value: i64, out: &mut Vec<u8>) {
+pub(crate) fn print_by_syntax(slot: &Slot, value: i64, target: &Target, out: &mut Vec<u8>) {
     let info = slot.tag.info();
     out.text(if slot.role == Role::NegList {
         "neg"
@@ -250,6 +248,6 @@ pub(crate) fn print_by_syntax(slot: &Slot, value: i64, out: &mut Vec<u8>) {
             out.push(b']');
         }
         Syntax::Choice => out.text(info.words().nth(value as usize).unwrap_or_default()),
-        _ => print_number(slot, value, out),
+        _ => print_number(slot, value, target, out),
     }
 }

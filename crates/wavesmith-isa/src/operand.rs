@@ -53,6 +53,10 @@ pub(crate) mod kind {
     pub const NUMBERED: u64 = 1 << 28;
     /// An expression that is more than one symbol.
     pub const COMPOUND: u64 = 1 << 29;
+    /// A register that LLVM knows and no instruction takes.
+    pub const UNUSABLE: u64 = 1 << 30;
+    /// Only once encoded: a literal that LLVM mistakes for an inline constant when it counts them.
+    pub const UNCHECKED: u64 = 1 << 31;
 
     pub const VECTOR: u64 = VGPR | HALF | AGPR;
     pub const SCALAR: u64 = SGPR | VCC | EXEC | EXEC_HI | M0 | STATUS | APERTURE;

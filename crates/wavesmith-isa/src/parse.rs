@@ -6,7 +6,7 @@ use crate::tables::{
     Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
 };
 use crate::{Features, Target, explain, modifier, number, register};
-use wavesmith_text::{Cursor, Expressions, Extent, Fault, Span, Value};
+use wavesmith_text::{Cursor, Expressions, Fault, Span};
 
 pub(crate) const SUFFIXES: [(&str, u16); 5] = [
     ("_e64_dpp", variant::E64_DPP),
@@ -74,12 +74,14 @@ impl Mnemonic {
     }
 }
 
-struct Reader<'r, 'a, E> {
-    cursor: &'r mut Cursor<'a>,
-    target: &'r Target,
-    expressions: &'r mut E,
-    mnemonic: Mnemonic,
+pub(crate) struct Reader<'r, 'a, E> {
+    pub cursor: &'r mut Cursor<'a>,
+    pub target: &'r Target,
+    pub expressions: &'r mut E,
+    pub mnemonic: Mnemonic,
     layout: &'static Layout,
+    /// The index of the first operand of this half of the instruction.
+    first: u8,
 }
 
 impl Inst {
@@ -101,6 +103,7 @@ impl Inst {
             expressions,
             mnemonic,
             layout: first.layout(),
+            first: 0,
         };
         reader.operands(self)?;
         if first.variants() & (variant::DUAL_X | variant::DUAL_Y) == 0
@@ -126,6 +129,7 @@ impl<E: Expressions> Reader<'_, '_, E> {
                 .expected("the second half of a dual instruction")
         })?;
         self.mnemonic = Mnemonic::read(self.cursor.text, span, self.target)?.0;
+        self.first = split;
         self.operands(inst)?;
         if !self.cursor.at_statement_end() {
             return Err(self.cursor.expected("the end of the statement"));
@@ -205,15 +209,10 @@ impl<E: Expressions> Reader<'_, '_, E> {
         after.advance(word.len());
         let has_value = after.peek() == b':' && after.peek_at(1) != b':';
         let position = inst.count;
-        let takes_words = || {
-            self.mnemonic
-                .forms(self.target)
-                .any(|form| form.layout().flags_from <= position)
-        };
         let role = match KEYWORD_INDEX.find(word).map(|index| KEYWORDS[index]) {
             Some(Keyword::Register(_))
                 if word == b"scc"
-                    && takes_words()
+                    && self.takes_word(Role::Cache, position)
                     && self.layout.slot_for(Role::Cache).is_some() =>
             {
                 Role::Cache
@@ -236,13 +235,15 @@ impl<E: Expressions> Reader<'_, '_, E> {
                 });
             }
             Some(Keyword::Neg) if has_value => Role::NegList,
+            Some(Keyword::InstOffset) if has_value && self.layout.has(rule::FLAT) => Role::Offset,
             Some(Keyword::Modifier(role)) if has_value => role,
             Some(Keyword::Modifier(role))
-                if matches!(role.info().syntax, Syntax::Flag | Syntax::Custom) && takes_words() =>
+                if matches!(role.info().syntax, Syntax::Flag | Syntax::Custom)
+                    && self.takes_word(role, position) =>
             {
                 role
             }
-            Some(Keyword::Cleared(role)) if takes_words() => {
+            Some(Keyword::Cleared(role)) if self.takes_word(role, position) => {
                 *self.cursor = after;
                 return Ok(Operand::named(role, 0));
             }
@@ -253,10 +254,15 @@ impl<E: Expressions> Reader<'_, '_, E> {
                     self.target,
                 ));
             }
-            _ if self.cursor.peek() == b'[' && self.takes_address_list() => {
+            None if after.peek() == b':' && !word.is_empty() => {
+                let message = "LLVM reads a symbol before `::` as a modifier";
+                return Err(Fault::error("syntax", self.cursor.token_span(), message)
+                    .with_help("put it in parentheses"));
+            }
+            _ if self.cursor.peek() == b'[' && position == 1 && self.takes_address_list() => {
                 return self.address_list(inst);
             }
-            _ => return self.modified(),
+            _ => return self.source(position - self.first),
         };
         modifier::parse(
             role,
@@ -266,6 +272,20 @@ impl<E: Expressions> Reader<'_, '_, E> {
             self.target,
             self.expressions,
         )
+    }
+
+    /// Whether a bare word is this modifier, and not a symbol for a form that has more operands.
+    fn takes_word(&self, role: Role, position: u8) -> bool {
+        let mut layouts = self
+            .mnemonic
+            .forms(self.target)
+            .map(Form::layout)
+            .filter(|layout| layout.flags_from <= position);
+        if !self.layout.has(rule::BUS) {
+            return layouts.next().is_some();
+        }
+        layouts.any(|layout| layout.slot_for(role).is_some())
+            && !(role == Role::DppCtrl && self.takes(kind::NEG, position))
     }
 
     fn takes_address_list(&self) -> bool {
@@ -304,122 +324,5 @@ impl<E: Expressions> Reader<'_, '_, E> {
                 return self.cursor.expect(b']').map(|()| list);
             }
         }
-    }
-
-    fn register(&mut self) -> Result<Option<Operand>, Fault> {
-        match self.cursor.peek() {
-            b'[' => register::parse_list(self.cursor, self.target, self.expressions).map(Some),
-            _ => register::parse(self.cursor, self.target, self.expressions),
-        }
-    }
-
-    /// A register or a constant inside any of `-x`, `neg(x)`, `|x|`, `abs(x)`, `sext(x)`, `lit(x)`.
-    fn modified(&mut self) -> Result<Operand, Fault> {
-        let start = self.cursor.pos;
-        let (mut modifiers, mut open) = (0, 0);
-        let mut call = |cursor: &mut Cursor, name, bit| {
-            let is_called = cursor.eat_name_and(name, b'(');
-            open += usize::from(is_called);
-            if is_called { bit } else { 0 }
-        };
-        modifiers |= call(self.cursor, "sext", kind::SEXT);
-        let mut bars = false;
-        if modifiers == 0 {
-            // A minus before a number belongs to the number.
-            let mut ahead = *self.cursor;
-            if ahead.eat(b'-')
-                && (register::starts(&ahead) || ahead.peek() == b'|' || ahead.peek_name() == b"abs")
-            {
-                (*self.cursor, modifiers) = (ahead, kind::NEG);
-            } else {
-                modifiers |= call(self.cursor, "neg", kind::NEG);
-            }
-            modifiers |= call(self.cursor, "abs", kind::ABS);
-            bars = modifiers & kind::ABS == 0 && self.cursor.eat(b'|');
-        }
-        modifiers |= call(self.cursor, "lit64", kind::LIT64);
-        if modifiers & kind::LIT64 == 0 {
-            modifiers |= call(self.cursor, "lit", kind::LIT);
-        }
-        let mut operand = self.bare(if bars && modifiers & (kind::LIT | kind::LIT64) == 0 {
-            Extent::Primary
-        } else {
-            Extent::Whole
-        })?;
-        if modifiers & (kind::LIT | kind::LIT64) != 0 {
-            if !operand.is(kind::CONSTANT) {
-                return Err(Fault::error(
-                    "not-constant",
-                    self.cursor.span_from(start),
-                    "lit() takes a constant that is known at this line",
-                ));
-            }
-            self.cursor.expect(b')')?;
-            open -= 1;
-        }
-        if bars {
-            self.cursor.expect(b'|')?;
-            modifiers |= kind::ABS;
-        }
-        (0..open).try_for_each(|_| self.cursor.expect(b')'))?;
-        operand.kind |= modifiers;
-        Ok(operand)
-    }
-
-    /// Whether an input modifier comes where an expression should.
-    fn at_stray_modifier(&self) -> bool {
-        let takes_neg = || {
-            self.layout
-                .slots()
-                .any(|slot| slot.folds || slot.accepts_any(kind::NEG))
-        };
-        let mut ahead = *self.cursor;
-        let is_negated = ahead.eat(b'-');
-        if is_negated && (register::starts(&ahead) || ahead.peek() == b'-' && takes_neg()) {
-            return true;
-        }
-        match ahead.name() {
-            Some(b"neg" | b"abs") => ahead.peek() == b'(' || takes_neg(),
-            Some(b"sext") => ahead.peek() == b'(',
-            _ => false,
-        }
-    }
-
-    fn bare(&mut self, extent: Extent) -> Result<Operand, Fault> {
-        if let Some(register) = self.register()? {
-            return Ok(register);
-        }
-        if let Some(value) = number::float(self.cursor)? {
-            return Ok(Operand {
-                kind: kind::FLOAT,
-                value: value.to_bits() as i64,
-                ..Operand::default()
-            });
-        }
-        if self.at_stray_modifier() {
-            let message = "an input modifier is written -x, |x|, -|x|, neg(x), abs(x), neg(abs(x)) or sext(x)";
-            return Err(Fault::error(
-                "input-modifier",
-                self.cursor.token_span(),
-                message,
-            ));
-        }
-        let start = self.cursor.pos;
-        Ok(
-            match number::value(self.cursor, self.expressions, extent)? {
-                Value::Constant(value) => Operand::integer(value),
-                Value::Deferred(id) => {
-                    let text = self.cursor.span_from(start).of(self.cursor.text);
-                    let is_compound =
-                        text.iter().any(|byte| b"+-*/%|&^<>=!~,".contains(byte)) && text[0] != b'"';
-                    let kind = kind::SYMBOL | if is_compound { kind::COMPOUND } else { 0 };
-                    Operand {
-                        kind,
-                        value: id.0.into(),
-                        ..Operand::default()
-                    }
-                }
-            },
-        )
     }
 }

@@ -77,10 +77,10 @@ impl Inst {
                 ", "
             };
             match operand {
-                None if slot.has(Slot::IMPLIED) => {
+                _ if slot.is_vcc() && (operand.is_none() || layout.has(rule::BUS)) => {
                     out.text(if slot.dwords == 1 { "vcc_lo" } else { "vcc" })
                 }
-                None => modifier::print_number(slot, 0, out),
+                None => modifier::print_number(slot, 0, target, out),
                 Some(operand) if operand.is(kind::SYMBOL) => {
                     symbol(ExprId(operand.value as u32), out)
                 }
@@ -88,7 +88,7 @@ impl Inst {
                     modifier::print(slot, operand.value, layout, target, out)
                 }
                 Some(operand) if matches!(slot.codec, Codec::Number | Codec::Branch) => {
-                    modifier::print_number(slot, operand.value, out)
+                    modifier::print_number(slot, operand.value, target, out)
                 }
                 Some(operand) => self.print_source(operand, slot, target, out),
             }
@@ -102,6 +102,9 @@ impl Inst {
         let mut value = operand.map_or(default, |operand| operand.value);
         if slot.role.info().syntax == Syntax::Bits {
             // Register halves set bits of op_sel too.
+            if slot.role == Role::OpSelHi {
+                value = 0;
+            }
             if !self.layout().has(rule::QUIET_HALVES) {
                 value |= i64::from(slot.field.get(&self.words));
             }
@@ -110,6 +113,8 @@ impl Inst {
             }
             let entries = (1 << slot.dwords) - 1;
             (value, default) = (value & entries, default & entries);
+        } else if slot.role == Role::Fi {
+            value = i64::from(matches!(value as u32, 1 | 0xea) || slot.min == 1);
         } else if slot.role == Role::Cache {
             value &= cache::ENCODED;
         }
@@ -125,7 +130,12 @@ impl Inst {
             (true, true) => ("-|", "|"),
             (false, true) => ("|", "|"),
             // `-1` would be another constant.
-            (true, false) if operand.is(kind::CONSTANT) => ("neg(", ")"),
+            (true, false)
+                if operand.is(kind::CONSTANT)
+                    && !(operand.is(kind::LIT | kind::LIT64) && operand.span.end != 0) =>
+            {
+                ("neg(", ")")
+            }
             (true, false) => ("-", ""),
             (false, false) => ("", ""),
         };

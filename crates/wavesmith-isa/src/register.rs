@@ -290,8 +290,11 @@ pub(crate) fn parse_list(
     let mut members: Vec<Operand> = Vec::new();
     loop {
         let at = *cursor;
+        // LLVM takes a member in brackets of its own.
+        let depth = std::iter::from_fn(|| cursor.eat(b'[').then_some(())).count();
         let member =
             parse(cursor, target, expressions)?.ok_or_else(|| at.expected("a register"))?;
+        (0..depth).try_for_each(|_| cursor.expect(b']'))?;
         let files = kind::VECTOR | kind::NUMBERED;
         let follows = |last: &Operand| {
             member.code == last.code + 1 && member.kind & files == last.kind & files

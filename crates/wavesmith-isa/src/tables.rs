@@ -57,6 +57,8 @@ pub(crate) enum Keyword {
     Lit,
     Lit64,
     Off,
+    /// An older name for a flat instruction's `offset`.
+    InstOffset,
 }
 
 pub(crate) struct NamedRegister {
@@ -199,8 +201,6 @@ pub(crate) struct Slot {
     /// How many low bits of a register's code the field leaves out.
     pub shift: u8,
     pub flags: u8,
-    /// Whether neg and abs, having no bits here, are applied to a constant's value.
-    pub folds: bool,
     // The bits that go with the field, or `NO_BIT`.
     pub neg: u8,
     pub abs: u8,
@@ -236,7 +236,6 @@ impl Slot {
         dwords: 0,
         shift: 0,
         flags: 0,
-        folds: false,
         neg: NO_BIT,
         abs: NO_BIT,
         sext: NO_BIT,
@@ -248,6 +247,18 @@ impl Slot {
     #[inline]
     pub fn has(&self, flags: u8) -> bool {
         self.flags & flags != 0
+    }
+
+    /// Whether this is the VCC that an encoding has no field for.
+    #[inline]
+    pub fn is_vcc(&self) -> bool {
+        self.has(Slot::IMPLIED) || self.accepts & !WIDTHS == VCC
+    }
+
+    /// Whether input modifiers, having no bits here, are applied to a constant's value.
+    #[inline]
+    pub fn folds(&self) -> bool {
+        self.accepts & (LITERAL | NEG) == LITERAL || self.codec == Codec::Inlaid
     }
 
     #[inline]

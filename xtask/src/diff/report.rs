@@ -115,7 +115,7 @@ fn first_other_word(expected: &str, found: &str) -> String {
 }
 
 /// The rows of `deliberate.txt`.
-pub struct Deliberate(Vec<(&'static str, Regex, Regex, &'static str)>);
+pub struct Deliberate(Vec<(&'static str, Regex, Regex, Regex, &'static str)>);
 
 impl Deliberate {
     pub fn read() -> Result<Deliberate> {
@@ -123,22 +123,32 @@ impl Deliberate {
         let rows = rows
             .filter(|row| !row.is_empty() && !row.starts_with('#'))
             .map(|row| {
-                let [kind, config, statement, reason] = row.split('\t').collect::<Vec<_>>()[..]
+                let [kind, config, statement, outcomes, reason] =
+                    row.split('\t').collect::<Vec<_>>()[..]
                 else {
-                    bail!("deliberate.txt: expected four columns in `{row}`");
+                    bail!("deliberate.txt: expected five columns in `{row}`");
                 };
-                Ok((kind, Regex::new(config)?, Regex::new(statement)?, reason))
+                Ok((
+                    kind,
+                    Regex::new(config)?,
+                    Regex::new(statement)?,
+                    Regex::new(outcomes)?,
+                    reason,
+                ))
             });
         Ok(Deliberate(rows.collect::<Result<_>>()?))
     }
 
     pub fn reason(&self, difference: &Difference) -> Option<&'static str> {
-        self.0.iter().find_map(|(kind, config, statement, reason)| {
-            let applies = *kind == difference.kind()
-                && config.is_match(&difference.config.0)
-                && statement.is_match(&difference.case.text);
-            applies.then_some(*reason)
-        })
+        self.0
+            .iter()
+            .find_map(|(kind, config, statement, outcomes, reason)| {
+                let applies = *kind == difference.kind()
+                    && config.is_match(&difference.config.0)
+                    && statement.is_match(&difference.case.text)
+                    && outcomes.is_match(&format!("{} => {}", difference.llvm, difference.ours));
+                applies.then_some(*reason)
+            })
     }
 }
 

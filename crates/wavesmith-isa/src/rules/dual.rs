@@ -42,6 +42,8 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
     if is_long && inst.layout().has(rule::PREFERS_LONG) {
         misread_ports(inst, &mut x, &mut y)?;
     }
+    let shares_reads =
+        target.has(Features::GFX1250) || target.has(Features::GFX12) && target.has(Features::NEWER);
     let banks = if is_long { [0, 4, 4, 4] } else { [2, 4, 4, 2] };
     for (port, pair) in x
         .into_iter()
@@ -53,8 +55,7 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
         let bank_count = banks[port];
         let shares_bank =
             || (0..u16::from(x.dwords)).any(|at| (x.code + at) % bank_count == y.code % bank_count);
-        let is_shared_read =
-            port > 0 && target.has(Features::GFX1250) && x.code == y.code && x.dwords == y.dwords;
+        let is_shared_read = port > 0 && shares_reads && x.code == y.code && x.dwords == y.dwords;
         let message = match bank_count {
             0 if x.overlaps(y) => "the two results must be different registers",
             2 if port == 0 && shares_bank() => {

@@ -159,10 +159,12 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
             Err(wrong_size(address.span, address.dwords, wanted, because))
         };
     }
-    if address.dwords != wanted {
+    let (capacity, has_tail) = list_capacity(layout, target);
+    // The last entry of a full list may run on past what is read.
+    let runs_on = has_tail && wanted == capacity && address.dwords > wanted;
+    if address.dwords != wanted && !runs_on {
         return Err(wrong_size(address.span, address.dwords, wanted, because));
     }
-    let (capacity, has_tail) = list_capacity(layout, target);
     let entries = if has_tail {
         wanted.min(capacity)
     } else {

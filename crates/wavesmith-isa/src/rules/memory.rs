@@ -30,7 +30,7 @@ pub(super) fn cache_policy(inst: &Inst, target: &Target) -> Result<(), Fault> {
     })
 }
 
-pub(super) fn returning(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
+pub(super) fn returning(inst: &mut Inst, target: &Target, report: Report) -> Result<(), Fault> {
     let word = match () {
         _ if target.has(Features::GFX12) => "th:TH_ATOMIC_RETURN",
         _ if target.has(Features::GFX942) => "sc0",
@@ -47,11 +47,13 @@ pub(super) fn returning(inst: &mut Inst, target: &Target, _: Report) -> Result<(
         }
         _ => return Ok(()),
     };
-    Err(Fault::error(
-        "cache-policy",
-        policy.map_or(first, |policy| policy.span),
-        message,
-    ))
+    let span = policy.map_or(first, |policy| policy.span);
+    // On gfx12 LLVM lets the old value overwrite v0.
+    if target.has(Features::GFX12) && !inst.layout().has(rule::RETURNING) {
+        report(Fault::trap("cache-policy", span, message));
+        return Ok(());
+    }
+    Err(Fault::error("cache-policy", span, message))
 }
 
 #[inline]
@@ -108,6 +110,12 @@ pub(super) fn buffer(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault
                 "operand-mismatch",
                 operand.span,
                 "addr64 does not go with idxen or offen",
+            ));
+        } else if operand.tag == Role::Tfe && operand.value == 0 {
+            return Err(Fault::error(
+                "unknown-modifier",
+                operand.span,
+                "only image instructions have `notfe`",
             ));
         }
         let (wanted, because) = match slot.role {

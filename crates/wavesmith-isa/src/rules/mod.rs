@@ -17,9 +17,8 @@ use wavesmith_text::Fault;
 type Check = fn(&mut Inst, &Target, Report) -> Result<(), Fault>;
 
 /// Each check, after the rules that call for it.
-const CHECKS: [(u64, Check); 12] = [
+const CHECKS: [(u64, Check); 11] = [
     (rule::LOOSE_WIDTHS, vector::loose_widths),
-    (rule::SEPARATE_RESULT, vector::separate_result),
     (rule::WIDE_DPP, vector::wide_dpp),
     (rule::PACKED_F32, vector::packed_f32),
     (rule::MFMA, matrix::accumulator),

@@ -127,23 +127,6 @@ pub(super) fn halves(inst: &Inst) -> Result<(), Fault> {
     }
 }
 
-pub(super) fn separate_result(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
-    let Some((result, sources)) = inst.operands().split_first() else {
-        return Ok(());
-    };
-    match sources
-        .iter()
-        .find(|source| source.is(kind::VECTOR) && source.overlaps(result))
-    {
-        Some(source) => {
-            let message = "this instruction writes its result before it has read its sources, so they must not overlap";
-            Err(Fault::error("register-overlap", source.span, message)
-                .with_label(result.span, "the result"))
-        }
-        None => Ok(()),
-    }
-}
-
 pub(super) fn wide_dpp(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
     const ROW_SHARE: std::ops::Range<i64> = 0x150..0x160;
     match inst
