@@ -48,7 +48,8 @@ type Step<T> = std::result::Result<T, Stop>;
 const SLOT_FLAGS: [&str; 8] = [
     "strict", "optional", "implied", "always", "hex", "auto", "sized", "source",
 ];
-const OTHER_FLAGS: [&str; 9] = [
+const OTHER_FLAGS: [&str; 10] = [
+    "mute",
     "required",
     "plain",
     "neg",
@@ -115,7 +116,7 @@ impl<'a> Resolver<'a, '_> {
                 None if self.tables.traits.contains(name) => self.form.traits.contains(&name),
                 None if self.encoding.field(name).is_some()
                     || name.starts_with("src")
-                    || name == "cond" =>
+                    || matches!(name, "cond" | "dst") =>
                 {
                     self.signature.has_role(name)
                 }
@@ -446,7 +447,7 @@ impl<'a> Resolver<'a, '_> {
             if !is_wanted || !operand.has("source") {
                 continue;
             }
-            if let Some(bit) = side(modifier).filter(|_| modifier != "sext" || !operand.has("neg"))
+            if let Some(bit) = side(modifier).filter(|_| modifier != "sext" || !operand.has("mute"))
             {
                 sides += &format!(", {modifier}: {bit}");
                 accepts.push(modifier);

@@ -244,7 +244,10 @@ fn source_choices(index: usize, slot: &Slot, is_second_half: bool) -> Vec<String
     let plain = match () {
         _ if slot.accepts_any(kind::OFF) && slot.role == Role::Addr => "off".into(),
         _ if slot.accepts_any(kind::HALF) => {
-            format!("v{vector}.{}", if index % 2 == 0 { 'h' } else { 'l' })
+            format!(
+                "v{vector}.{}",
+                if index.is_multiple_of(2) { 'h' } else { 'l' }
+            )
         }
         _ if slot.accepts_any(kind::VGPR) => tuple("v", vector, slot.dwords),
         _ if slot.accepts_any(kind::AGPR) => tuple("a", vector, slot.dwords),

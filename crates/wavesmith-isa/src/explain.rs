@@ -5,7 +5,7 @@ use crate::matcher::{self, Refusal};
 use crate::operand::{Operand, kind};
 use crate::parse::{Mnemonic, SUFFIXES, split_suffix};
 use crate::rules::registers;
-use crate::tables::{Codec, Form, KEYWORD_INDEX, MNEMONICS, Role, Slot, variant};
+use crate::tables::{Codec, Form, KEYWORD_INDEX, MNEMONICS, Role, Slot, rule, variant};
 use crate::{Features, Processor, Target};
 use wavesmith_text::{Cursor, Fault, Span};
 
@@ -97,10 +97,14 @@ fn is_reached(form: Form, mnemonic: Mnemonic, target: &Target) -> bool {
 }
 
 fn matches(mnemonic: Mnemonic, operands: &[Operand], target: &Target) -> bool {
+    matching(mnemonic, operands, target).is_some()
+}
+
+fn matching(mnemonic: Mnemonic, operands: &[Operand], target: &Target) -> Option<Form> {
     let fits = |form: Form| matcher::place(form.layout(), &mut operands.to_vec(), target).is_ok();
     mnemonic
         .forms(target)
-        .any(|form| is_reached(form, mnemonic, target) && fits(form))
+        .find(|&form| is_reached(form, mnemonic, target) && fits(form))
 }
 
 #[cold]
@@ -187,6 +191,26 @@ pub(crate) fn mismatch(
     with_option_hint(fault, mnemonic, operands, target)
 }
 
+const TODAYS_SPELLINGS: [(u64, &str); 5] = [
+    (
+        rule::OLD_ADDRESS,
+        "with a scalar base, name only the first register of the address",
+    ),
+    (
+        rule::OLD_LDS,
+        "a load to LDS has no result: leave the first operand out",
+    ),
+    (rule::OLD_OP_SEL, "leave op_sel and op_sel_hi out"),
+    (
+        rule::OLD_BYTE_SEL,
+        "write byte_sel:N, where N is twice the first entry of op_sel plus the second",
+    ),
+    (
+        rule::OLD_SEXT,
+        "leave sext out, and extend the source in an instruction before",
+    ),
+];
+
 /// Says so if the statement is right as it stands under another option, or without its suffix.
 fn with_option_hint(
     fault: Fault,
@@ -220,8 +244,15 @@ fn with_option_hint(
     }
     let mut legacy = *target;
     legacy.set_legacy(true);
-    if matches(mnemonic, operands, &legacy) {
-        return fault.with_help("older LLVM releases took this spelling, and --legacy does");
+    if let Some(form) = matching(mnemonic, operands, &legacy) {
+        let today = TODAYS_SPELLINGS
+            .iter()
+            .find(|(rule, _)| form.layout().has(*rule));
+        let today = today.map_or(
+            "LLVM has dropped this form, and nothing replaces it",
+            |(_, today)| today,
+        );
+        return fault.with_help(format!("{today}; --legacy takes it as older LLVM did"));
     } else if matches(
         Mnemonic {
             variant: variant::UNSUFFIXED,

@@ -58,7 +58,7 @@ impl Inst {
                     out.push(b' ');
                     // The decoder asks for a number where a swizzle's words would leave bits out.
                     match operand.filter(|operand| operand.is(kind::INTEGER)) {
-                        Some(_) => modifier::print_by_syntax(slot, value, out),
+                        Some(_) => modifier::print_by_syntax(slot, value, target, out),
                         None => modifier::print(slot, value, layout, target, out),
                     }
                 }
