@@ -227,7 +227,9 @@ fn count(listing: &str) -> Tally {
             tally.unrecovered += 1;
         } else if line.starts_with("\t.long") || line.starts_with("\t.byte") {
             if let Some((_, why)) = line.split_once("; ") {
-                *tally.longs.entry(why.into()).or_default() += 1;
+                // Without the text of the instruction.
+                let why = Vec::from_iter(why.split('`').step_by(2)).join("...");
+                *tally.longs.entry(why).or_default() += 1;
             }
         } else if let [b'\t', b'a'..=b'z', ..] = line.as_bytes() {
             tally.instructions += 1;

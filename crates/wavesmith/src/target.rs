@@ -6,8 +6,8 @@ use crate::Error;
 /// A GPU and its options, parsed from a name such as `gfx942` or `gfx90a:xnack-`.
 ///
 /// Each option ends in `+` or `-`. They are `xnack`, `sramecc`, `wavefrontsize32`,
-/// `wavefrontsize64`, `real-true16`, `cumode` and `tgsplit`. A target displays as the ID that code
-/// objects record, which holds only the first two.
+/// `wavefrontsize64`, `real-true16`, `cumode`, `tgsplit` and `newer-encodings`. A target displays
+/// as the ID that code objects record, which holds only the first two.
 ///
 /// ```
 /// use wavesmith::Target;

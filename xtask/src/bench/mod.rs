@@ -107,7 +107,7 @@ fn row(
         "{our_memory:.0} of {their_memory:.0} MB, {:.0}%",
         share * 100.0
     ));
-    if workload.against.ends_with("llvm-mc") && share >= MEMORY_LIMIT {
+    if workload.against.contains("llvm-") && share >= MEMORY_LIMIT {
         missed.push("memory");
     }
     if options.no_growth {

@@ -32,7 +32,6 @@ pub fn instructions(gpu: &str, count: usize) -> Result<String> {
 }
 
 /// The largest code object for `gpu` that is no larger than `most` bytes.
-#[expect(dead_code)]
 pub fn code_object(gpu: &str, most: usize) -> Result<PathBuf> {
     let cache = work_folder("rocsparse")?.join(format!("{gpu}-{most}.co"));
     if !cache.exists() {

@@ -5,11 +5,13 @@ use super::{rocsparse, sources};
 use crate::config::Config;
 use crate::tools::{CLANG, LLD, LLVM_MC, TRIPLE, work_folder};
 use anyhow::Result;
+use regex_lite::Regex;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 const FLAT_INSTRUCTIONS: usize = 400_000;
 const MACRO_INSTRUCTIONS: usize = 100_000;
+const LARGEST_CODE_OBJECT: usize = 13_000_000;
 const SMALL_KERNEL: usize = 50;
 const LIBRARY_KERNELS: usize = 1_000;
 const LIBRARY_KERNEL_INSTRUCTIONS: usize = 2_000;
@@ -22,7 +24,7 @@ pub struct Workload {
     prepare: fn(&Site) -> Result<Contest>,
 }
 
-pub const WORKLOADS: [Workload; 9] = [
+pub const WORKLOADS: [Workload; 10] = [
     Workload {
         name: "flat-gfx90a",
         against: "llvm-mc",
@@ -64,6 +66,12 @@ pub const WORKLOADS: [Workload; 9] = [
         against: "clang",
         goals: [Some(40.0), None],
         prepare: |site| site.small_kernel(),
+    },
+    Workload {
+        name: "disassembly",
+        against: "llvm-objdump",
+        goals: [Some(25.0), None],
+        prepare: |site| site.disassembly(),
     },
     Workload {
         name: "library",
@@ -193,6 +201,40 @@ impl Site<'_> {
         );
         let objects: Vec<_> = names.iter().map(|name| format!("{name}.o")).collect();
         self.contest(&ours, &llvm, &objects)
+    }
+
+    /// The two texts cannot be compared, so ours must assemble back to the code object.
+    fn disassembly(&self) -> Result<Contest> {
+        let wavesmith = |line: &str| self.contest(line, "", &[])?.ours.seconds();
+        let [input, listing, again] =
+            ["in.co", "ours/out.s", "ours/again.co"].map(|it| self.folder.join(it));
+        fs::copy(
+            rocsparse::code_object("gfx90a", LARGEST_CODE_OBJECT)?,
+            &input,
+        )?;
+        let mut contest = self.contest("dis in.co -o ours/out.s", "sh -c", &[])?;
+        contest
+            .llvm
+            .words
+            .push("exec llvm-objdump-22 -d in.co > llvm/out.s".into());
+        contest.ours.seconds()?;
+        wavesmith("as ours/out.s -o ours/again.co")?;
+        crate::roundtrip::same_to_a_loader(&input, &again)?;
+        if self.scale > 1 {
+            // Copies of the listing, each with another first letter in its kernels' names.
+            let (text, name) = (
+                fs::read_to_string(listing)?,
+                Regex::new(r"(_Z[A-Z]*\d+)[a-z]")?,
+            );
+            let copy = |letter| name.replace_all(&text, format!("${{1}}{letter}"));
+            let mut line = String::from("as -o in.co");
+            for letter in ('A'..='Z').take(self.scale) {
+                fs::write(self.folder.join(format!("{letter}.s")), &*copy(letter))?;
+                line += &format!(" {letter}.s");
+            }
+            wavesmith(&line)?;
+        }
+        Ok(contest)
     }
 
     /// Both link the objects that Wavesmith makes of the library.
