@@ -7,7 +7,7 @@ use crate::addresses;
 use crate::print::text;
 
 /// As a power of two: few enough to stay in a core's cache.
-const SLOT_BITS: u32 = 15;
+const SLOT_BITS: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -22,11 +22,12 @@ pub enum Role {
 
 /// An instruction or a run of padding. There is one for each, so it is packed: from the lowest
 /// bit, 10 of size in bytes of code, 3 of role, 1 for stopping, 12 of text length, 38 of its start.
+/// Padding keeps its size in place of the start.
 #[derive(Clone, Copy)]
 pub struct Line(u64);
 
 impl Line {
-    pub const LONGEST_PADDING: usize = 768;
+    pub const LONGEST_PADDING: usize = 1 << 15;
     const LONGEST_TEXT: usize = 0xfff;
 
     fn new(size: usize, role: Role, stops: bool, text: std::ops::Range<usize>) -> Line {
@@ -41,12 +42,20 @@ impl Line {
     }
 
     pub fn padding(size: usize) -> Line {
-        Line::new(size, Role::Padding, true, 0..0)
+        Line::new(0, Role::Padding, true, size..size)
     }
 
     #[inline]
     pub fn size(self) -> usize {
-        self.0 as usize & 0x3ff
+        match self.role() {
+            Role::Padding => self.start(),
+            _ => self.0 as usize & 0x3ff,
+        }
+    }
+
+    #[inline]
+    fn start(self) -> usize {
+        (self.0 >> 26) as usize
     }
 
     #[inline]
@@ -69,7 +78,10 @@ impl Line {
     /// `texts` are those of the reader that made this line.
     #[inline]
     pub fn text(self, texts: &[u8]) -> &[u8] {
-        &texts[(self.0 >> 26) as usize..][..(self.0 >> 14) as usize & Line::LONGEST_TEXT]
+        let length = (self.0 >> 14) as usize & Line::LONGEST_TEXT;
+        texts
+            .get(self.start()..self.start() + length)
+            .unwrap_or_default()
     }
 }
 
