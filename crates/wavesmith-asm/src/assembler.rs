@@ -4,11 +4,13 @@ use wavesmith_isa::Target;
 use wavesmith_object::OsAbi;
 use wavesmith_text::{Fault, Span};
 
+use crate::ahead::Ahead;
 use crate::directives::{Call, Conditions};
 use crate::expr::Arena;
 use crate::fixups::Fixup;
 use crate::listing::Listing;
 use crate::macros::Macros;
+use crate::memo::Memo;
 use crate::report::Reports;
 use crate::sections::Sections;
 use crate::source::{Location, Sources};
@@ -25,6 +27,8 @@ pub struct Assembler<'a> {
     pub code_object_version: u8,
     pub sources: Sources<'a>,
     pub macros: Macros<'a>,
+    pub memo: Memo,
+    pub ahead: Ahead,
     pub conditions: Conditions,
     pub symbols: Symbols,
     pub exprs: Arena,
@@ -57,6 +61,8 @@ impl<'a> Assembler<'a> {
             code_object_version: version.unwrap_or(DEFAULT_CODE_OBJECT_VERSION),
             sources: Sources::default(),
             macros: Macros::default(),
+            memo: Memo::default(),
+            ahead: Ahead::default(),
             conditions: Conditions::default(),
             symbols: Symbols::default(),
             exprs: Arena::default(),

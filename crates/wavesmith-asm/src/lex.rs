@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wavesmith_text::{Cursor, Fault, Span, is_name_part, is_name_start};
+use wavesmith_text::{Cursor, Fault, Span, is_name_part, is_name_start, scan};
 
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
@@ -78,8 +78,7 @@ pub fn look_alike(text: &[u8], start: usize) -> Option<Fault> {
 /// The offset of the line ending at or after `from`, or of the end of the text.
 #[inline]
 pub fn line_end(text: &[u8], from: usize) -> usize {
-    let rest = text.get(from..).unwrap_or_default();
-    memchr::memchr2(b'\n', b'\r', rest).map_or(text.len(), |length| from + length)
+    scan::next(text, from, const { scan::any_of(b"\n\r") })
 }
 
 /// The length of a string or a character constant, else one.
@@ -105,13 +104,12 @@ pub fn skip_statement(cursor: &mut Cursor) {
 
 /// Moves to the comment or the line ending that ends the statement.
 pub fn skip_to_statement_end(cursor: &mut Cursor) {
-    static STOPS: [bool; 256] = byte_set(b"\n\r;/\"'");
     loop {
-        cursor.pos += cursor
-            .rest()
-            .iter()
-            .take_while(|&&byte| !STOPS[usize::from(byte)])
-            .count();
+        cursor.pos = scan::next(
+            cursor.text,
+            cursor.pos,
+            const { scan::any_of(b"\n\r;/\"'") },
+        );
         cursor.skip_blanks();
         if cursor.at_statement_end() {
             return;
@@ -133,14 +131,11 @@ pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
 #[inline(always)]
 pub fn seek_statement(cursor: &mut Cursor) -> bool {
     // The usual way from one statement to the next.
-    let spaces = cursor
-        .rest()
-        .iter()
-        .take_while(|&&byte| byte == b' ' || byte == b'\t' || byte == b'\n');
-    cursor.pos += spaces.count();
+    cursor.pos = scan::past(cursor.text, cursor.pos, const { scan::any_of(b" \t\n") });
     is_name_start(cursor.peek()) || seek_past_comments(cursor)
 }
 
+#[inline(never)]
 fn seek_past_comments(cursor: &mut Cursor) -> bool {
     while cursor.pos < cursor.text.len() {
         cursor.skip_blanks();

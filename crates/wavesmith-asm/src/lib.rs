@@ -3,6 +3,7 @@
 //! One pass over the text appends bytes to sections, and leaves a gap or a fixup wherever a size
 //! or a value is not known yet. Layout then sizes the gaps, and fixups become bytes or relocations.
 
+mod ahead;
 mod amdgpu;
 mod assembler;
 mod contents;
@@ -16,6 +17,8 @@ mod layout;
 mod lex;
 mod listing;
 mod macros;
+mod memo;
+mod names;
 mod object;
 mod options;
 mod report;
@@ -63,6 +66,6 @@ pub fn assemble(
 ) -> Assembled {
     let mut assembler = Assembler::new(options, includes);
     assembler.start(name, source);
-    assembler.run();
+    assembler.run_with_helpers(source);
     assembler.finish()
 }

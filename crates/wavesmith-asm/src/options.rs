@@ -1,5 +1,7 @@
 //! What a caller can ask for, and how it supplies other files.
 
+use std::num::NonZeroUsize;
+
 use wavesmith_isa::Target;
 use wavesmith_object::OsAbi;
 
@@ -35,6 +37,8 @@ pub struct Options {
     pub text: TextOutput,
     /// Record where each statement came from and where its bytes went.
     pub statements: bool,
+    /// The most threads that a large source may use; when absent, one for each core.
+    pub threads: Option<NonZeroUsize>,
 }
 
 impl Default for Options {
@@ -58,6 +62,7 @@ impl Default for Options {
             deny_warnings: false,
             text: TextOutput::None,
             statements: false,
+            threads: Some(NonZeroUsize::MIN),
         }
     }
 }

@@ -15,6 +15,8 @@ const PATIENCE: usize = 1000;
 #[derive(Default)]
 pub struct Reports {
     pub failed: bool,
+    /// Counts every fault, even one that is allowed or was told before.
+    pub raised: usize,
     told: HashSet<(&'static str, Location)>,
     pub repeated: usize,
     weight: usize,
@@ -87,6 +89,7 @@ impl Assembler<'_> {
     ) {
         // A fault costs as much time as this much text does.
         self.spent += 256;
+        self.reports.raised += 1;
         let limit = self.options.limits.diagnostics;
         let Some(level) = self.level(&fault) else {
             return;

@@ -1,10 +1,12 @@
 //! The statement loop.
 
-use wavesmith_isa::{Family, Inst};
+use wavesmith_isa::{Family, Inst, RegisterCounts, Target};
 use wavesmith_text::{Cursor, Fault, Span, Value, is_name_start};
 
 use crate::fixups::{Fixup, FixupKind};
+use crate::memo::{Encoding, Key};
 use crate::sections::GapKind;
+use crate::source::Origin;
 use crate::symbols::{State, SymbolId};
 use crate::{Assembler, amdgpu, dwarf, expr, lex};
 
@@ -39,6 +41,9 @@ impl Assembler<'_> {
     fn statements(&mut self, cursor: &mut Cursor, inst: &mut Inst) {
         while !self.sources.switched && lex::seek_statement(cursor) {
             let start = cursor.pos;
+            if start >= self.ahead.stop && self.sources.frames.len() == 1 && self.take_run(cursor) {
+                continue;
+            }
             if let Err(fault) = self.statement(cursor, inst) {
                 self.recover(fault, start, cursor);
             }
@@ -88,18 +93,58 @@ impl Assembler<'_> {
         if first == b'.' {
             return self.directive(name, span, cursor);
         }
-        self.instruction(span, cursor, inst)
+        self.instruction(start, span, cursor, inst).map(drop)
+    }
+
+    /// Changes when an instruction involves more than its text, the target and constants.
+    #[inline]
+    pub fn entanglements(&self) -> (usize, usize) {
+        (self.exprs.len(), self.reports.raised)
     }
 
     #[inline(always)]
-    fn instruction(
+    pub fn instruction(
         &mut self,
+        start: usize,
         mnemonic: Span,
         cursor: &mut Cursor,
         inst: &mut Inst,
-    ) -> Result<(), Fault> {
+    ) -> Result<RegisterCounts, Fault> {
         let target = self.need_target(mnemonic)?;
-        if let Err(fault) = inst.parse(&target, mnemonic, cursor, self) {
+        let text = cursor.text;
+        let key = match self.sources.frames.len() {
+            // A listing needs the instruction itself.
+            _ if self.listing.active => None,
+            1 => self.memo.key_in_main_file(text, start),
+            _ => match self.sources.top().text.origin {
+                Origin::File(_) => Key::of_statement(text, start),
+                // A line with arguments seldom comes again with the same values.
+                Origin::Expansion { .. } => None,
+            },
+        };
+        if let Some(key) = &key
+            && let Some(known) = self.memo.recall(key, text, &target, self.symbols.revision)
+        {
+            cursor.pos = key.line_end;
+            self.before_instruction(known.registers, mnemonic);
+            known.append_to(self.sections.data());
+            return Ok(known.registers);
+        }
+        self.read_instruction(mnemonic, key, &target, cursor, inst)
+    }
+
+    #[inline(never)]
+    fn read_instruction(
+        &mut self,
+        mnemonic: Span,
+        key: Option<Key>,
+        target: &Target,
+        cursor: &mut Cursor,
+        inst: &mut Inst,
+    ) -> Result<RegisterCounts, Fault> {
+        let before = self.entanglements();
+        self.symbols.consulted = false;
+        if let Err(fault) = inst.parse(target, mnemonic, cursor, self) {
             return Err(self.suggest_macro(fault, mnemonic.of(cursor.text)));
         }
         lex::end_of_statement(cursor)?;
@@ -107,18 +152,32 @@ impl Assembler<'_> {
         if let Some(fixup) = &fixup {
             self.check_branch_target(fixup)?;
         }
-        amdgpu::instruction(self, inst, mnemonic);
-        if self.dwarf.watching {
-            dwarf::before_bytes(self, Some(mnemonic));
+        let registers = inst.register_counts();
+        if let Some(key) = key.filter(|key| key.end == cursor.pos)
+            && before == self.entanglements()
+            && let Some(encoding) = Encoding::new(inst.bytes(), registers)
+        {
+            let revision = self.symbols.consulted.then_some(self.symbols.revision);
+            self.memo
+                .keep(&key, cursor.text, target, revision, encoding);
         }
+        self.before_instruction(registers, mnemonic);
         if self.listing.active {
-            self.list_instruction(inst, &target, cursor.span_from(mnemonic.start as usize));
+            self.list_instruction(inst, target, cursor.span_from(mnemonic.start as usize));
         }
         match fixup {
             None => self.emit_bytes(inst.bytes()),
             Some(fixup) => self.emit_with_fixup(inst.bytes(), fixup, target.family()),
         }
-        Ok(())
+        Ok(registers)
+    }
+
+    #[inline(always)]
+    pub fn before_instruction(&mut self, registers: RegisterCounts, mnemonic: Span) {
+        amdgpu::instruction(self, registers, mnemonic);
+        if self.dwarf.watching {
+            dwarf::before_bytes(self, Some(mnemonic));
+        }
     }
 
     fn check_branch_target(&self, fixup: &wavesmith_isa::Fixup) -> Result<(), Fault> {

@@ -1,15 +1,13 @@
 //! The symbol table. Names are interned, so everything else holds a small number.
 
-use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, IndexMut};
 
 use foldhash::HashMap;
-use foldhash::fast::FixedState;
-use hashbrown::HashTable;
 use wavesmith_object::{Binding, Visibility, elf};
 use wavesmith_text::{ExprId, Fault, Span, Value};
 
 use crate::directives::Version;
+use crate::names::Names;
 use crate::sections::Place;
 use crate::source::Location;
 use crate::{Assembler, lex};
@@ -61,37 +59,19 @@ pub struct Symbol {
 pub struct Symbols {
     all: Vec<Symbol>,
     names: Vec<u8>,
-    by_name: HashTable<(Span, SymbolId)>,
+    by_name: Names,
     /// The latest and the next definition of each numeric label.
     numeric: HashMap<u64, [Option<SymbolId>; 2]>,
     unnamed: u32,
     pub versions: Vec<Version>,
     /// Changes whenever an expression that was evaluated might now give something else.
     pub epoch: u64,
-}
-
-#[inline]
-pub fn hash(name: &[u8]) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    hasher.write(name);
-    hasher.finish()
-}
-
-/// Names are short, so this beats a call of `memcmp`.
-#[inline(always)]
-pub fn same_name(a: &[u8], b: &[u8]) -> bool {
-    fn ends<const N: usize>(name: &[u8]) -> [Option<&[u8; N]>; 2] {
-        [name.first_chunk(), name.last_chunk()]
-    }
-    a.len() == b.len()
-        && match a.len() {
-            1..4 => [0, a.len() / 2, a.len() - 1]
-                .iter()
-                .all(|&at| a[at] == b[at]),
-            4..8 => ends::<4>(a) == ends(b),
-            8..=16 => ends::<8>(a) == ends(b),
-            _ => a == b,
-        }
+    /// Changes whenever a symbol that was a constant becomes something else.
+    pub revision: u64,
+    /// The part of those changes that the source itself has made.
+    pub reassignments: u64,
+    /// Set when an expression takes a constant's value.
+    pub consulted: bool,
 }
 
 impl Symbols {
@@ -117,10 +97,9 @@ impl Symbols {
         lex::lossy(self.name(id)).into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<SymbolId> {
-        let same = |(known, _): &(Span, _)| same_name(known.of(&self.names), name);
-        self.by_name.find(hash(name), same).map(|&(_, id)| id)
+        self.by_name.get(name, &self.names).map(SymbolId)
     }
 
     #[inline]
@@ -130,9 +109,7 @@ impl Symbols {
 
     fn insert(&mut self, name: &[u8]) -> SymbolId {
         let id = self.add(name);
-        let rehash = |(name, _): &(Span, _)| hash(name.of(&self.names));
-        let entry = (self.all[id.0 as usize].name, id);
-        self.by_name.insert_unique(hash(name), entry, rehash);
+        self.by_name.set(self[id].name, &self.names, id.0);
         id
     }
 
@@ -172,23 +149,20 @@ impl Symbols {
     /// Gives a symbol that no expression refers to a value, which may be changed again.
     #[inline]
     pub fn set_constant(&mut self, id: SymbolId, value: i64) {
+        self.revision += u64::from(self[id].state != State::Constant(value));
         self[id].state = State::Constant(value);
         self[id].redefinable = true;
     }
 
-    /// The symbol to give a new value to. Expressions that refer to the old value keep it.
-    #[inline]
+    /// A copy to give a new value to. Expressions that refer to the old value keep it.
+    #[cold]
     fn renew(&mut self, id: SymbolId) -> SymbolId {
-        if !self[id].referenced {
-            return id;
-        }
         let (new, mut copy) = (SymbolId(self.all.len() as u32), self[id].clone());
         copy.referenced = false;
         self.all.push(copy);
         self[id].temporary = true;
-        let hash = hash(self.name(id));
-        if let Some(entry) = self.by_name.find_mut(hash, |entry| entry.1 == id) {
-            entry.1 = new;
+        if self.find(self.name(id)) == Some(id) {
+            self.by_name.set(self[id].name, &self.names, new.0);
         }
         new
     }
@@ -232,13 +206,18 @@ impl IndexMut<SymbolId> for Symbols {
 
 impl Assembler<'_> {
     /// Gives the symbol named at `span` its meaning, or reports that it has one already.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, mut id: SymbolId, state: State, redefinable: bool, span: Span) {
         let symbol = &self.symbols[id];
         if symbol.state == State::Undefined {
             self.symbols.epoch += u64::from(symbol.referenced);
         } else if symbol.redefinable && (redefinable || matches!(state, State::Label(_))) {
-            id = self.symbols.renew(id);
+            let (is_referenced, changes) = (symbol.referenced, u64::from(symbol.state != state));
+            self.symbols.revision += changes;
+            self.symbols.reassignments += changes;
+            if is_referenced {
+                id = self.symbols.renew(id);
+            }
         } else {
             return self.report_redefinition(id, span);
         }

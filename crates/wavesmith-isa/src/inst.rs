@@ -56,6 +56,17 @@ pub struct RegisterCounts {
     pub sgprs: u16,
 }
 
+impl RegisterCounts {
+    #[inline]
+    pub fn union(self, other: RegisterCounts) -> RegisterCounts {
+        RegisterCounts {
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+            sgprs: self.sgprs.max(other.sgprs),
+        }
+    }
+}
+
 impl Inst {
     #[inline]
     pub fn bytes(&self) -> &[u8] {

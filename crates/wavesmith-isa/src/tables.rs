@@ -3,7 +3,7 @@
 use crate::constant::Element;
 use crate::operand::kind::{self, *};
 use crate::{Condition, Target};
-use wavesmith_text::hash::{bucket, hash_name, place};
+use wavesmith_text::hash::{bucket, hash_name, place, same_name};
 
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
 
@@ -21,7 +21,7 @@ impl NameIndex {
         let hash = hash_name(name);
         let seed = self.seeds[bucket(hash, self.seeds.len())];
         let index = usize::from(self.places[place(hash, seed, self.places.len())]);
-        (self.text.as_bytes()[self.range(index)] == *name).then_some(index)
+        same_name(&self.text.as_bytes()[self.range(index)], name).then_some(index)
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
 //! A position in source bytes. There is no token stream: parsers read bytes straight from here.
 
-use crate::{Fault, Span};
+use crate::{Fault, Span, scan};
 
 const NAME_START: u8 = 1;
 const NAME_PART: u8 = 2;
+const NAME_PARTS: scan::Class<6> = [*b"az", *b"?Z", *b"09", *b"__", *b"..", *b"$$"];
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -27,6 +28,13 @@ pub fn is_name_start(byte: u8) -> bool {
 #[inline]
 pub fn is_name_part(byte: u8) -> bool {
     CLASSES[usize::from(byte)] & NAME_PART != 0
+}
+
+/// Of the block comment that `text` starts with.
+#[cold]
+#[inline(never)]
+fn comment_length(text: &[u8]) -> Option<usize> {
+    Some(memchr::memmem::find(&text[2..], b"*/")? + 4)
 }
 
 /// Methods that take a token also take the blanks after it, so between calls the cursor stands on
@@ -59,26 +67,24 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips spaces, tabs and block comments.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blanks(&mut self) {
-        loop {
-            match self.peek() {
+        while let Some(&byte) = self.text.get(self.pos) {
+            match byte {
+                b'0'.. | b',' => return,
                 b' ' | b'\t' => self.pos += 1,
-                b'/' if self.peek_at(1) == b'*' && self.skip_block_comment() => {}
+                b'/' if self.peek_at(1) == b'*' => match comment_length(self.rest()) {
+                    Some(length) => self.pos += length,
+                    // An unterminated comment stays in place, for the parser to stumble on.
+                    None => return,
+                },
                 _ => return,
             }
         }
     }
 
-    /// An unterminated comment stays in place, for the parser to stumble on.
-    #[cold]
-    fn skip_block_comment(&mut self) -> bool {
-        let end = memchr::memmem::find(&self.text[self.pos + 2..], b"*/");
-        end.inspect(|end| self.pos += end + 4).is_some()
-    }
-
     /// Takes `count` bytes and the blanks after them.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, count: usize) {
         self.pos += count;
         self.skip_blanks();
@@ -94,7 +100,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -103,33 +109,37 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<(), Fault> {
         if self.eat(byte) {
             return Ok(());
         }
-        Err(self.expected(&format!("`{}`", char::from(byte))))
+        Err(self.missing(byte))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn missing(self, byte: u8) -> Fault {
+        self.expected(&format!("`{}`", char::from(byte)))
     }
 
     /// The name that comes next, or nothing; the cursor stays.
-    #[inline]
+    #[inline(always)]
     pub fn peek_name(&self) -> &'a [u8] {
-        let rest = self.rest();
         if !is_name_start(self.peek()) {
             return &[];
         }
-        let length = rest.iter().position(|&byte| !is_name_part(byte));
-        &rest[..length.unwrap_or(rest.len())]
+        &self.text[self.pos..scan::past(self.text, self.pos, NAME_PARTS)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Option<&'a [u8]> {
         let name = self.peek_name();
         self.advance(name.len());
         (!name.is_empty()).then_some(name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_name(&mut self, name: &str) -> bool {
         let found =
             self.rest().starts_with(name.as_bytes()) && !is_name_part(self.peek_at(name.len()));
@@ -140,7 +150,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes `name` and the punctuation after it, as in `offset:` or `abs(`, or neither.
-    #[inline]
+    #[inline(always)]
     pub fn eat_name_and(&mut self, name: &str, punctuation: u8) -> bool {
         let mut ahead = *self;
         let found = ahead.eat_name(name) && ahead.eat(punctuation);
@@ -180,5 +190,21 @@ impl<'a> Cursor<'a> {
             token => format!("`{}`", String::from_utf8_lossy(token)),
         };
         Fault::error("syntax", span, format!("expected {what}, found {found}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_runs_over_exactly_the_name_parts() {
+        for byte in 0..=255 {
+            let text = [b'a', byte];
+            assert_eq!(
+                Cursor::new(&text).peek_name().len() == 2,
+                is_name_part(byte)
+            );
+        }
     }
 }

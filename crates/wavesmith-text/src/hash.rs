@@ -36,3 +36,20 @@ pub fn bucket(hash: u64, count: usize) -> usize {
 pub fn place(hash: u64, seed: u16, count: usize) -> usize {
     ((hash ^ u64::from(seed)).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 40) as usize & (count - 1)
 }
+
+/// Names are short, so this beats a call of `memcmp`.
+#[inline(always)]
+pub fn same_name(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            2..4 => same_ends::<2>(a, b),
+            4..8 => same_ends::<4>(a, b),
+            8..16 => same_ends::<8>(a, b),
+            16..32 => same_ends::<16>(a, b),
+            32..64 => same_ends::<32>(a, b),
+            _ => a == b,
+        }
+}

@@ -5,6 +5,7 @@ mod expression;
 mod fault;
 pub mod hash;
 pub mod print;
+pub mod scan;
 mod suggest;
 
 pub use cursor::{Cursor, is_name_part, is_name_start};

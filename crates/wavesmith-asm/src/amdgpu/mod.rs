@@ -10,7 +10,7 @@ mod predefined;
 mod target;
 
 pub use functions::FUNCTIONS;
-pub use predefined::{instruction, is_provisional, start};
+pub use predefined::{counters_are_constants, instruction, is_provisional, start};
 
 use wavesmith_object::{OsAbi, pal};
 use wavesmith_text::{Cursor, Fault, Span};

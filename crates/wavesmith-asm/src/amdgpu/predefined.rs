@@ -1,6 +1,6 @@
 //! The symbols that describe the target, and those that count the registers used so far.
 
-use wavesmith_isa::{Features, Inst, RegisterCounts};
+use wavesmith_isa::{Features, RegisterCounts};
 use wavesmith_object::{OsAbi, resources};
 use wavesmith_text::{Fault, Span, Value};
 
@@ -106,8 +106,7 @@ pub fn start_kernel(asm: &mut Assembler) {
 
 /// Runs for every instruction, before its bytes are appended.
 #[inline]
-pub fn instruction(asm: &mut Assembler, inst: &Inst, mnemonic: Span) {
-    let used = inst.register_counts();
+pub fn instruction(asm: &mut Assembler, used: RegisterCounts, mnemonic: Span) {
     if let Some(ids) = asm.amdgpu.counters.next_free {
         for (file, count) in [used.vgprs, used.sgprs].into_iter().enumerate() {
             let symbol = &asm.symbols[ids[file]];
@@ -118,15 +117,20 @@ pub fn instruction(asm: &mut Assembler, inst: &Inst, mnemonic: Span) {
         }
     }
     if let Some(known) = asm.amdgpu.counters.kernel {
-        let raised = RegisterCounts {
-            vgprs: known.vgprs.max(used.vgprs),
-            agprs: known.agprs.max(used.agprs),
-            sgprs: known.sgprs.max(used.sgprs),
-        };
+        let raised = known.union(used);
         if raised != known {
             count_kernel(asm, raised);
         }
     }
+}
+
+/// Whether several instructions can be counted as one, with none of them at fault.
+pub fn counters_are_constants(asm: &Assembler) -> bool {
+    let is_constant = |&id: &SymbolId| {
+        !asm.symbols[id].temporary && matches!(asm.symbols[id].state, State::Constant(_))
+    };
+    let mut ids = asm.amdgpu.counters.next_free.iter().flatten();
+    ids.all(is_constant)
 }
 
 /// The source may have set the symbol to anything since the last instruction.

@@ -1,6 +1,7 @@
 //! Expressions. Constants fold as they are read; only what has no value yet becomes a node.
 
 mod evaluate;
+mod fold;
 mod number;
 mod operators;
 mod parse;
@@ -11,7 +12,7 @@ pub use number::{float_length, integer};
 pub use operators::{Binary, Function, Specifier, Unary};
 pub use print::print_name;
 
-use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Value};
+use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Span, Value};
 
 use crate::Assembler;
 use crate::symbols::SymbolId;
@@ -109,7 +110,7 @@ impl Assembler<'_> {
         Value::Deferred(self.exprs.add(Node::Symbol(symbol, specifier)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
         self.parse(cursor, Extent::Whole)
     }
@@ -142,26 +143,41 @@ impl Assembler<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn known(&mut self, cursor: &mut Cursor, stage: Stage) -> Result<i64, Fault> {
         let start = cursor.pos;
         match self.expression(cursor)? {
             Value::Constant(value) => Ok(value),
-            value => self
-                .number(value, stage)
-                .map_err(|why| self.explain(why, stage, cursor.span_from(start))),
+            value => self.known_late(value, stage, cursor.span_from(start)),
         }
     }
-}
 
-impl Expressions for Assembler<'_> {
-    #[inline]
-    fn parse(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
+    #[cold]
+    fn known_late(&mut self, value: Value, stage: Stage, span: Span) -> Result<i64, Fault> {
+        let number = self.number(value, stage);
+        number.map_err(|why| self.explain(why, stage, span))
+    }
+
+    #[inline(never)]
+    fn any_expression(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
         let start = cursor.pos;
         match self.parse_extent(cursor, extent)? {
             Value::Deferred(id) => self.settle(id, start, cursor, extent),
             constant => Ok(constant),
         }
+    }
+}
+
+impl Expressions for Assembler<'_> {
+    #[inline(always)]
+    fn parse(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
+        if extent == Extent::Whole
+            && self.options.limits.expression_depth >= fold::DEEPEST
+            && let Some(value) = fold::constant(cursor, &mut self.symbols)
+        {
+            return Ok(Value::Constant(value));
+        }
+        self.any_expression(cursor, extent)
     }
 
     fn print(&self, id: ExprId, out: &mut Vec<u8>) {

@@ -4,7 +4,7 @@ use wavesmith_isa::Target;
 use wavesmith_object::RelocationKind;
 use wavesmith_text::Cursor;
 
-use crate::amdgpu;
+use crate::{amdgpu, lex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unary {
@@ -53,8 +53,12 @@ impl Binary {
     /// The operator at the cursor, and how tightly it binds: GNU's order, not C's.
     #[inline(always)]
     pub fn at(cursor: &Cursor) -> Option<(Binary, u8)> {
-        let second = || cursor.peek_at(1);
-        Some(match cursor.peek() {
+        static STARTS: [bool; 256] = lex::byte_set(b"+-*/%^|&=!<>");
+        let (first, second) = (cursor.peek(), || cursor.peek_at(1));
+        if !STARTS[usize::from(first)] {
+            return None;
+        }
+        Some(match first {
             b'+' => (Binary::Add, 4),
             b'-' => (Binary::Subtract, 4),
             b'*' => (Binary::Multiply, 6),

@@ -3,7 +3,7 @@
 use rustc_apfloat::{Float, ieee::Double};
 use wavesmith_text::{Cursor, ExprId, Extent, Fault, Span, Value, is_name_start};
 
-use super::{Binary, Function, Node, Specifier, Stage, Unary, Unresolved, number};
+use super::{Binary, Function, Node, Specifier, Stage, Unary, Unresolved, fold, number};
 use crate::symbols::{State, SymbolId};
 use crate::{Assembler, lex};
 
@@ -11,7 +11,6 @@ use crate::{Assembler, lex};
 const DEEPEST: usize = 2048;
 
 impl Assembler<'_> {
-    #[inline]
     pub(super) fn parse_extent(
         &mut self,
         cursor: &mut Cursor,
@@ -54,21 +53,23 @@ impl Assembler<'_> {
     }
 
     /// Applies to `left` the operators that bind at least as tightly as `least`.
-    #[inline]
     fn operations(
         &mut self,
         cursor: &mut Cursor,
         mut left: Value,
         least: u8,
     ) -> Result<Value, Fault> {
-        while let Some((operator, binding)) = Binary::at(cursor)
+        let mut next = Binary::at(cursor);
+        while let Some((operator, binding)) = next
             && binding >= least
         {
             let start = cursor.pos;
             cursor.advance(operator.spelling().len());
             let mut right = self.primary(cursor)?;
-            if Binary::at(cursor).is_some_and(|(_, next)| next > binding) {
-                right = self.tighter(cursor, right, binding + 1)?;
+            next = Binary::at(cursor);
+            if next.is_some_and(|(_, next)| next > binding) {
+                right = self.operations(cursor, right, binding + 1)?;
+                next = Binary::at(cursor);
             }
             if matches!(operator, Binary::ShiftLeft | Binary::ShiftRight)
                 && let Value::Constant(count @ (..0 | 64..)) = right
@@ -83,11 +84,6 @@ impl Assembler<'_> {
         Ok(left)
     }
 
-    #[inline(never)]
-    fn tighter(&mut self, cursor: &mut Cursor, left: Value, least: u8) -> Result<Value, Fault> {
-        self.operations(cursor, left, least)
-    }
-
     #[cold]
     fn report_shift(&mut self, count: i64, span: Span) {
         let message = format!("a shift by {count} wraps to a shift by {}", count & 63);
@@ -95,31 +91,10 @@ impl Assembler<'_> {
         self.report_fault(fault.with_help("values have 64 bits: shift by 0 to 63"));
     }
 
-    #[inline(always)]
     fn primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
-        let first = cursor.peek();
-        if first.is_ascii_digit() {
-            if let Some(value) = number::short_integer(cursor) {
-                return Ok(Value::Constant(value));
-            }
-        } else if is_name_start(first) {
-            let name = cursor.peek_name();
-            if let Some(id) = self.symbols.find(name)
-                && let State::Constant(value) = self.symbols[id].state
-            {
-                let mut after = *cursor;
-                after.advance(name.len());
-                if !matches!(after.peek(), b'(' | b'@') {
-                    *cursor = after;
-                    return Ok(Value::Constant(value));
-                }
-            }
+        if let Some(value) = fold::plain_operand(cursor, &mut self.symbols) {
+            return Ok(Value::Constant(value));
         }
-        self.any_primary(cursor)
-    }
-
-    #[inline(never)]
-    fn any_primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
         let unary = match cursor.peek() {
             b'(' => return self.nested(cursor, |asm, cursor| asm.group(cursor, b')')),
             b'[' => return self.nested(cursor, |asm, cursor| asm.group(cursor, b']')),
@@ -233,6 +208,7 @@ impl Assembler<'_> {
             b"." if !quoted => self.dot(),
             _ => self.symbols.intern(name),
         };
+        self.symbols.consulted = true;
         match (self.symbols[symbol].state, specifier) {
             (State::Constant(value), None) => Ok(Value::Constant(value)),
             (State::Constant(_), Some(_)) => {

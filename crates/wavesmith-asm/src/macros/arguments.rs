@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use wavesmith_text::print::Print;
-use wavesmith_text::{Cursor, Fault, Span, is_name_part};
+use wavesmith_text::{Cursor, Fault, Span, is_name_part, scan};
 
 use super::Macro;
+use super::template::{SHORT_PIECE, append};
 use crate::{Assembler, lex};
 
 #[derive(Default)]
@@ -20,9 +21,10 @@ impl Arguments {
         self.ranges.len()
     }
 
+    /// The bytes of all arguments, and where this one is in them.
     #[inline]
-    pub fn get(&self, index: usize) -> &[u8] {
-        &self.bytes[self.ranges[index].clone().unwrap_or_default()]
+    pub fn get(&self, index: usize) -> (&[u8], Range<usize>) {
+        (&self.bytes, self.ranges[index].clone().unwrap_or_default())
     }
 
     pub fn of_each_byte(bytes: &[u8]) -> Arguments {
@@ -73,7 +75,7 @@ fn comment_length(cursor: &Cursor) -> Option<usize> {
 pub fn plain(cursor: &mut Cursor, keep_quotes: bool, out: &mut Vec<u8>) -> Result<bool, Fault> {
     let (start, mut depth, mut given) = (cursor.pos, 0usize, false);
     loop {
-        let run = ordinary_run(cursor.rest());
+        let run = ordinary_run(cursor);
         out.extend_from_slice(run);
         cursor.pos += run.len();
         given |= !run.is_empty();
@@ -132,15 +134,15 @@ pub fn plain(cursor: &mut Cursor, keep_quotes: bool, out: &mut Vec<u8>) -> Resul
     }
 }
 
-/// The bytes at the start that are copied whatever follows: names, numbers and plain operators.
-#[inline]
-fn ordinary_run(text: &[u8]) -> &[u8] {
-    static ORDINARY: [bool; 256] =
-        lex::byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$@?[]:+-*");
-    let mut run = &text[..text
-        .iter()
-        .take_while(|&&byte| ORDINARY[usize::from(byte)])
-        .count()];
+/// The bytes at the cursor that are copied whatever follows: names, numbers and plain operators.
+#[inline(always)]
+fn ordinary_run<'t>(cursor: &Cursor<'t>) -> &'t [u8] {
+    // Letters, digits and `:?@[]_$*+-`.
+    const ORDINARY: scan::Class<8> = [
+        *b"az", *b"?[", *b"0:", *b"]]", *b"__", *b"$$", *b"*+", *b"--",
+    ];
+    let end = scan::past(cursor.text, cursor.pos, ORDINARY);
+    let mut run = cursor.text.get(cursor.pos..end).unwrap_or_default();
     // An operator at the end also takes the blanks after it.
     if let [before @ .., b'+' | b'-' | b'*'] = run {
         run = before;
@@ -260,6 +262,20 @@ impl Assembler<'_> {
                     _ => return Err(too_many(definition, cursor.span_from(start))),
                 }
             };
+            // Most arguments are one ordinary run.
+            let end = start + ordinary_run(cursor).len();
+            if let Some(&after @ (b',' | b'\n')) = cursor.text.get(end)
+                && end > start
+                && !named
+                && !by_position.variadic
+            {
+                let offset = arguments.bytes.len();
+                append(&mut arguments.bytes, cursor.text, start..end);
+                arguments.ranges[position] = Some(offset..offset + end - start);
+                (cursor.pos, more, position) = (end, after == b',', position + 1);
+                cursor.eat(b',');
+                continue;
+            }
             let index = match keyword(cursor) {
                 Some(name) => {
                     named = true;
@@ -292,6 +308,8 @@ impl Assembler<'_> {
                 *range = Some(start..arguments.bytes.len());
             }
         }
+        // Lets the last argument be copied as a short piece too.
+        arguments.bytes.extend_from_slice(&[0; SHORT_PIECE]);
         Ok(())
     }
 }

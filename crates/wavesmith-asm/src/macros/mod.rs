@@ -10,10 +10,11 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hashbrown::HashTable;
+use wavesmith_text::hash::same_name;
 use wavesmith_text::{Cursor, Fault, Span};
 
+use crate::names::hash;
 use crate::source::{FrameKind, Location, Text};
-use crate::symbols::{hash, same_name};
 use crate::{Assembler, lex};
 use arguments::Arguments;
 use template::{Counters, Dialect, Template};
@@ -43,8 +44,7 @@ pub struct Macros<'a> {
     /// Purged ones stay, for diagnostics to name; each with how often it was invoked.
     all: Vec<(Rc<Macro<'a>>, u64)>,
     by_name: HashTable<(Box<[u8]>, u32)>,
-    /// A bit for each name, which spares most mnemonics the look-up.
-    filter: [u64; 32],
+    pub filter: Filter,
     invocations: u64,
     /// Under `.altmacro`.
     pub alternate: bool,
@@ -54,11 +54,28 @@ pub struct Macros<'a> {
     spare_texts: Vec<Rc<Text<'a>>>,
 }
 
-#[inline]
-fn filter_bit(name: &[u8]) -> (usize, u64) {
-    let byte = |at: usize| usize::from(name.get(at).copied().unwrap_or(0));
-    let key = name.len() * 67 + byte(name.len() / 2) * 13 + byte(name.len().wrapping_sub(1));
-    (key / 64 % 32, 1 << (key % 64))
+/// A bit for each macro's name, which spares most mnemonics the look-up.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Filter([u64; 32]);
+
+impl Filter {
+    #[inline]
+    fn bit(name: &[u8]) -> (usize, u64) {
+        let byte = |at: usize| usize::from(name.get(at).copied().unwrap_or(0));
+        let key = name.len() * 67 + byte(name.len() / 2) * 13 + byte(name.len().wrapping_sub(1));
+        (key / 64 % 32, 1 << (key % 64))
+    }
+
+    fn add(&mut self, name: &[u8]) {
+        let (word, bit) = Filter::bit(name);
+        self.0[word] |= bit;
+    }
+
+    #[inline]
+    pub fn may_hold(&self, name: &[u8]) -> bool {
+        let (word, bit) = Filter::bit(name);
+        self.0[word] & bit != 0
+    }
 }
 
 impl<'a> Macros<'a> {
@@ -68,11 +85,7 @@ impl<'a> Macros<'a> {
 
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<u32> {
-        if self.all.is_empty() {
-            return None;
-        }
-        let (word, bit) = filter_bit(name);
-        if self.filter[word] & bit == 0 || self.disabled {
+        if self.all.is_empty() || !self.filter.may_hold(name) || self.disabled {
             return None;
         }
         self.look_up(name)
@@ -159,8 +172,7 @@ impl<'a> Assembler<'a> {
         let entry = (name.into(), macros.all.len() as u32);
         (macros.by_name).insert_unique(hash(name), entry, |(name, _)| hash(name));
         macros.all.push((Rc::new(definition), 0));
-        let (word, bit) = filter_bit(name);
-        macros.filter[word] |= bit;
+        macros.filter.add(name);
         self.check_entries(span)
     }
 
@@ -177,6 +189,7 @@ impl<'a> Assembler<'a> {
         Err(fault.suggesting(name, self.macros.names()))
     }
 
+    #[inline(never)]
     pub fn invoke(&mut self, index: u32, call: Span, cursor: &mut Cursor) -> Result<(), Fault> {
         self.check_depth(call)?;
         let (definition, count) = self.macros.all[index as usize].clone();

@@ -12,6 +12,8 @@ use super::EXPANSION_COST;
 use crate::source::{Mark, Origin, Text};
 use crate::{Assembler, lex};
 
+pub const SHORT_PIECE: usize = 32;
+
 #[derive(Clone, Copy)]
 pub struct Dialect {
     /// `.altmacro`: a parameter needs no backslash, and `&` joins it to what follows.
@@ -42,6 +44,20 @@ pub struct Template(Vec<(Span, Slot)>);
 fn word_end(text: &[u8], from: usize) -> usize {
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
     from + text[from..].iter().take_while(in_word).count()
+}
+
+/// A copy of fixed size needs no call, so a short piece is copied with what follows it.
+#[inline(always)]
+pub fn append(out: &mut Vec<u8>, bytes: &[u8], range: Range<usize>) {
+    let (rest, length) = (&bytes[range.start..], range.end - range.start);
+    match rest.first_chunk::<SHORT_PIECE>() {
+        Some(chunk) if length <= SHORT_PIECE => {
+            let end = out.len() + length;
+            out.extend_from_slice(chunk);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&rest[..length]),
+    }
 }
 
 impl Template {
@@ -101,7 +117,7 @@ impl<'a> Assembler<'a> {
         &mut self,
         template: &Template,
         body: &Rc<Text<'a>>,
-        argument: impl Fn(usize) -> &'v [u8],
+        argument: impl Fn(usize) -> (&'v [u8], Range<usize>),
         counters: Counters,
         call: Span,
     ) -> Result<(Rc<Text<'a>>, Range<usize>), Fault> {
@@ -125,15 +141,23 @@ impl<'a> Assembler<'a> {
         marks.clear();
         // One expansion gets an eighth of the limit, so that doubling arguments stay in memory.
         let most = (self.options.limits.expansion / 8).min(1 << 30) as usize;
+        let body_bytes = &*body.bytes;
         for &(literal, slot) in &template.0 {
             marks.push(Mark {
                 at: out.len() as u32,
                 from: literal.start,
                 length: literal.end - literal.start,
             });
-            out.extend_from_slice(literal.of(&body.bytes));
+            append(
+                out,
+                body_bytes,
+                literal.start as usize..literal.end as usize,
+            );
             match slot {
-                Slot::Argument(index) => out.extend_from_slice(argument(index as usize)),
+                Slot::Argument(index) => {
+                    let (bytes, range) = argument(index as usize);
+                    append(out, bytes, range);
+                }
                 Slot::Invocations => out.decimal(counters.invocations as i64),
                 Slot::Count => out.decimal(counters.count as i64),
                 Slot::Nothing => {}

@@ -6,6 +6,7 @@
 //! on purpose: `BLESS=1` rewrites them.
 
 mod describe;
+mod fast_paths;
 mod robustness;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,91 @@
+//! Expressions of numbers and constants alone, which nearly all are, in one loop.
+//!
+//! This gives up on anything else, and on anything that needs a diagnostic. The parser then reads
+//! the expression from its start.
+
+use wavesmith_text::{Cursor, is_name_start};
+
+use super::{Binary, number};
+use crate::symbols::{State, Symbols};
+
+/// The most operators and parentheses that can wait for their right-hand side.
+pub const DEEPEST: usize = 8;
+/// An open parenthesis waits like an operator that binds least of all.
+const PARENTHESIS: u8 = 0;
+const UNARY: u8 = u8::MAX;
+
+/// Takes a plain number or the name of a constant.
+#[inline(always)]
+pub fn plain_operand(cursor: &mut Cursor, symbols: &mut Symbols) -> Option<i64> {
+    let first = cursor.peek();
+    if first.is_ascii_digit() {
+        return number::short_integer(cursor);
+    }
+    if !is_name_start(first) {
+        return None;
+    }
+    let name = cursor.peek_name();
+    let State::Constant(value) = symbols[symbols.find(name)?].state else {
+        return None;
+    };
+    let mut after = *cursor;
+    after.advance(name.len());
+    if matches!(after.peek(), b'(' | b'@') {
+        return None;
+    }
+    (*cursor, symbols.consulted) = (after, true);
+    Some(value)
+}
+
+/// Takes a whole expression, or nothing.
+#[inline(never)]
+pub fn constant(start: &mut Cursor, symbols: &mut Symbols) -> Option<i64> {
+    let mut cursor = *start;
+    let mut operand = plain_operand(&mut cursor, symbols);
+    if operand.is_some() && Binary::at(&cursor).is_none() {
+        start.pos = cursor.pos;
+        return operand;
+    }
+    // Each with its left-hand side and how tightly it binds.
+    let (mut waiting, mut count) = ([(0, Binary::Add, PARENTHESIS); DEEPEST], 0);
+    loop {
+        let Some(mut value) = operand else {
+            *waiting.get_mut(count)? = match cursor.peek() {
+                b'(' => (0, Binary::Add, PARENTHESIS),
+                b'-' => (0, Binary::Subtract, UNARY),
+                b'~' => (-1, Binary::Xor, UNARY),
+                _ => return None,
+            };
+            count += 1;
+            cursor.advance(1);
+            operand = plain_operand(&mut cursor, symbols);
+            continue;
+        };
+        loop {
+            let next = Binary::at(&cursor);
+            let least = next.map_or(PARENTHESIS + 1, |(_, binding)| binding);
+            while let Some(&(left, operator, binding)) = waiting.get(count.wrapping_sub(1))
+                && binding >= least
+            {
+                value = match operator {
+                    Binary::ShiftLeft | Binary::ShiftRight if !(0..64).contains(&value) => None,
+                    _ => operator.apply(left, value),
+                }?;
+                count -= 1;
+            }
+            if let Some((operator, binding)) = next {
+                *waiting.get_mut(count)? = (value, operator, binding);
+                count += 1;
+                cursor.advance(operator.spelling().len());
+                operand = plain_operand(&mut cursor, symbols);
+                break;
+            }
+            if count == 0 {
+                start.pos = cursor.pos;
+                return Some(value);
+            }
+            cursor.eat(b')').then_some(())?;
+            count -= 1;
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The memo of encodings, the helper threads and the folding of constants, against the general paths.
+
+use std::num::NonZeroUsize;
+
+use fastrand::Rng;
+use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Traps, assemble};
+use wavesmith_isa::Target;
+
+const NAMES: [&str; 4] = ["a", "size", "vgprValuC", "a_name_of_over_sixteen_bytes"];
+const OPERATORS: [&str; 20] = [
+    "||", "&&", "==", "!=", "<>", "<", "<=", ">", ">=", "+", "-", "|", "!", "^", "&", "*", "<<",
+    ">>", "/", "%",
+];
+/// `N` stands for a name, `D` for a digit and `#` for the number of the line.
+const SOUND_LINES: &[&str] = &[
+    "v_mov_b32 vD, vD",
+    "V_MOV_B32 v[N], N",
+    "v_add_f32 v[N+D], s[N], vD",
+    "v_fma_f32 vD, -|v[N]|, s[N/1], v[max(N, D)]",
+    "s_mov_b32 sD, 0xD000D",
+    "s_mov_b32 s1, ';'",
+    "s_mov_b32 s1, /* ; */ D",
+    "s_mov_b32 s1, /*\n*/ D",
+    "s_mov_b32 s1, \"quoted;name\"",
+    "s_mov_b32 s1, late+D",
+    "s_mov_b32 s1, variable",
+    "s_mov_b32 s1, .amdgcn.next_free_vgpr",
+    "s_mov_b32 s1, .-1b",
+    "s_mov_b32 s1, 0<<6D",
+    "s_waitcnt vmcnt(N) lgkmcnt(D)",
+    "ds_read_b32 vD, v1 offset:N*4",
+    "v_sqrt_f64 v[0:1], 0.D",
+    "s_branch 1b",
+    "s_cbranch_scc0 1f",
+    "1:",
+    "label#: v_nop",
+    "\"v_nop\"",
+    "N = D",
+    ".set N, D",
+    ".set .amdgcn.next_free_vgpr, D",
+    ".long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr",
+    ".macro v_nop\n s_nop D\n.endm\nv_nop\n.purgem v_nop",
+    "v_nop",
+    ".rept 3\n v_mov_b32 v[N], D\n N = (N + 1) % 8\n.endr",
+    ".if N & 1\n v_mov_b32 v1, v1\n.endif",
+    "/*\nv_mov_b32 vD, vD\n*/",
+    ".data\nv_nop\n.text",
+    ".loc 1 #",
+];
+const FAULTY_LINES: [&str; 5] = [
+    "v_nop\"",
+    "v_mov_b32 v[N-4], v1",
+    "s_mov_b64 s[N:N+1], 0",
+    "v_mov_b32 v1, v1 /",
+    "v_nop\x0c",
+];
+const ENDINGS: [&str; 7] = ["\n", "\n", "\n\t", "\r\n", "\r", " ; a/b\n", " // c;\r\n"];
+
+fn pick<'t>(rng: &mut Rng, choices: &[&'t str]) -> &'t str {
+    choices[rng.usize(..choices.len())]
+}
+
+/// Listing statements turns the memo and the threads off, and a low limit on depth turns folding off.
+fn same_both_ways(source: &str) -> Assembled {
+    let fast = Options {
+        target: Some(Target::parse("gfx90a").unwrap()),
+        traps: Traps::Warn,
+        threads: NonZeroUsize::new(3),
+        ..Options::default()
+    };
+    let general = Options {
+        statements: true,
+        limits: Limits {
+            expression_depth: 7,
+            ..Limits::default()
+        },
+        ..fast.clone()
+    };
+    let [fast, general] = [fast, general]
+        .map(|options| assemble("in.s", source.as_bytes(), &options, &mut NoIncludes));
+    let told = |result: &Assembled| format!("{:?}", result.diagnostics);
+    let shown = &source[..source.len().min(2000)];
+    assert!(told(&fast) == told(&general), "{shown}");
+    assert!(fast.object == general.object, "{shown}");
+    fast
+}
+
+fn program(rng: &mut Rng, lines: &[&str], count: usize) -> String {
+    let mut source = NAMES.map(|name| format!("{name} = 2\n")).concat();
+    source += ".file 1 \"k.c\"\nvariable = late\n\"quoted;name\" = 3\n1:\n";
+    for number in 1..=count {
+        let name = pick(rng, &NAMES);
+        for character in pick(rng, lines).chars() {
+            match character {
+                'N' => source += name,
+                'D' => source.push(rng.digit(8)),
+                '#' => source += &number.to_string(),
+                _ => source.push(character),
+            }
+        }
+        source += pick(rng, &ENDINGS);
+        if number == count / 2 {
+            source += "late = 7\n";
+        }
+    }
+    source + "1:"
+}
+
+#[test]
+fn remembered_instructions_are_those_read_afresh() {
+    for seed in 0..12 {
+        let rng = &mut Rng::with_seed(seed);
+        let result = same_both_ways(&program(rng, SOUND_LINES, 1500));
+        assert!(result.object.is_some(), "{:?}", result.diagnostics);
+        let mixed = [SOUND_LINES, &FAULTY_LINES].concat();
+        assert!(same_both_ways(&program(rng, &mixed, 500)).has_errors());
+    }
+}
+
+/// Long comments make a file large enough for threads. What helpers assume changes half way.
+#[test]
+fn threads_change_nothing() {
+    let is_calm = |line: &&str| !line.contains("N = ") && !line.contains(".set N");
+    let calm = Vec::from_iter(SOUND_LINES.iter().copied().filter(is_calm));
+    let calm = Vec::from_iter(calm.into_iter().filter(|line| !line.starts_with(".macro")));
+    let changes = [
+        "",
+        "size = 5",
+        ".macro v_nop\n s_nop 1\n.endm",
+        ".set .amdgcn.next_free_vgpr, unknown\nv_mov_b32 v1, v1\nv_mov_b32 v2, v2",
+        "v_mov_b32 v300, 0",
+        ".end",
+    ];
+    for (change, seed) in changes.into_iter().zip(0..) {
+        let source = program(&mut Rng::with_seed(seed), &calm, 12_000)
+            .replace("a/b", &"a/b ".repeat(250))
+            .replace("late = 7", &format!("late = 7\n{change}"));
+        assert!(source.len() > 3 << 19);
+        assert_eq!(same_both_ways(&source).has_errors(), seed >= 3, "{change}");
+    }
+}
+
+#[test]
+fn a_memo_that_fills_up_stays_right() {
+    let source = ".rept 3\nn = 0\n.rept 3000\n.altmacro\nmove %n\nn = n + 1\n.endr\n.endr";
+    let source = format!(".macro move value\ns_mov_b32 s1, \\value\n.endm\n{source}");
+    assert!(same_both_ways(&source).object.is_some());
+}
+
+fn expression(rng: &mut Rng, depth: u32) -> String {
+    let operand = |rng: &mut Rng| match rng.u32(..if depth == 0 { 4 } else { 6 }) {
+        0 => rng.u32(..70).to_string(),
+        1 => format!("{:#x}", rng.u64(..) >> rng.u32(..64)),
+        2 => pick(rng, &NAMES).into(),
+        3 => format!(
+            "{}{}",
+            pick(rng, &["-", "~", "- ~", "!", "+"]),
+            rng.u32(..9)
+        ),
+        4 => format!("({})", expression(rng, depth - 1)),
+        _ => format!("-( {} )", expression(rng, depth - 1)),
+    };
+    let mut text = operand(rng);
+    for _ in 0..rng.u32(..4) {
+        let blank = pick(rng, &["", " ", " /**/ "]);
+        text += &format!("{blank}{} {}", pick(rng, &OPERATORS), operand(rng));
+    }
+    text
+}
+
+#[test]
+fn folded_constants_are_those_the_parser_gives() {
+    let rng = &mut Rng::with_seed(1);
+    let mut sound = 0;
+    for _ in 0..5_000 {
+        let mut text = expression(rng, 2);
+        if rng.u32(..8) == 0 {
+            text.remove(rng.usize(..text.len()));
+        }
+        let values = NAMES.map(|name| format!("{name} = {}\n", rng.i32(-9..9)));
+        let result = same_both_ways(&format!("{}.quad {text}", values.concat()));
+        sound += usize::from(result.object.is_some());
+    }
+    assert!(sound > 3_500, "only {sound} expressions had a value");
+}

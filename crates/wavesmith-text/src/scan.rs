@@ -1,0 +1,90 @@
+//! Finding bytes sixteen at a time, where they are too near to pay for a call of `memchr`.
+
+use wide::u8x16;
+
+const WIDTH: usize = 16;
+
+/// A set of bytes, as inclusive ranges. It must be a constant for the scans to be fast.
+pub type Class<const N: usize> = [[u8; 2]; N];
+
+/// The class of just these bytes.
+pub const fn any_of<const N: usize>(bytes: &[u8; N]) -> Class<N> {
+    let (mut class, mut index) = ([[0; 2]; N], 0);
+    while index < N {
+        class[index] = [bytes[index]; 2];
+        index += 1;
+    }
+    class
+}
+
+/// The position of the first byte from `from` on that is not in `class`, or the text's length.
+#[inline(always)]
+pub fn past<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> usize {
+    first(text, from, |chunk| members(chunk, class) ^ 0xffff)
+}
+
+/// The position of the first byte from `from` on that is in `class`, or the text's length.
+#[inline(always)]
+pub fn next<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> usize {
+    first(text, from, |chunk| members(chunk, class))
+}
+
+#[inline(always)]
+fn first(text: &[u8], from: usize, stops: impl Fn([u8; WIDTH]) -> u32) -> usize {
+    let mut at = from;
+    while let Some(chunk) = text.get(at..).and_then(<[u8]>::first_chunk) {
+        match stops(*chunk) {
+            0 => at += WIDTH,
+            marks => return at + marks.trailing_zeros() as usize,
+        }
+    }
+    let at = at.min(text.len());
+    let last = text.last_chunk().copied().unwrap_or_else(|| padded(text));
+    let marks = (stops(last) | 1 << WIDTH) >> (WIDTH - (text.len() - at));
+    at + marks.trailing_zeros() as usize
+}
+
+#[cold]
+#[inline(never)]
+fn padded(text: &[u8]) -> [u8; WIDTH] {
+    let mut chunk = [0; WIDTH];
+    chunk[WIDTH - text.len()..].copy_from_slice(text);
+    chunk
+}
+
+/// A bit for each byte that is in `class`.
+#[inline(always)]
+fn members<const N: usize>(chunk: [u8; WIDTH], class: Class<N>) -> u32 {
+    let (bytes, mut found) = (u8x16::from_array(chunk), u8x16::splat(0));
+    for [low, high] in class {
+        found |= if low == high {
+            bytes.simd_eq(u8x16::splat(low))
+        } else {
+            let past_low = bytes - u8x16::splat(low);
+            past_low.min(u8x16::splat(high - low)).simd_eq(past_low)
+        };
+    }
+    found.to_bitmask()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_byte_at_a_time() {
+        let class = [*b"az", *b"__", *b"09"];
+        let is_member = |byte: &u8| matches!(byte, b'a'..=b'z' | b'_' | b'0'..=b'9');
+        for (length, filler) in (1..36).flat_map(|length| b"z_-".map(|byte| (length, byte))) {
+            for (at, byte) in (0..length).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+                let mut text = vec![filler; length];
+                text[at] = byte;
+                for from in [0, at, length, length + 1] {
+                    let first = |wanted| (from..length).find(|&at| is_member(&text[at]) == wanted);
+                    assert_eq!(past(&text, from, class), first(false).unwrap_or(length));
+                    assert_eq!(next(&text, from, class), first(true).unwrap_or(length));
+                }
+            }
+        }
+    }
+}
