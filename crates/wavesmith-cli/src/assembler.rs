@@ -8,12 +8,24 @@ use crate::failure::Failure;
 use crate::files;
 use crate::report::{self, Reporter};
 
-#[derive(Default)]
 pub struct Assembler {
     pub options: Options,
     pub include_directories: Vec<PathBuf>,
     /// Also look for includes beside the file that names them.
     pub include_beside: bool,
+}
+
+impl Default for Assembler {
+    fn default() -> Assembler {
+        Assembler {
+            options: Options {
+                threads: None,
+                ..Options::default()
+            },
+            include_directories: Vec::new(),
+            include_beside: false,
+        }
+    }
 }
 
 /// What a job has to say, held back until it is that job's turn.

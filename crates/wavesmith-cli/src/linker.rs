@@ -47,11 +47,15 @@ impl Linker {
         let stored = members.iter().filter(|member| member.assembled.is_none());
         let paths: Vec<&Path> = stored.map(|member| &*member.path).collect();
         files::refuse_overwriting(paths.iter().copied(), [output])?;
-        let contents = parallel::map(&paths, self.threads, |path| files::read(path));
+        let contents = parallel::map(&paths, self.threads, |path| {
+            files::read_one_of(path, paths.len())
+        });
         let Some(contents) = all_good(contents, reporter) else {
             return Ok(false);
         };
-        let named: Vec<_> = paths.iter().zip(&contents).collect();
+        // The process ends after the link, which undoes all mappings faster than dropping each.
+        let contents = &*contents.leak();
+        let named: Vec<_> = paths.iter().zip(contents).collect();
         let objects = parallel::map(&named, self.threads, |&(path, bytes)| {
             Object::read_with_limit(bytes, self.max_decompressed).map_err(|mut error| {
                 error.message = format!("`{}`: {}", path.display(), error.message);

@@ -10,6 +10,8 @@ use crate::failure::Failure;
 
 /// Below this, copying is cheaper than setting up and tearing down a mapping.
 const MAP_FROM: u64 = 256 << 10;
+/// Half of what Linux allows a process by default.
+const MOST_MAPPINGS: usize = 32_000;
 /// Ends the reading of a stream that has no end. Offsets in a source are 32 bits wide.
 const MAX_STREAM: u64 = u32::MAX as u64;
 
@@ -42,25 +44,32 @@ impl std::ops::Deref for Contents {
 
 /// The bytes of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Result<Contents, Failure> {
-    read_with(path, MmapOptions::new().populate())
+    read_with(path, MmapOptions::new().populate(), MAP_FROM)
+}
+
+/// As `read`, for one of `count` files that are held together. A copy would then need fresh memory,
+/// which costs more than a mapping.
+pub fn read_one_of(path: &Path, count: usize) -> Result<Contents, Failure> {
+    let map_from = if count <= MOST_MAPPINGS { 1 } else { MAP_FROM };
+    read_with(path, MmapOptions::new().populate(), map_from)
 }
 
 /// As `read`, for a file of which little may be needed: pages are loaded as they are touched.
 pub fn read_lazily(path: &Path) -> Result<Contents, Failure> {
-    read_with(path, &MmapOptions::new())
+    read_with(path, &MmapOptions::new(), MAP_FROM)
 }
 
-fn read_with(path: &Path, mapping: &MmapOptions) -> Result<Contents, Failure> {
+fn read_with(path: &Path, mapping: &MmapOptions, map_from: u64) -> Result<Contents, Failure> {
     let contents = match super::is_stream(path) {
         true => copy(io::stdin().lock(), 0),
-        false => File::open(path).and_then(|file| read_file(file, mapping)),
+        false => File::open(path).and_then(|file| read_file(file, mapping, map_from)),
     };
     contents.map_err(|error| Failure::unreadable(path, &error))
 }
 
-fn read_file(file: File, mapping: &MmapOptions) -> io::Result<Contents> {
+fn read_file(file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Contents> {
     let size = file.metadata()?.len();
-    if size >= MAP_FROM {
+    if size >= map_from {
         // SAFETY: the mapping is private and only read. It rests on the input not being rewritten
         // during the run, as in every compiler; our own outputs are renamed into place.
         if let Ok(mapped) = unsafe { mapping.map_copy_read_only(&file) } {

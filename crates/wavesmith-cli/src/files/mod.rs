@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
-pub use input::{Contents, read, read_lazily};
+pub use input::{Contents, read, read_lazily, read_one_of};
 pub use output::{Draft, print, write, write_with};
 
 /// Whether `path` stands for standard input or output.

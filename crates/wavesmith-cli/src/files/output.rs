@@ -87,11 +87,24 @@ impl Draft {
 
     pub fn commit(mut self) -> io::Result<()> {
         if let Some(output) = &self.output {
-            fs::rename(&self.path, output)?;
+            replace(&self.path, output)?;
         }
         self.output = None;
         Ok(())
     }
+}
+
+fn replace(draft: &Path, output: &Path) -> io::Result<()> {
+    // ext4 starts writing to the disk when a rename replaces a file, which takes longer than
+    // assembling a small kernel does. An exchange is as atomic, and leaves that for later.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, draft, CWD, output, RenameFlags::EXCHANGE).is_ok() {
+            return fs::remove_file(draft);
+        }
+    }
+    fs::rename(draft, output)
 }
 
 impl Drop for Draft {

@@ -1,5 +1,6 @@
 //! The flags of `wavesmith as`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use wavesmith_asm::{Limits, Options, TextOutput};
@@ -124,6 +125,11 @@ impl Flags {
             allow: self.allow.clone(),
             deny_warnings: self.deny_warnings,
             statements: self.listing,
+            // Several sources keep the threads busy already.
+            threads: match self.inputs.len() {
+                1 => self.linking.jobs,
+                _ => Some(NonZeroUsize::MIN),
+            },
             text: if self.expand {
                 TextOutput::Expanded
             } else {

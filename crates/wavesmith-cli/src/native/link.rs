@@ -31,7 +31,7 @@ pub struct Flags {
 pub struct Linking {
     /// Threads to use [default: one for each core]
     #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
     /// Add a build ID: fast, md5, sha1, uuid or 0xHEX
     #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "sha1")]
     #[arg(value_parser = |kind: &str| linker::build_id(kind).map_err(|it| format!("expected {it}")))]
