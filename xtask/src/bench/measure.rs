@@ -36,19 +36,28 @@ impl Job {
     }
 }
 
+/// A job is run again and again until its turn has lasted this long.
+const TURN: Duration = Duration::from_millis(300);
+/// No further round starts after this long.
+const PATIENCE: Duration = Duration::from_secs(20);
+
 /// The median time of each job. They take turns, so that a change in the machine's load falls on
-/// all alike, for at least `runs` rounds and two seconds.
-pub fn median_seconds<const N: usize>(jobs: [&Job; N], runs: usize) -> Result<[f64; N]> {
+/// all alike.
+pub fn median_seconds<const N: usize>(jobs: [&Job; N], rounds: usize) -> Result<[f64; N]> {
     let mut samples = jobs.map(|_| Vec::new());
     let start = Instant::now();
-    while samples[0].len() < runs || start.elapsed() < Duration::from_secs(2) {
+    for _ in (0..rounds).take_while(|_| start.elapsed() < PATIENCE) {
         for (job, samples) in jobs.iter().zip(&mut samples) {
+            let turn = Instant::now();
             samples.push(job.seconds()?);
+            while turn.elapsed() < TURN {
+                samples.push(job.seconds()?);
+            }
         }
     }
     Ok(samples.map(|mut samples| {
         samples.sort_by(f64::total_cmp);
-        samples[samples.len() / 2]
+        samples[samples.len() / 2].midpoint(samples[(samples.len() - 1) / 2])
     }))
 }
 

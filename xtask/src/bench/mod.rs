@@ -1,34 +1,40 @@
 //! The benchmark: whole processes against LLVM's, side by side, with the outputs checked equal.
 
+mod chart;
+mod figures;
 mod measure;
 pub mod rocsparse;
 mod sources;
 mod workloads;
 
-use crate::tools::{SameObject, Wavesmith};
-use anyhow::{Result, ensure};
+use crate::tools::{SameObject, Wavesmith, in_project};
+use anyhow::{Context, Result, ensure};
+use figures::{GROWTH_SCALE, Row};
 use measure::{Cores, median_seconds};
 use regex_lite::Regex;
+use std::fs;
 use std::path::Path;
 use workloads::{WORKLOADS, Workload};
 
-/// The most that time and memory may grow when a workload is `GROWTH_SCALE` times the size.
-const GROWTH_LIMIT: f64 = 12.0;
-const GROWTH_SCALE: usize = 10;
-/// The most memory to use, as a share of llvm-mc's.
-const MEMORY_LIMIT: f64 = 1.0 / 3.0;
+const PAGE: &str = "docs/performance.md";
+const CHART: &str = "docs/performance.svg";
+/// What stands around the figures on the page.
+const MARKS: [&str; 2] = ["<!-- figures -->\n", "<!-- end of figures -->\n"];
 
 #[derive(clap::Args)]
 pub struct Options {
     /// A pattern for the names of the workloads to run
     #[arg(default_value = "", hide_default_value = true, value_name = "REGEX")]
     workloads: Regex,
-    /// The least number of timed runs of each command
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
-    runs: u16,
+    /// How many turns each command takes; a turn repeats a short command
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
     /// Leave out the runs at ten times the size
     #[arg(long)]
     no_growth: bool,
+    /// Also rewrite the figures and the chart of docs/performance.md
+    #[arg(long, conflicts_with_all = ["workloads", "no_growth"])]
+    write_docs: bool,
     #[command(flatten)]
     wavesmith: Wavesmith,
     #[command(flatten)]
@@ -46,83 +52,78 @@ pub fn run(options: &Options) -> Result<()> {
         WORKLOADS.map(|workload| workload.name).join(", ")
     );
     let (wavesmith, cores) = (options.wavesmith.path()?, Cores::find()?);
-    println!(
-        "| workload | against | LLVM | Wavesmith | two cores | one core | peak memory, of LLVM's | time, memory at 10× size | targets |"
-    );
-    println!("{}|", "| --- ".repeat(9));
-    let mut failed = 0;
-    for workload in chosen {
-        match row(workload, &wavesmith, &cores, options) {
-            Ok(cells) => println!(
-                "| {} | {} | {} |",
-                workload.name,
-                workload.against,
-                cells.join(" | ")
-            ),
-            Err(error) => {
-                eprintln!("{}: {error:#}", workload.name);
-                failed += 1;
+    print!("{}", figures::HEADING);
+    let mut rows = Vec::new();
+    for workload in &chosen {
+        match measure(workload, &wavesmith, &cores, options) {
+            Ok(row) => {
+                print!("{row}");
+                rows.push(row);
             }
+            Err(error) => eprintln!("{}: {error:#}", workload.name),
         }
     }
+    let footing = figures::footing(fs::metadata(&wavesmith)?.len())?;
+    print!("{footing}");
+    let failed = chosen.len() - rows.len();
     ensure!(failed == 0, "{failed} workloads could not be measured");
+    if options.write_docs {
+        write_docs(&rows, &footing)?;
+    }
     Ok(())
 }
 
-fn row(
-    workload: &Workload,
+fn measure(
+    workload: &'static Workload,
     wavesmith: &Path,
     cores: &Cores,
     options: &Options,
-) -> Result<Vec<String>> {
-    let runs = options.runs.into();
+) -> Result<Row> {
+    let rounds = options.rounds.into();
     cores.confine_to(2)?;
     let contest = workload.prepare(wavesmith, 1)?;
     // These first runs also warm the caches.
-    let (our_memory, their_memory) = (contest.ours.megabytes()?, contest.llvm.megabytes()?);
+    let megabytes = [contest.ours.megabytes()?, contest.llvm.megabytes()?];
     let differences = options.same_object.differences(&contest.outputs)?;
     ensure!(differences.is_empty(), "{}", differences[0]);
 
-    let jobs = [&contest.ours, &contest.llvm];
-    cores.confine_to(1)?;
-    let on_one = median_seconds(jobs, runs)?;
-    cores.confine_to(2)?;
-    let on_two = median_seconds(jobs, runs)?;
+    let time_on = |count| {
+        cores.confine_to(count)?;
+        median_seconds([&contest.ours, &contest.llvm], rounds)
+    };
+    let [goal_on_two, goal_on_one] = workload.goals;
+    let on_two = goal_on_two.is_some() || goal_on_one.is_none();
+    let seconds = [
+        on_two.then(|| time_on(2)).transpose()?,
+        goal_on_one.map(|_| time_on(1)).transpose()?,
+    ];
 
-    let mut cells = [on_two[1], on_two[0]]
-        .map(|seconds| format!("{:.1} ms", seconds * 1e3))
-        .to_vec();
-    let mut missed = Vec::new();
-    let speeds = [("two cores", on_two), ("one core", on_one)];
-    for ((name, [ours, theirs]), goal) in speeds.into_iter().zip(workload.goals) {
-        let ratio = theirs / ours;
-        let aim = goal
-            .map(|goal| format!(" (target {goal})"))
-            .unwrap_or_default();
-        cells.push(format!("{ratio:.1}×{aim}"));
-        missed.extend(goal.filter(|&goal| ratio < goal).map(|_| name));
-    }
-    let share = our_memory / their_memory;
-    cells.push(format!(
-        "{our_memory:.0} of {their_memory:.0} MB, {:.0}%",
-        share * 100.0
-    ));
-    if workload.against.contains("llvm-") && share >= MEMORY_LIMIT {
-        missed.push("memory");
-    }
-    if options.no_growth {
-        cells.push("not measured".into());
-    } else {
+    let growth = || -> Result<_> {
+        cores.confine_to(2)?;
         let large = workload.prepare(wavesmith, GROWTH_SCALE)?.ours;
-        let memory = large.megabytes()? / our_memory;
-        let [before, after] = median_seconds([&contest.ours, &large], runs)?;
-        std::fs::remove_dir_all(large.folder)?;
-        cells.push(format!("{:.1}×, {memory:.1}×", after / before));
-        missed.extend((memory.max(after / before) > GROWTH_LIMIT).then_some("growth"));
-    }
-    cells.push(match missed.is_empty() {
-        true => "met".into(),
-        false => format!("missed: {}", missed.join(", ")),
-    });
-    Ok(cells)
+        let memory = large.megabytes()? / megabytes[0];
+        let [before, after] = median_seconds([&contest.ours, &large], rounds)?;
+        fs::remove_dir_all(large.folder)?;
+        Ok([after / before, memory])
+    };
+    Ok(Row {
+        workload,
+        seconds,
+        megabytes,
+        growth: (!options.no_growth).then(growth).transpose()?,
+    })
+}
+
+fn write_docs(rows: &[Row], footing: &str) -> Result<()> {
+    let page = fs::read_to_string(in_project(PAGE))?;
+    let [opening, closing] = MARKS;
+    let around = page.split_once(opening).zip(page.split_once(closing));
+    let ((before, _), (_, after)) =
+        around.context("the page has lost the marks for its figures")?;
+    let (heading, table) = (figures::HEADING, rows.iter().map(Row::to_string));
+    let table = String::from_iter(table);
+    let chart = "![How many times as fast as LLVM each workload runs](performance.svg)";
+    let page = format!("{before}{opening}{chart}\n\n{heading}{table}{footing}{closing}{after}");
+    fs::write(in_project(PAGE), page)?;
+    Ok(fs::write(in_project(CHART), chart::svg(rows))?)
 }

@@ -3,6 +3,7 @@
 use crate::objects::{compile, standalone_kernels};
 use anyhow::Result;
 use regex_lite::{Captures, Regex};
+use std::collections::HashMap;
 
 /// Names for ranges of registers, as kernel generators give them: a file, a name and its base.
 const REGISTER_NAMES: [(&str, &str, u32); 8] = [
@@ -45,8 +46,10 @@ pub fn symbolic(flat: &str) -> Result<String> {
     let mut text = REGISTER_NAMES
         .map(|(_, name, base)| format!(".set {name}, {base}\n"))
         .concat();
+    let mut rewritten = HashMap::new();
     for (line, comment) in flat.lines().zip(COMMENTS.iter().cycle()) {
-        text += &format!("{:50} // {comment}\n", register.replace_all(line, by_name));
+        let line = (rewritten.entry(line)).or_insert_with(|| register.replace_all(line, by_name));
+        text += &format!("{line:50} // {comment}\n");
     }
     Ok(text)
 }

@@ -6,6 +6,7 @@ use crate::config::Config;
 use crate::tools::{CLANG, LLD, LLVM_MC, TRIPLE, work_folder};
 use anyhow::Result;
 use regex_lite::Regex;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -24,12 +25,18 @@ pub struct Workload {
     prepare: fn(&Site) -> Result<Contest>,
 }
 
-pub const WORKLOADS: [Workload; 10] = [
+pub const WORKLOADS: [Workload; 11] = [
     Workload {
         name: "flat-gfx90a",
         against: "llvm-mc",
         goals: [Some(50.0), Some(35.0)],
         prepare: |site| site.flat("gfx90a"),
+    },
+    Workload {
+        name: "distinct",
+        against: "llvm-mc",
+        goals: [None, None],
+        prepare: |site| site.distinct(),
     },
     Workload {
         name: "flat-gfx906",
@@ -150,6 +157,14 @@ impl Site<'_> {
             gpu,
             &rocsparse::instructions(gpu, FLAT_INSTRUCTIONS)?.repeat(self.scale),
         )
+    }
+
+    /// The flat workload with no line twice, which shows the speed that owes nothing to repeats.
+    fn distinct(&self) -> Result<Contest> {
+        let flat = rocsparse::instructions("gfx90a", FLAT_INSTRUCTIONS)?;
+        let mut seen = HashSet::new();
+        let lines = flat.split_inclusive('\n').filter(|&line| seen.insert(line));
+        self.one_file("gfx90a", &String::from_iter(lines).repeat(self.scale))
     }
 
     fn compiled(&self, gpu: &str) -> Result<Contest> {
