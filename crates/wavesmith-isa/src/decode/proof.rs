@@ -5,7 +5,7 @@ use crate::Target;
 use crate::inst::Inst;
 use crate::operand::{LITERAL64_CODE, Operand, kind};
 use crate::parse::Mnemonic;
-use crate::tables::{Codec, Layout, Role, Syntax, Words, rule, variant};
+use crate::tables::{Codec, Layout, Role, Syntax, rule, variant};
 use wavesmith_text::{Cursor, Literals, Severity, Span};
 
 /// How much of the assembler has to run.
@@ -59,18 +59,11 @@ impl Inst {
             variant: printed_variant(self.layout()),
             span: Span::default(),
         };
-        // Bytes past the instruction are whatever followed it, where encoding leaves zeros.
-        let size = self.size;
-        let words: Words = std::array::from_fn(|at| {
-            if at < usize::from(size / 4) {
-                self.words[at]
-            } else {
-                0
-            }
-        });
+        let (words, size) = (self.words, self.size);
         let mut literals = Literals::default();
         let result = self.choose(mnemonic, target, &mut literals, 0);
-        result.is_ok() && literals.reported.is_empty() && self.size == size && self.words == words
+        let differs = |at: usize| at < usize::from(size / 4) && words[at] != self.words[at];
+        result.is_ok() && literals.reported.is_empty() && self.size == size && !(0..8).any(differs)
     }
 
     fn prove_by_text(&self, target: &Target) -> Result<(), Reason> {
