@@ -211,7 +211,8 @@ impl<'a> Resolver<'a, '_> {
             opcode,
             fixed: self.fixed_bits(&operands)?,
             words: self.encoding.bits / 32,
-            is_preferred: self.halves || self.form.traits.contains(&"preferred"),
+            is_preferred: self.halves && self.has("true16")?
+                || self.form.traits.contains(&"preferred"),
         })
     }
 

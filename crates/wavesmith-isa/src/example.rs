@@ -17,7 +17,26 @@ pub fn examples(target: &Target) -> impl Iterator<Item = Result<String, String>>
         let shown = forms
             .enumerate()
             .filter(move |(index, form)| form.name() == name || *index == 0);
-        shown.map(move |(_, form)| Example { name, form, target }.build())
+        shown.flat_map(move |(_, form)| {
+            let build = |accumulates| {
+                Example {
+                    name,
+                    form,
+                    target,
+                    accumulates,
+                }
+                .build()
+            };
+            // Registers that must be of one file cannot change it one at a time.
+            let is_tied = form.layout().has(rule::SAME_FILE)
+                && form
+                    .layout()
+                    .slots()
+                    .filter(|slot| slot.accepts_any(kind::AGPR))
+                    .count()
+                    > 1;
+            std::iter::once(build(false)).chain(is_tied.then(|| build(true)))
+        })
     })
 }
 
@@ -25,6 +44,8 @@ struct Example<'a> {
     name: &'a str,
     form: Form,
     target: &'a Target,
+    /// Whether to start from accumulation registers.
+    accumulates: bool,
 }
 
 /// What to write for each slot, in its place; empty for nothing.
@@ -82,6 +103,8 @@ impl Example<'_> {
     fn choices(&self, index: usize, slot: &Slot, layout: &Layout) -> Vec<String> {
         if slot.has(Slot::IMPLIED) {
             return vec![String::new()];
+        } else if self.accumulates && slot.accepts_any(kind::AGPR) {
+            return vec![tuple("a", vector_index(index), slot.dwords)];
         } else if slot.codec == Codec::Source {
             return source_choices(index, slot, self.form.variants() & variant::DUAL_Y != 0);
         } else if slot.codec == Codec::Inlaid {
@@ -89,8 +112,10 @@ impl Example<'_> {
         }
         let is_gfx12 = self.target.has(Features::GFX12);
         let values: &[i64] = match slot.role {
+            Role::Cache if self.accumulates => &[1],
             Role::Cache if is_gfx12 => &[1, 0x11, 0x12, 0x31, 0x32, 0x71, 0x72],
-            Role::Cache => &[1, 2, 3, 6, 7, 10, 11],
+            Role::Cache if self.target.has(Features::GFX10) => &[1, 2, 3, 6, 7],
+            Role::Cache => &[1, 2, 3, 10, 11],
             Role::Dim if layout.has(rule::MULTISAMPLE) => &[6],
             Role::DppCtrl if layout.has(rule::WIDE_DPP) => &[0x151],
             Role::DppCtrl => &[0x103],

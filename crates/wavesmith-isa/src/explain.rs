@@ -14,11 +14,10 @@ fn homes(has: impl Fn(&Target) -> bool) -> Vec<String> {
     let gpus = Processor::all()
         .iter()
         .filter(|gpu| gpu.machine != 0 && !gpu.is_generic());
-    let has = |gpu: &'static Processor| has(&Target::new(gpu));
+    let (with, without): (Vec<_>, Vec<_>) = gpus.partition(|gpu| has(&Target::new(gpu)));
     let mut names: Vec<String> = Vec::new();
-    for gpu in gpus.clone().filter(|gpu| has(gpu)) {
-        let all =
-            |same: &dyn Fn(&Processor) -> bool| gpus.clone().filter(|other| same(other)).all(has);
+    for gpu in with {
+        let all = |same: &dyn Fn(&Processor) -> bool| !without.iter().any(|other| same(other));
         let name = match () {
             _ if all(&|other| other.version[0] == gpu.version[0]) => {
                 format!("gfx{}", gpu.version[0])
