@@ -10,6 +10,7 @@ mod item;
 mod layout;
 mod names;
 mod operands;
+mod slot;
 mod table;
 mod targets;
 
