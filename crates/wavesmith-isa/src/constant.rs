@@ -18,6 +18,8 @@ pub(crate) enum Element {
     Pkbf16,
     /// Two halves; an inline float stands for both.
     Twin,
+    /// Two halves, with no inline constants.
+    Raw,
     B32,
     Pkf32,
     B64,
@@ -60,14 +62,14 @@ impl Element {
 
     fn component_bits(self) -> u32 {
         match self {
-            Element::Pki16 | Element::Pkf16 | Element::Pkbf16 | Element::Twin => 16,
+            Element::Pki16 | Element::Pkf16 | Element::Pkbf16 | Element::Twin | Element::Raw => 16,
             _ => self.bits(),
         }
     }
 
     fn format(self) -> Format {
         match self {
-            Element::F16 | Element::Pkf16 | Element::Twin => Format::Half,
+            Element::F16 | Element::Pkf16 | Element::Twin | Element::Raw => Format::Half,
             Element::Bf16 | Element::Pkbf16 => Format::Brain,
             Element::B64 | Element::F64 => Format::Double,
             _ => Format::Single,
@@ -87,6 +89,7 @@ pub(crate) fn fits(value: i64, bits: u32) -> bool {
 /// The code of the inline constant that has these bits.
 pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Option<u16> {
     let (signed, mut bits) = match element {
+        Element::Raw => return None,
         Element::F16 | Element::Bf16 => (i64::from(value as i16), u64::from(value as u16)),
         Element::B64 | Element::F64 => (value, value as u64),
         _ => (i64::from(value as i32), u64::from(value as u32)),
@@ -202,10 +205,11 @@ pub(crate) fn encode(
     let mut loss = None;
     if element.bits() < 64 {
         if operand.is(kind::FLOAT) {
-            if element == Element::I16 {
+            // LLVM judges the range of every 16-bit type as a half's.
+            if element.bits() == 16 {
                 narrow(value, Format::Half).ok_or(Misfit::FloatRange)?;
-                loss = Some(Loss::FloatInShortInteger);
             }
+            loss = (element == Element::I16).then_some(Loss::FloatInShortInteger);
             value = narrow(value, element.format()).ok_or(Misfit::FloatRange)?;
         }
     } else if inline(value).is_none() {
@@ -325,8 +329,8 @@ fn widen(
     } else {
         !fits(value, 32)
     };
-    let passes_for_inline = operand.is(kind::LIT64) && (-16..=64).contains(&value);
-    if needs_whole && !is_whole && !is_halved && has_literal64 && !passes_for_inline {
+    let is_overlooked = operand.is(kind::LIT64) && is_short;
+    if needs_whole && !is_whole && !is_halved && has_literal64 && !is_overlooked {
         return Err(Misfit::TooWide);
     }
     Ok((value, loss))
@@ -372,6 +376,7 @@ pub(crate) fn print(operand: &Operand, slot: &Slot, out: &mut Vec<u8>) {
         return out.push(b')');
     }
     match (operand.code, slot.element) {
+        (_, Element::Raw) if (-16..=64).contains(&(value as i32)) => out.decimal(value as i32),
         (code @ 128..=192, _) => out.decimal(code - 128),
         (code @ 193..=208, _) => out.decimal(192 - i32::from(code)),
         (248, Element::B64 | Element::F64) => out.text("0.15915494309189532"),

@@ -1,6 +1,6 @@
 //! Puts placed operands into their fields.
 
-use crate::constant::{self, Loss};
+use crate::constant::{self, Element, Loss};
 use crate::inst::Inst;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
 use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, rule};
@@ -92,7 +92,10 @@ impl Inst {
         report: Report,
     ) {
         let operand = &mut self.operands[index];
-        if operand.kind == kind::SMALL && slot.codec == Codec::Source {
+        if operand.kind == kind::SMALL
+            && slot.codec == Codec::Source
+            && slot.element != Element::Raw
+        {
             operand.code = constant::small_code(operand.value);
         } else if operand.is(kind::CONSTANT | kind::SYMBOL) {
             settle_constant(operand, slot, layout, target, report);
@@ -144,7 +147,9 @@ impl Inst {
         let operand = &mut self.operands[index];
         if operand.is(kind::SYMBOL) {
             return;
-        } else if slot.codec == Codec::Branch && operand.is(kind::FLOAT) {
+        } else if operand.is(kind::FLOAT)
+            && (slot.codec == Codec::Branch || slot.has(Slot::OPTIONAL))
+        {
             operand.value = 0;
         }
         if slot.default != 0 {
@@ -191,10 +196,10 @@ impl Inst {
         if !layout.has(rule::LITERAL) {
             return Ok(());
         }
-        if let Some(fault) = second_literal(counted, Severity::Error) {
+        if let Some(fault) = second_literal(counted, layout, Severity::Error) {
             return Err(fault);
         }
-        second_literal(literals, Severity::Trap)
+        second_literal(literals, layout, Severity::Trap)
             .into_iter()
             .for_each(report);
         let (bits, word) = (
@@ -210,13 +215,20 @@ impl Inst {
 
 fn second_literal<'a>(
     mut literals: impl Iterator<Item = (&'static Slot, &'a Operand)>,
+    layout: &Layout,
     severity: Severity,
 ) -> Option<Fault> {
+    // In vector instructions LLVM tells -1 from 0xffffffff.
+    let identity =
+        |slot: &Slot, operand: &Operand| match layout.has(rule::BUS) && slot.element.bits() < 64 {
+            true => operand.value as u64,
+            false => constant::literal_bits(operand, slot),
+        };
     let (first_slot, first) = literals.next()?;
     let (_, other) = literals.find(|(slot, other)| {
         first.is(kind::SYMBOL)
             || other.is(kind::SYMBOL)
-            || constant::literal_bits(other, slot) != constant::literal_bits(first, first_slot)
+            || identity(slot, other) != identity(first_slot, first)
     })?;
     let message = "an instruction has room for one literal, and this is a second";
     Some(Fault::new(severity, "literal", other.span, message).with_label(first.span, "the first"))

@@ -67,6 +67,11 @@ fn refusal_by_value(
         {
             return Some(Refusal::Kind);
         }
+        Codec::Number
+            if slot.role == Role::Imm && slot.has(Slot::OPTIONAL) && operand.is(kind::FLOAT) =>
+        {
+            value << 1 == 0
+        }
         Codec::Branch => constant::fits(value, 16) || operand.is(kind::FLOAT) && value << 1 == 0,
         // LLVM reads any other number as 0 or 1.
         Codec::Number if slot.role == Role::Fi => {

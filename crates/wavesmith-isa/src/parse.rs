@@ -128,6 +128,13 @@ impl<E: Expressions> Reader<'_, '_, E> {
             self.cursor
                 .expected("the second half of a dual instruction")
         })?;
+        if span.of(self.cursor.text).iter().any(u8::is_ascii_uppercase) {
+            return Err(Fault::error(
+                "dual-pair",
+                span,
+                "the second half must be written in lower case",
+            ));
+        }
         self.mnemonic = Mnemonic::read(self.cursor.text, span, self.target)?.0;
         self.first = split;
         self.operands(inst)?;
@@ -212,6 +219,7 @@ impl<E: Expressions> Reader<'_, '_, E> {
         let role = match KEYWORD_INDEX.find(word).map(|index| KEYWORDS[index]) {
             Some(Keyword::Register(_))
                 if word == b"scc"
+                    && !self.target.has(Features::GFX12)
                     && self.takes_word(Role::Cache, position)
                     && self.layout.slot_for(Role::Cache).is_some() =>
             {

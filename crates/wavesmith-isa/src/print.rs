@@ -113,6 +113,8 @@ impl Inst {
             }
             let entries = (1 << slot.dwords) - 1;
             (value, default) = (value & entries, default & entries);
+        } else if slot.role == Role::Bitop3 {
+            value &= 0xff;
         } else if slot.role == Role::Fi {
             value = i64::from(matches!(value as u32, 1 | 0xea) || slot.min == 1);
         } else if slot.role == Role::Cache {
