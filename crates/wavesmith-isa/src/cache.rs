@@ -1,6 +1,6 @@
 //! The cache policy: several words that LLVM treats as one modifier, in any order.
 
-use crate::tables::{Layout, rule};
+use crate::tables::{Layout, Role, rule};
 use crate::{Features, Target, explain, modifier};
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Expressions, Fault};
@@ -65,6 +65,12 @@ fn words(target: &Target, is_scalar: bool) -> &'static [(&'static str, i64)] {
         _ if target.has(Features::GFX90A) => &[("glc", GLC), ("slc", SLC), ("scc", SCC)],
         _ => &[("glc", GLC), ("slc", SLC)],
     }
+}
+
+/// Whether `scc` is read as a cache word, right or wrong, and not as the register.
+pub(crate) fn has_scc(layout: &Layout, target: &Target) -> bool {
+    let is_renamed = target.has(Features::GFX942) && !layout.has(rule::SMEM);
+    !is_renamed && !target.has(Features::GFX12) && layout.slot_for(Role::Cache).is_some()
 }
 
 fn bit_of(word: &[u8], target: &Target, is_scalar: bool) -> Option<i64> {

@@ -5,7 +5,7 @@ use crate::operand::{Operand, kind};
 use crate::tables::{
     Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
 };
-use crate::{Features, Target, explain, modifier, number, register};
+use crate::{Features, Target, cache, explain, modifier, number, register};
 use wavesmith_text::{Cursor, Expressions, Fault, Span};
 
 pub(crate) const SUFFIXES: [(&str, u16); 5] = [
@@ -219,9 +219,8 @@ impl<E: Expressions> Reader<'_, '_, E> {
         let role = match KEYWORD_INDEX.find(word).map(|index| KEYWORDS[index]) {
             Some(Keyword::Register(_))
                 if word == b"scc"
-                    && !self.target.has(Features::GFX12)
-                    && self.takes_word(Role::Cache, position)
-                    && self.layout.slot_for(Role::Cache).is_some() =>
+                    && cache::has_scc(self.layout, self.target)
+                    && self.takes_word(Role::Cache, position) =>
             {
                 Role::Cache
             }
@@ -262,7 +261,7 @@ impl<E: Expressions> Reader<'_, '_, E> {
                     self.target,
                 ));
             }
-            None if after.peek() == b':' && !word.is_empty() => {
+            _ if after.peek() == b':' && !word.is_empty() => {
                 let message = "LLVM reads a symbol before `::` as a modifier";
                 return Err(Fault::error("syntax", self.cursor.token_span(), message)
                     .with_help("put it in parentheses"));
