@@ -19,6 +19,8 @@ const MOST_ENTRIES: usize = 1 << 17;
 /// How much text is kept, for each entry, before the memo starts afresh.
 const TEXT_PER_ENTRY: usize = 64;
 const SOURCE_PER_ENTRY: usize = 128;
+/// A memo of up to this size stays in the processor's cache.
+const CACHED_ENTRIES: usize = 1 << 11;
 const LINES_AHEAD: usize = 64;
 const LONGEST_TEXT: usize = u8::MAX as usize;
 
@@ -130,6 +132,9 @@ impl Memo {
     /// [`Key::of_statement`] for the main file, whose statements are asked for in order.
     #[inline(always)]
     pub fn key_in_main_file(&mut self, source: &[u8], start: usize) -> Option<Key> {
+        if self.entries.len() <= CACHED_ENTRIES {
+            return Key::of_statement(source, start);
+        }
         while let Some(&key) = self.ahead.front() {
             if key.start > start {
                 return Key::of_statement(source, start);
@@ -177,24 +182,24 @@ impl Memo {
         key.hash as usize & self.entries.len().wrapping_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry_of(&self, key: &Key, source: &[u8]) -> Option<&Entry> {
         let entry = self.entries.get(self.place(key))?;
         let text = || &self.texts[entry.start as usize..][..entry.length.into()];
         (entry.tag == key.tag() && same_name(text(), key.text(source))).then_some(entry)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn recall(
         &self,
         key: &Key,
         source: &[u8],
         target: &Target,
         revision: u64,
-    ) -> Option<Encoding> {
+    ) -> Option<&Encoding> {
         let entry = self.entry_of(key, source)?;
         let holds = entry.revision == ANY_REVISION || u64::from(entry.revision) == revision;
-        (holds && self.target.as_ref() == Some(target)).then_some(entry.encoding)
+        (holds && self.target.as_ref() == Some(target)).then_some(&entry.encoding)
     }
 
     /// `revision` is given if the text names a constant.

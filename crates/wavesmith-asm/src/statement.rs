@@ -123,7 +123,7 @@ impl Assembler<'_> {
             },
         };
         if let Some(key) = &key
-            && let Some(known) = self.memo.recall(key, text, &target, self.symbols.revision)
+            && let Some(&known) = self.memo.recall(key, text, &target, self.symbols.revision)
         {
             cursor.pos = key.line_end;
             self.before_instruction(known.registers, mnemonic);

@@ -11,6 +11,9 @@ use crate::failure::{Failure, Outcome};
 use crate::report::Reporter;
 use crate::{files, parallel};
 
+/// How many inputs a thread compares with the output at a time.
+const PATHS_PER_CHECK: usize = 64;
+
 pub struct Linker {
     pub options: Options,
     pub threads: Option<NonZeroUsize>,
@@ -46,7 +49,10 @@ impl Linker {
     pub fn run(&self, members: &[Member], output: &Path, reporter: &Reporter) -> Outcome {
         let stored = members.iter().filter(|member| member.assembled.is_none());
         let paths: Vec<&Path> = stored.map(|member| &*member.path).collect();
-        files::refuse_overwriting(paths.iter().copied(), [output])?;
+        let groups = Vec::from_iter(paths.chunks(PATHS_PER_CHECK));
+        let check = |group: &&[&Path]| files::refuse_overwriting(group.iter().copied(), [output]);
+        let checked = parallel::map(&groups, self.threads, check);
+        checked.into_iter().collect::<Result<(), _>>()?;
         let contents = parallel::map(&paths, self.threads, |path| {
             files::read_one_of(path, paths.len())
         });

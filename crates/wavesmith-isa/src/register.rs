@@ -4,6 +4,7 @@ use crate::number;
 use crate::operand::{Operand, VECTOR_CODE, kind};
 use crate::tables::{KEYWORD_INDEX, KEYWORDS, Keyword, NAMED_REGISTERS, NamedRegister};
 use crate::{Features, Target, explain};
+use std::hint::select_unpredictable;
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Expressions, Fault, Span, is_name_part};
 
@@ -50,6 +51,53 @@ impl File {
 /// Takes `v1`, `v1.h`, `s[2:3]` and the like, or nothing if something else comes next.
 #[inline(always)]
 pub(crate) fn parse_numbered(
+    cursor: &mut Cursor,
+    target: &Target,
+    expressions: &mut impl Expressions,
+    operand: &mut Operand,
+) -> Result<bool, Fault> {
+    if let Some((register, length)) = as_printed(cursor, target) {
+        *operand = register;
+        cursor.advance(length);
+        return Ok(true);
+    }
+    parse_any_numbered(cursor, target, expressions, operand)
+}
+
+/// A vector or scalar register written as a compiler does, as in `v12` or `s[4:5]`, and its length.
+#[inline(always)]
+fn as_printed(cursor: &Cursor, target: &Target) -> Option<(Operand, usize)> {
+    // Enough for the longest, so that no index below needs a check.
+    let text: &[u8; 12] = cursor.rest().first_chunk()?;
+    let index = |at: usize| {
+        let [a, b, c] = [0, 1, 2].map(|place| i64::from(text[at + place].wrapping_sub(b'0')));
+        match (a, b, c) {
+            // A leading zero means octal.
+            (10.., _, _) | (0, ..10, _) => None,
+            (_, ..10, ..10) => Some((a * 100 + b * 10 + c, at + 3)),
+            _ => {
+                let has_two = b < 10;
+                let value = select_unpredictable(has_two, a * 10 + b, a);
+                Some((value, at + 1 + usize::from(has_two)))
+            }
+        }
+    };
+    let file = match text[0] {
+        b'v' => File::Vector,
+        b's' => File::Scalar,
+        _ => return None,
+    };
+    if text[1] != b'[' {
+        let (only, end) = index(1).filter(|&(_, end)| !is_name_part(text[end]))?;
+        return Some((tuple(file, only, only, target)?, end));
+    }
+    let (first, colon) = index(2).filter(|&(_, end)| text[end] == b':')?;
+    let (last, end) = index(colon + 1).filter(|&(last, end)| text[end] == b']' && last > first)?;
+    Some((tuple(file, first, last, target)?, end + 1))
+}
+
+#[inline(always)]
+fn parse_any_numbered(
     cursor: &mut Cursor,
     target: &Target,
     expressions: &mut impl Expressions,
@@ -415,5 +463,45 @@ pub(crate) fn print(operand: &Operand, target: &Target, out: &mut Vec<u8>) {
         } else {
             ".l"
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use wavesmith_text::Literals;
+
+    #[test]
+    fn the_printed_form_reads_as_any_other() {
+        let indices = [
+            "0", "1", "07", "9", "10", "12", "101", "103", "255", "256", "1000", "x",
+        ];
+        let singles = indices.map(String::from);
+        let ranges = indices.map(|first| indices.map(|last| format!("[{first}:{last}]")));
+        let mut taken = 0;
+        for gpu in ["gfx803", "gfx1250"] {
+            let target = Target::parse(gpu).unwrap();
+            for index in singles.iter().chain(ranges.as_flattened()) {
+                for file in ["v", "s"] {
+                    for after in [",", "\n", " glc", ".h", " .l", "_x", "]", "+1"] {
+                        let text = format!("{file}{index}{after}\n{:12}", "");
+                        let mut cursor = Cursor::new(text.as_bytes());
+                        let Some((fast, length)) = as_printed(&cursor, &target) else {
+                            continue;
+                        };
+                        let (mut after, mut general) = (cursor, Operand::default());
+                        after.advance(length);
+                        let literals = &mut Literals::default();
+                        let found =
+                            parse_any_numbered(&mut cursor, &target, literals, &mut general);
+                        assert!(found.unwrap(), "{text}");
+                        assert_eq!(format!("{fast:?}"), format!("{general:?}"), "{text}");
+                        assert_eq!(after.pos, cursor.pos, "{text}");
+                        taken += 1;
+                    }
+                }
+            }
+        }
+        assert!(taken > 300, "only {taken} took the short way");
     }
 }

@@ -105,7 +105,7 @@ pub fn start_kernel(asm: &mut Assembler) {
 }
 
 /// Runs for every instruction, before its bytes are appended.
-#[inline]
+#[inline(always)]
 pub fn instruction(asm: &mut Assembler, used: RegisterCounts, mnemonic: Span) {
     if let Some(ids) = asm.amdgpu.counters.next_free {
         for (file, count) in [used.vgprs, used.sgprs].into_iter().enumerate() {
