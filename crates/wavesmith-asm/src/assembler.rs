@@ -98,6 +98,9 @@ impl<'a> Assembler<'a> {
 
     pub fn set_target(&mut self, mut target: Target) {
         target.set_legacy(self.options.legacy);
+        if self.target != Some(target) {
+            self.memo.forget();
+        }
         self.target = Some(target);
     }
 

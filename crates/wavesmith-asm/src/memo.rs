@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::hint::black_box;
 
-use wavesmith_isa::{RegisterCounts, Target};
+use wavesmith_isa::RegisterCounts;
 use wavesmith_text::hash::same_name;
 use wavesmith_text::{Cursor, scan};
 
@@ -117,7 +117,6 @@ pub struct Memo {
     /// None, or a power of two.
     entries: Vec<Entry>,
     texts: Vec<u8>,
-    target: Option<Target>,
     first_size: usize,
     /// The keys of the main file's next lines.
     ahead: VecDeque<Key>,
@@ -146,6 +145,14 @@ impl Memo {
         }
         self.read_ahead(source, start);
         self.ahead.pop_front_if(|key| key.start == start)
+    }
+
+    /// Must come with a change of target. The memo starts small again, so that many changes are cheap.
+    pub fn forget(&mut self) {
+        if !self.entries.is_empty() {
+            self.entries.clear();
+            self.first_size = FEWEST_ENTRIES;
+        }
     }
 
     /// Must come before going back in the main file.
@@ -190,37 +197,24 @@ impl Memo {
     }
 
     #[inline(always)]
-    pub fn recall(
-        &self,
-        key: &Key,
-        source: &[u8],
-        target: &Target,
-        revision: u64,
-    ) -> Option<&Encoding> {
+    pub fn recall(&self, key: &Key, source: &[u8], revision: u64) -> Option<&Encoding> {
         let entry = self.entry_of(key, source)?;
         let holds = entry.revision == ANY_REVISION || u64::from(entry.revision) == revision;
-        (holds && self.target.as_ref() == Some(target)).then_some(&entry.encoding)
+        holds.then_some(&entry.encoding)
     }
 
     /// `revision` is given if the text names a constant.
     #[inline]
-    pub fn keep(
-        &mut self,
-        key: &Key,
-        source: &[u8],
-        target: &Target,
-        revision: Option<u64>,
-        encoding: Encoding,
-    ) {
+    pub fn keep(&mut self, key: &Key, source: &[u8], revision: Option<u64>, encoding: Encoding) {
         let revision = match revision {
             None => ANY_REVISION,
             Some(revision) if revision < ANY_REVISION.into() => revision as u32,
             Some(_) => return,
         };
-        if self.target.as_ref() != Some(target) {
-            self.start_afresh(self.first_size, target);
+        if self.entries.is_empty() {
+            self.start_afresh(self.first_size);
         } else if self.texts.len() > self.entries.len() * TEXT_PER_ENTRY {
-            self.start_afresh(self.entries.len() * 4, target);
+            self.start_afresh(self.entries.len() * 4);
         }
         let text = key.text(source);
         let known = self.entry_of(key, source).map(|entry| entry.start);
@@ -240,12 +234,11 @@ impl Memo {
 
     /// The memo grows with the source, so that a small kernel does not pay for a large one's.
     #[cold]
-    fn start_afresh(&mut self, entries: usize, target: &Target) {
+    fn start_afresh(&mut self, entries: usize) {
         let entries = entries.clamp(FEWEST_ENTRIES, MOST_ENTRIES);
         self.entries.clear();
         self.entries.resize(entries, Entry::default());
         self.texts.clear();
         self.texts.reserve(entries * TEXT_PER_ENTRY + LONGEST_TEXT);
-        self.target = Some(*target);
     }
 }

@@ -1,6 +1,6 @@
 //! The statement loop.
 
-use wavesmith_isa::{Family, Inst, RegisterCounts, Target};
+use wavesmith_isa::{Family, Inst, RegisterCounts};
 use wavesmith_text::{Cursor, Fault, Span, Value, is_name_start};
 
 use crate::fixups::{Fixup, FixupKind};
@@ -110,7 +110,6 @@ impl Assembler<'_> {
         cursor: &mut Cursor,
         inst: &mut Inst,
     ) -> Result<RegisterCounts, Fault> {
-        let target = self.need_target(mnemonic)?;
         let text = cursor.text;
         let key = match self.sources.frames.len() {
             // A listing needs the instruction itself.
@@ -123,14 +122,14 @@ impl Assembler<'_> {
             },
         };
         if let Some(key) = &key
-            && let Some(&known) = self.memo.recall(key, text, &target, self.symbols.revision)
+            && let Some(&known) = self.memo.recall(key, text, self.symbols.revision)
         {
             cursor.pos = key.line_end;
             self.before_instruction(known.registers, mnemonic);
             known.append_to(self.sections.data());
             return Ok(known.registers);
         }
-        self.read_instruction(mnemonic, key, &target, cursor, inst)
+        self.read_instruction(mnemonic, key, cursor, inst)
     }
 
     #[inline(never)]
@@ -138,10 +137,10 @@ impl Assembler<'_> {
         &mut self,
         mnemonic: Span,
         key: Option<Key>,
-        target: &Target,
         cursor: &mut Cursor,
         inst: &mut Inst,
     ) -> Result<RegisterCounts, Fault> {
+        let target = &self.need_target(mnemonic)?;
         let before = self.entanglements();
         self.symbols.consulted = false;
         if let Err(fault) = inst.parse(target, mnemonic, cursor, self) {
@@ -158,8 +157,7 @@ impl Assembler<'_> {
             && let Some(encoding) = Encoding::new(inst.bytes(), registers)
         {
             let revision = self.symbols.consulted.then_some(self.symbols.revision);
-            self.memo
-                .keep(&key, cursor.text, target, revision, encoding);
+            self.memo.keep(&key, cursor.text, revision, encoding);
         }
         self.before_instruction(registers, mnemonic);
         if self.listing.active {

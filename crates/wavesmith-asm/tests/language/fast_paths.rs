@@ -136,8 +136,25 @@ fn threads_change_nothing() {
             .replace("a/b", &"a/b ".repeat(250))
             .replace("late = 7", &format!("late = 7\n{change}"));
         assert!(source.len() > 3 << 19);
-        assert_eq!(same_both_ways(&source).has_errors(), seed >= 3, "{change}");
+        let is_faulty = change.contains("v_mov_b32");
+        let result = same_both_ways(&source);
+        assert_eq!(result.has_errors(), is_faulty, "{change}");
     }
+}
+
+#[test]
+fn a_change_of_target_forgets_the_encodings() {
+    let line = "v_cmp_eq_u32 vcc_lo, v1, v2\n";
+    let target = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"";
+    let source = format!("{target}\n{line}.wavesmith_options wavefrontsize64+\n{line}");
+    let result = assemble(
+        "in.s",
+        source.as_bytes(),
+        &Options::default(),
+        &mut NoIncludes,
+    );
+    let faults = Vec::from_iter(result.diagnostics.iter().map(|it| it.position.line));
+    assert_eq!(faults, [4]);
 }
 
 #[test]
