@@ -219,11 +219,12 @@ fn second_literal<'a>(
     severity: Severity,
 ) -> Option<Fault> {
     // In vector instructions LLVM tells -1 from 0xffffffff.
-    let identity =
-        |slot: &Slot, operand: &Operand| match layout.has(rule::BUS) && slot.element.bits() < 64 {
-            true => operand.value as u64,
-            false => constant::literal_bits(operand, slot),
-        };
+    let identity = |slot: &Slot, operand: &Operand| match layout.has(rule::BUS)
+        && slot.element != Element::F64
+    {
+        true => operand.value as u64,
+        false => constant::literal_bits(operand, slot),
+    };
     let (first_slot, first) = literals.next()?;
     let (_, other) = literals.find(|(slot, other)| {
         first.is(kind::SYMBOL)

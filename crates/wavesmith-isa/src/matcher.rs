@@ -85,9 +85,7 @@ fn refusal_by_value(
                 == 0
         }
         Codec::Number => {
-            (slot.min..=slot.max).contains(&value)
-                || slot.tag.info().syntax == Syntax::Bits
-                || slot.tag == Role::NegList
+            (slot.min..=slot.max).contains(&value) || slot.tag.info().syntax == Syntax::Bits
         }
     };
     (!is_in_range).then_some(Refusal::Range)
