@@ -1,6 +1,7 @@
 //! Compares Wavesmith with LLVM, and measures it against LLVM. `docs/testing.md` is the manual.
 
 mod bench;
+mod check;
 mod config;
 mod diff;
 mod encodings;
@@ -29,6 +30,8 @@ enum Task {
     Objects(objects::Options),
     /// Disassemble real code objects, assemble them again, and compare
     Roundtrip(roundtrip::Options),
+    /// Test the checker against the waits and hazards that LLVM guards
+    Check(check::Options),
     /// Measure time and memory against LLVM
     Bench(bench::Options),
 }
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Task::Sweep(options) => sweep::run(&options),
         Task::Objects(options) => objects::run(&options),
         Task::Roundtrip(options) => roundtrip::run(&options),
+        Task::Check(options) => check::run(&options),
         Task::Bench(options) => bench::run(&options),
     };
     if let Err(error) = &result {

@@ -1,0 +1,352 @@
+//! Pairs of instructions that are too close, by the rules of `tables/hazards.txt`.
+
+use wavesmith_isa::{Features, Target, Traits};
+
+use crate::finding::{Findings, Site};
+use crate::flow::{self, Analysis};
+use crate::graph::Graph;
+use crate::op::{Op, fact};
+use crate::registers::{Registers, tag};
+use crate::routines::{Kind, Routine};
+use crate::rules::{Clock, MOST_ARMED, Relation, Rule, Rules, Set, members};
+
+/// For `both_sides`: the most vector instructions after the second write, and between the two.
+const AFTER_SECOND_WRITE: u8 = 4;
+const BETWEEN_WRITES: u8 = 2;
+
+/// The first instruction of a rule, for as long as a second would be too close.
+#[derive(Clone, Copy)]
+struct Risk {
+    op: u32,
+    registers: Registers,
+    rule: u8,
+    /// What the rule's clock has yet to count.
+    left: u8,
+    /// Whether the rule's `across=` has been met, or it has none.
+    is_live: bool,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    risks: Vec<Risk>,
+    /// For each rule with `after=`, the scalar registers for which that has happened.
+    armed: [u128; MOST_ARMED],
+}
+
+struct Hazards<'a> {
+    graph: &'a Graph,
+    target: &'a Target,
+    rules: &'a Rules,
+    is_allowed: &'a dyn Fn(&str, Site) -> bool,
+    /// For each op, an index of the rules' `parts`.
+    kinds: Vec<u32>,
+    /// The rules whose second instruction the routine has.
+    possible: Set,
+    /// What is armed after code that is not seen.
+    unseen: [u128; MOST_ARMED],
+}
+
+pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut Findings) {
+    let kinds = Vec::from_iter(graph.ops.iter().map(|op| rules.kind_of(op)));
+    let possible = kinds
+        .iter()
+        .fold(0, |all, &kind| all | rules.parts[kind as usize].second);
+    let mut unseen = [0; MOST_ARMED];
+    // What nothing disarms lasts as long as the wave.
+    for (index, _) in rules
+        .all
+        .iter()
+        .filter(|it| it.disarm.is_empty())
+        .filter_map(|it| it.after.as_ref())
+    {
+        unseen[*index] = u128::MAX;
+    }
+    let armed = if matches!(routine.kind, Kind::Function) {
+        unseen
+    } else {
+        [0; _]
+    };
+    let mut hazards = Hazards {
+        graph,
+        target: &routine.target,
+        rules,
+        is_allowed: findings.is_allowed,
+        kinds,
+        possible,
+        unseen,
+    };
+    flow::solve(
+        graph,
+        &mut hazards,
+        State {
+            risks: Vec::new(),
+            armed,
+        },
+        findings,
+    );
+}
+
+fn distance(rule: &Rule, first: &Op) -> u8 {
+    (if rule.adds_passes { first.passes } else { 0 }).saturating_add_signed(rule.distance)
+}
+
+impl Hazards<'_> {
+    #[inline]
+    fn rule(&self, risk: &Risk) -> &Rule {
+        &self.rules.all[usize::from(risk.rule)]
+    }
+
+    /// The registers over which `op` is the second instruction of `risk`'s rule, if it is.
+    fn clash(&self, state: &State, risk: &Risk, op: &Op) -> Option<Registers> {
+        let (rule, first) = (self.rule(risk), &self.graph.ops[risk.op as usize]);
+        let mut taken = self
+            .graph
+            .uses(op)
+            .iter()
+            .filter(|it| rule.second.takes(it))
+            .map(|it| it.registers);
+        if !rule.second.has_registers() {
+            return Some(risk.registers);
+        } else if !rule.first.has_registers() {
+            return taken.next();
+        }
+        let elapsed = |risk: &Risk| distance(rule, first).saturating_sub(risk.left);
+        let is_later_write = |other: &Risk| {
+            let is_read = self
+                .graph
+                .uses(op)
+                .iter()
+                .any(|it| rule.second.takes(it) && it.registers.overlaps(other.registers));
+            (other.rule, other.is_live) == (risk.rule, false)
+                && is_read
+                && !other.registers.overlaps(risk.registers)
+                && elapsed(other) <= AFTER_SECOND_WRITE
+                && elapsed(risk) <= elapsed(other) + 1 + BETWEEN_WRITES
+        };
+        let is_related = |registers: &Registers| match rule.relation {
+            Relation::Overlap => true,
+            Relation::Same => *registers == risk.registers,
+            Relation::Skewed => *registers != risk.registers,
+            Relation::SameOpcode => op.mnemonic == first.mnemonic,
+            Relation::OtherOpcode => op.mnemonic != first.mnemonic,
+            Relation::BothSides => state.risks.iter().any(is_later_write),
+            Relation::Uncounted => {
+                op.immediate > elapsed(risk).into() || first.is(Traits::TRANS) && op.immediate != 0
+            }
+        };
+        taken
+            .filter(|it| it.overlaps(risk.registers))
+            .find(is_related)
+            .map(|it| it.shared_with(risk.registers))
+    }
+
+    /// Reports the risks that `op` runs, the gravest first, and goes on as if each were cured.
+    fn examine(
+        &self,
+        state: &mut State,
+        index: u32,
+        seconds: Set,
+        mut findings: Option<&mut Findings>,
+    ) {
+        let (op, site) = (&self.graph.ops[index as usize], self.graph.site(index));
+        loop {
+            let risks = state
+                .risks
+                .iter()
+                .filter(|it| it.is_live && seconds >> it.rule & 1 != 0);
+            let clashes = risks.filter_map(|it| Some((*it, self.clash(state, it, op)?)));
+            let clashes = clashes.filter(|(it, _)| !(self.is_allowed)(self.rule(it).name, site));
+            let Some((risk, registers)) =
+                clashes.max_by_key(|(it, _)| (self.rule(it).cure.is_none(), it.left))
+            else {
+                return;
+            };
+            let rule = self.rule(&risk);
+            match (rule.cure, rule.clock) {
+                (None, Clock::Valu) => self.advance(state, risk.left, risk.left),
+                (None, _) => self.advance(state, risk.left, 0),
+                (cure, _) => state.risks.retain(|it| self.rule(it).cure != cure),
+            }
+            if let Some(findings) = &mut findings {
+                self.report(&risk, registers, index, findings);
+            }
+        }
+    }
+
+    fn report(&self, risk: &Risk, registers: Registers, index: u32, findings: &mut Findings) {
+        let (rule, site) = (self.rule(risk), self.graph.site(index));
+        let needed = distance(rule, &self.graph.ops[risk.op as usize]);
+        let unit = if rule.clock == Clock::Valu {
+            "vector instruction"
+        } else {
+            "wait state"
+        };
+        let plural = if needed == 1 { "" } else { "s" };
+        let cause = match rule.cure {
+            Some(_) => "the first of the two".into(),
+            None => format!(
+                "this needs {needed} {unit}{plural} after it, and has {}",
+                needed.saturating_sub(risk.left)
+            ),
+        };
+        let cure = match (rule.cure, rule.clock) {
+            (Some(cure), _) => {
+                let source = self
+                    .graph
+                    .uses(&self.graph.ops[index as usize])
+                    .iter()
+                    .find(|it| it.has(tag::SRC0));
+                vec![
+                    cure.replace(
+                        "{}",
+                        &source
+                            .map(|it| it.registers.to_string())
+                            .unwrap_or_default(),
+                    ),
+                ]
+            }
+            (None, Clock::Valu) => vec!["v_nop".into(); risk.left.into()],
+            (None, _) => {
+                let most = if self.target.has(Features::GFX8) {
+                    16
+                } else {
+                    8
+                };
+                (0..risk.left)
+                    .step_by(most.into())
+                    .map(|done| format!("s_nop {}", (risk.left - done).min(most) - 1))
+                    .collect()
+            }
+        };
+        let message = rule.message.replace("{}", &registers.to_string());
+        findings
+            .add(rule.name, site, message)
+            .cause(self.graph.site(risk.op), cause)
+            .cure(site, cure);
+    }
+
+    #[inline]
+    fn advance(&self, state: &mut State, states: u8, valu: u8) {
+        state.risks.retain_mut(|risk| {
+            risk.left = risk.left.saturating_sub(match self.rule(risk).clock {
+                Clock::States => states,
+                Clock::Valu => valu,
+                Clock::Stopped => 0,
+            });
+            risk.left != 0
+        });
+    }
+
+    fn pass_between(&self, state: &mut State, op: &Op, rules: Set) {
+        let uses = self.graph.uses(op);
+        state.risks.retain_mut(|risk| {
+            if rules >> risk.rule & 1 == 0 {
+                return true;
+            }
+            let rule = self.rule(risk);
+            risk.is_live |= rule.across.as_ref().is_some_and(|it| it.matches(op, uses));
+            !rule.until.iter().any(|it| it.matches(op, uses))
+        });
+    }
+
+    fn arm(&self, state: &mut State, op: &Op, rule: &Rule) {
+        const EVEN: u128 = u128::MAX / 3;
+        let (uses, Some((slot, after))) = (self.graph.uses(op), &rule.after) else {
+            return;
+        };
+        if rule.disarm.iter().any(|it| it.matches(op, uses)) {
+            state.armed[*slot] = 0;
+        }
+        if after.matches(op, uses) {
+            let bits = uses
+                .iter()
+                .filter(|it| after.takes(it))
+                .fold(0, |all, it| all | it.registers.scalar_bits());
+            state.armed[*slot] |= if rule.arms_pairs {
+                ((bits | bits >> 1) & EVEN) * 3
+            } else {
+                bits
+            };
+        }
+    }
+
+    #[inline]
+    fn begin(&self, state: &mut State, index: u32, number: usize) {
+        let (rule, op) = (&self.rules.all[number], &self.graph.ops[index as usize]);
+        let armed = rule.after.as_ref().map(|(slot, _)| state.armed[*slot]);
+        let mut add = |registers: Registers| {
+            let risk = Risk {
+                op: index,
+                registers,
+                rule: number as u8,
+                left: distance(rule, op),
+                is_live: rule.across.is_none(),
+            };
+            match state.risks.iter_mut().find(|it| self.is_alike(it, &risk)) {
+                Some(older) => *older = risk,
+                None => state.risks.extend((risk.left != 0).then_some(risk)),
+            }
+        };
+        if !rule.first.has_registers() {
+            return add(Registers::default());
+        }
+        for used in self.graph.uses(op).iter().filter(|it| rule.first.takes(it)) {
+            match armed {
+                None => add(used.registers),
+                Some(armed) => members(armed & used.registers.scalar_bits())
+                    .for_each(|it| add(Registers::one(it as u16))),
+            }
+        }
+    }
+
+    #[inline]
+    fn is_alike(&self, one: &Risk, other: &Risk) -> bool {
+        let is_timeless = || self.rule(one).clock == Clock::Stopped;
+        (one.rule, one.registers, one.is_live) == (other.rule, other.registers, other.is_live)
+            && (is_timeless() || self.kinds[one.op as usize] == self.kinds[other.op as usize])
+    }
+}
+
+impl Analysis for Hazards<'_> {
+    type State = State;
+
+    fn join(&self, state: &mut State, other: &State) -> bool {
+        let before = state.armed;
+        state
+            .armed
+            .iter_mut()
+            .zip(other.armed)
+            .for_each(|(bits, other)| *bits |= other);
+        let is_alike = |one: &Risk, other: &Risk| self.is_alike(one, other);
+        flow::merge(&mut state.risks, &other.risks, is_alike, |new, old| {
+            new.left > old.left
+        }) || state.armed != before
+    }
+
+    #[inline]
+    fn step(&mut self, state: &mut State, index: u32, findings: Option<&mut Findings>) {
+        let op = &self.graph.ops[index as usize];
+        let parts = &self.rules.parts[self.kinds[index as usize] as usize];
+        if !state.risks.is_empty() {
+            self.examine(state, index, parts.second, findings);
+            if parts.between != 0 {
+                self.pass_between(state, op, parts.between);
+            }
+            self.advance(state, op.states(), op.is(Traits::VALU).into());
+        }
+        let arming = || members(parts.arming & self.possible).map(|it| &self.rules.all[it]);
+        arming()
+            .filter(|it| it.arms_pairs)
+            .for_each(|it| self.arm(state, op, it));
+        members(parts.first & self.possible).for_each(|it| self.begin(state, index, it));
+        arming()
+            .filter(|it| !it.arms_pairs)
+            .for_each(|it| self.arm(state, op, it));
+        if op.has(fact::CONVENTIONAL) {
+            *state = State {
+                risks: Vec::new(),
+                armed: self.unseen,
+            };
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! A decoded instruction, cut down to what the analyses ask about.
+
+use wavesmith_isa::{
+    Access, ArgumentValue, Features, Half, Inst, Purpose, RegisterFile, Target, Traits,
+};
+
+use crate::counters::{Counter, Counts};
+use crate::registers::{AGPRS, HWREGS, Registers, Use, VGPRS, tag};
+
+const TRAP_STATUS: u16 = 3;
+const M0_BEFORE_GFX11: u16 = 124;
+
+/// What depends on operands, so that no trait can say it. `tables/hazards.txt` explains all but
+/// the last two: a call that is not entered, and an op of one that is.
+pub mod fact {
+    crate::registers::bits! {
+        DPP PARTIAL WIDE_DATA RETURNS CLOBBERS_SOURCE GDS LONG_IMAGE SPLIT_OFFSET TWO_PASS LITERAL
+        DRAINS_ALL DRAINS_LGKM DRAINS_STORES SA_SDST VA_VDST VA_SDST VA_VCC VM_VSRC
+        CONVENTIONAL IN_SUBROUTINE
+    }
+}
+
+/// The fields of `s_waitcnt_depctr`, each with the fact that it is zero.
+const DEPENDENCIES: [(u16, u32); 5] = [
+    (0x0001, fact::SA_SDST),
+    (0xf000, fact::VA_VDST),
+    (0x0e00, fact::VA_SDST),
+    (0x0002, fact::VA_VCC),
+    (0x001c, fact::VM_VSRC),
+];
+
+#[derive(Clone, Debug)]
+pub struct Op {
+    pub offset: u32,
+    pub mnemonic: &'static str,
+    pub traits: Traits,
+    /// Bits of [`fact`].
+    pub facts: u32,
+    /// The low half of its first word: the operand of `s_nop` and its like.
+    pub immediate: u16,
+    pub passes: u8,
+    /// What it waits for before it runs.
+    pub waits: Counts,
+    /// Indices of the graph's `uses`.
+    pub uses: std::ops::Range<u32>,
+}
+
+/// The value of an operand or a modifier that is a number.
+pub fn constant(inst: &Inst, role: &str) -> Option<i64> {
+    match inst.arguments().find(|it| it.role == role)?.value {
+        ArgumentValue::Constant(value) => Some(value),
+        _ => None,
+    }
+}
+
+impl Op {
+    pub fn unknown(offset: u32) -> Op {
+        Op {
+            offset,
+            mnemonic: "",
+            traits: Traits::default(),
+            facts: 0,
+            immediate: 0,
+            passes: 0,
+            waits: Counts::NONE,
+            uses: 0..0,
+        }
+    }
+
+    /// `banks` is the operand of the latest `s_set_vgpr_msb`.
+    pub fn new(inst: &Inst, offset: u32, target: &Target, banks: u8, uses: &mut Vec<Use>) -> Op {
+        let (traits, bytes, first) = (inst.traits(), inst.bytes(), uses.len());
+        let mut op = Op {
+            mnemonic: inst.mnemonic(),
+            traits,
+            immediate: u16::from_le_bytes([bytes[0], bytes[1]]),
+            ..Op::unknown(offset)
+        };
+        let mut data_operands = 0;
+        inst.accesses(target, |access| {
+            let mut used = op.use_of(&access);
+            if banks != 0 && access.file == RegisterFile::Vector {
+                data_operands += u8::from(access.purpose == Purpose::Data);
+                used.registers.first +=
+                    u16::from(banks >> (2 * op.bank_field(&access, data_operands)) & 3) << 8;
+            }
+            uses.push(used);
+        });
+        if op.is(Traits::VALU) {
+            op.describe_vector(inst, target, &mut uses[first..]);
+        } else if op.is(Traits::SALU) {
+            op.describe_scalar(target, uses);
+        } else {
+            op.describe_memory(inst, &uses[first..]);
+        }
+        op.uses = first as u32..uses.len() as u32;
+        op
+    }
+
+    #[inline]
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits.has(traits)
+    }
+
+    #[inline]
+    pub fn has(&self, facts: u32) -> bool {
+        self.facts & facts != 0
+    }
+
+    pub fn is_memory(&self) -> bool {
+        self.is(Traits(Traits::SMEM.0 | Traits::VMEM.0 | Traits::LDS.0))
+    }
+
+    /// How many wait states it counts for.
+    #[inline]
+    pub fn states(&self) -> u8 {
+        match self.is(Traits::CONTROL) && self.mnemonic == "s_nop" {
+            true => (self.immediate & 15) as u8 + 1,
+            false => 1,
+        }
+    }
+
+    fn note(&mut self, fact: u32, holds: bool) {
+        self.facts |= if holds { fact } else { 0 };
+    }
+
+    fn use_of(&self, access: &Access) -> Use {
+        let (base, file) = match (access.file, access.first) {
+            (RegisterFile::Vector, _) => (VGPRS, tag::VGPR),
+            (RegisterFile::Accumulation, _) => (AGPRS, tag::AGPR),
+            (_, 106 | 107) => (0, tag::VCC),
+            (_, ..124) => (0, tag::SGPR),
+            (_, 124 | 125) => (0, tag::M0),
+            (_, 126 | 127) => (0, tag::EXEC),
+            (_, 230 | 231) => (0, tag::SCRATCH_BASE),
+            (_, 251 | 252) => (0, tag::ZERO_FLAG),
+            (_, 254) => (0, tag::LDS_DIRECT),
+            _ => (0, 0),
+        };
+        let is_sparse = self.is(Traits::SPARSE);
+        let purpose = match access.purpose {
+            Purpose::Result if access.reads => tag::RESULT | tag::ACCUMULATOR,
+            Purpose::Result => tag::RESULT,
+            Purpose::Source(0) => tag::SRC0,
+            Purpose::Source(1) => tag::SRC1,
+            Purpose::Source(2) if is_sparse => tag::SRC2,
+            Purpose::Source(2) => tag::SRC2 | tag::ACCUMULATOR,
+            Purpose::Mask => tag::MASK,
+            Purpose::Data => tag::DATA,
+            Purpose::Address => tag::ADDRESS,
+            Purpose::Source(_) | Purpose::Other => 0,
+        };
+        let halves = match access.half {
+            Some(Half::Low) => tag::LOW,
+            Some(Half::High) => tag::HIGH,
+            None => tag::LOW | tag::HIGH,
+        };
+        let flags = [
+            (access.reads, tag::READS),
+            (access.writes, tag::WRITES),
+            (access.is_implicit, tag::IMPLICIT),
+        ];
+        let flags = flags
+            .iter()
+            .fold(0, |all, &(holds, tag)| all | if holds { tag } else { 0 });
+        // These stand for registers that have names of their own.
+        let (first, count) = match (file, access.first) {
+            (tag::ZERO_FLAG, 251) => (Access::VCC, 2),
+            (tag::ZERO_FLAG, _) => (Access::EXEC, 2),
+            (tag::SCRATCH_BASE, code) => (102 + code - 230, access.count),
+            (tag::LDS_DIRECT, _) => (M0_BEFORE_GFX11, 1),
+            _ => (base + access.first, access.count),
+        };
+        Use {
+            registers: Registers { first, count },
+            tags: file | purpose | halves | flags,
+        }
+    }
+
+    /// Which pair of bits of `s_set_vgpr_msb` extends an operand.
+    fn bank_field(&self, access: &Access, data_operands: u8) -> u8 {
+        match access.purpose {
+            Purpose::Result => 3,
+            Purpose::Data if self.is(Traits::BUFFER) => 3,
+            Purpose::Data => data_operands,
+            Purpose::Source(1) if self.mnemonic.contains("fmamk") => 2,
+            Purpose::Source(number) => number,
+            _ => 0,
+        }
+    }
+
+    fn describe_vector(&mut self, inst: &Inst, target: &Target, uses: &mut [Use]) {
+        if self.is(Traits(Traits::MFMA.0 | Traits::WMMA.0)) {
+            self.passes = inst.passes();
+            return self.note(fact::TWO_PASS, self.passes == 2);
+        }
+        if inst.size() == 4 {
+            return;
+        }
+        self.note(fact::LITERAL, inst.literal().is_some());
+        let (mut sources, mut whole_masks, mut zeroes) = (0, true, false);
+        for argument in inst.arguments() {
+            sources += u32::from(matches!(argument.role, "src0" | "src1" | "src2"));
+            let ArgumentValue::Constant(value) = argument.value else {
+                continue;
+            };
+            match argument.role {
+                "dpp_ctrl" | "dpp8" => self.facts |= fact::DPP,
+                "row_mask" | "bank_mask" => whole_masks &= value == 15,
+                "bound_ctrl" => zeroes = value != 0,
+                "dst_sel" => self.note(fact::PARTIAL, value != 6),
+                "op_sel" if self.is(Traits::BYTE_RESULT) => {
+                    self.note(fact::PARTIAL, value >> 2 != 0)
+                }
+                "op_sel" if !self.is(Traits::PACKED) => {
+                    self.note(fact::PARTIAL, value >> sources != 0)
+                }
+                "wait_exp" => self.waits.set(Counter::Export, value as u8, target),
+                _ => {}
+            }
+        }
+        if self.has(fact::DPP) && !(whole_masks && zeroes) {
+            let results = uses.iter_mut().filter(|it| it.has(tag::RESULT));
+            results.for_each(|it| it.tags |= tag::KEEPS);
+        }
+    }
+
+    fn describe_scalar(&mut self, target: &Target, uses: &mut Vec<Use>) {
+        let direction = match self.mnemonic {
+            "s_getreg_b32" => tag::READS,
+            "s_setreg_b32" | "s_setreg_imm32_b32" => tag::WRITES,
+            _ if self.is(Traits::WAIT) => return self.describe_wait(target),
+            _ => return,
+        };
+        let number = self.immediate & 63;
+        let special = if number == TRAP_STATUS {
+            tag::TRAP_STATUS
+        } else {
+            0
+        };
+        uses.push(Use {
+            registers: Registers::one(HWREGS + number),
+            tags: tag::HWREG | special | direction,
+        });
+    }
+
+    fn describe_wait(&mut self, target: &Target) {
+        if matches!(
+            self.mnemonic,
+            "s_waitcnt_depctr" | "s_wait_alu" | "s_wait_idle"
+        ) {
+            for (field, fact) in DEPENDENCIES {
+                self.note(
+                    fact,
+                    self.immediate & field == 0 || self.mnemonic == "s_wait_idle",
+                );
+            }
+        }
+        self.waits = Counts::of_wait(self.mnemonic, self.immediate, target);
+        let drains = |counter| self.waits.get(counter) == Some(0);
+        let [loads, exports, lgkm, stores] =
+            [Counter::Load, Counter::Export, Counter::Ds, Counter::Store].map(drains);
+        self.note(fact::DRAINS_ALL, loads && exports && lgkm);
+        self.note(fact::DRAINS_LGKM, lgkm && !target.has(Features::GFX12));
+        self.note(fact::DRAINS_STORES, stores);
+    }
+
+    fn describe_memory(&mut self, inst: &Inst, uses: &[Use]) {
+        let written = uses.iter().find(|it| it.has(tag::WRITES));
+        if let Some(written) = written {
+            let is_clobbered =
+                |it: &Use| it.has(tag::READS) && it.registers.overlaps(written.registers);
+            self.note(fact::CLOBBERS_SOURCE, uses.iter().any(is_clobbered));
+            self.facts |= fact::RETURNS;
+        }
+        if self.is(Traits::LDS) {
+            self.note(
+                fact::GDS,
+                inst.size() == 8 && constant(inst, "gds").is_some_and(|it| it != 0),
+            );
+        } else if self.is(Traits::PARAM) {
+            let is_zero = |role| constant(inst, role) == Some(0);
+            self.note(
+                fact::VA_VDST,
+                is_zero("wait_vdst") || is_zero("wait_va_vdst"),
+            );
+            self.note(fact::VM_VSRC, is_zero("wait_vm_vsrc"));
+            self.immediate = constant(inst, "wait_vdst")
+                .or(constant(inst, "wait_va_vdst"))
+                .unwrap_or(0) as u16;
+        } else if self.is(Traits::IMAGE) {
+            self.note(fact::LONG_IMAGE, inst.size() >= 16);
+        } else if self.is(Traits::VMEM) {
+            let is_buffer = self.is(Traits::BUFFER);
+            let is_offset =
+                |it: &Use| it.has(tag::ADDRESS) && !it.has(tag::VGPR) && it.registers.count == 1;
+            let is_wide = uses
+                .iter()
+                .any(|it| it.has(tag::DATA) && it.registers.count > 2);
+            self.note(
+                fact::WIDE_DATA,
+                is_wide && !(is_buffer && uses.iter().any(is_offset)),
+            );
+            self.note(fact::SPLIT_OFFSET, is_buffer && self.immediate & 6 != 0);
+        }
+    }
+}

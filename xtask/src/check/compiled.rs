@@ -1,0 +1,243 @@
+//! The checker on what compilers make.
+
+use super::mutants::{Routine, code, is_guard, mnemonic, other_purpose, routines, weaker};
+use super::{assembler_options, cached, describe, faults};
+use crate::config::Config;
+use crate::objects::{compile, standalone_kernels};
+use crate::tools::{files_in, in_project, stem, work_folder};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use wavesmith_check::source::Source;
+
+const LEAST_PERCENT: f64 = 95.0;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Take the .s files in this folder, such as Triton's, in place of clang's output
+    #[arg(long, value_name = "DIR")]
+    sources: Option<PathBuf>,
+    /// The most guards of one file to weaken, chosen at random
+    #[arg(long, default_value_t = 100, value_name = "N")]
+    sample: usize,
+}
+
+pub struct Unit {
+    pub label: String,
+    pub text: String,
+    pub options: wavesmith_asm::Options,
+}
+
+#[derive(Default)]
+struct Score {
+    /// For each kind of guard, the mutants that were reported and all of them.
+    kinds: BTreeMap<String, [usize; 2]>,
+    set_aside: usize,
+    misses: Vec<String>,
+    failures: Vec<String>,
+}
+
+pub fn units(config: &Config, levels: &[&str]) -> Result<Vec<Unit>> {
+    let mut kernels = standalone_kernels()?;
+    kernels.extend(files_in(&in_project("xtask/src/check/kernels"), "cl")?);
+    let wave = if config.0.contains("wavefrontsize64") {
+        " -mwavefrontsize64 -DWAVE64"
+    } else {
+        ""
+    };
+    let builds = Vec::from_iter(
+        kernels
+            .iter()
+            .flat_map(|kernel| levels.iter().map(move |level| (kernel, level))),
+    );
+    let unit = |(kernel, level): (&PathBuf, _)| {
+        let label = format!("{}-{}{level}", stem(kernel), config.0);
+        let text = cached(&label, std::fs::read(kernel)?, || {
+            compile(kernel, config.gpu(), &format!("{level}{wave}"))
+        })?;
+        Ok(Unit {
+            label,
+            text,
+            options: assembler_options(config)?,
+        })
+    };
+    builds.into_par_iter().map(unit).collect()
+}
+
+fn given_units(folder: &std::path::Path) -> Result<Vec<Unit>> {
+    let unit = |path: PathBuf| {
+        let text = std::fs::read_to_string(&path)?;
+        Ok(Unit {
+            label: stem(&path),
+            text,
+            options: Default::default(),
+        })
+    };
+    files_in(folder, "s")?.into_iter().map(unit).collect()
+}
+
+pub fn run(configs: &[Config], options: &Options) -> Result<()> {
+    let units = match &options.sources {
+        Some(folder) => given_units(folder)?,
+        None => configs
+            .iter()
+            .map(|it| units(it, &["-O0", "-O2"]))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect(),
+    };
+    let scores = units
+        .par_iter()
+        .with_max_len(1)
+        .map(|unit| score(unit, options.sample).with_context(|| unit.label.clone()));
+    let mut total = Score::default();
+    for score in scores.collect::<Result<Vec<_>>>()? {
+        for (kind, [found, all]) in score.kinds {
+            let sum = total.kinds.entry(kind).or_default();
+            *sum = [sum[0] + found, sum[1] + all];
+        }
+        total.set_aside += score.set_aside;
+        total.misses.extend(score.misses);
+        total.failures.extend(score.failures);
+    }
+    total
+        .failures
+        .iter()
+        .take(30)
+        .for_each(|it| println!("{it}"));
+    total
+        .kinds
+        .iter()
+        .for_each(|(kind, [found, all])| println!("{kind:32} {found:6} of {all}"));
+    let [found, all] = [0, 1].map(|at| total.kinds.values().map(|it| it[at]).sum::<usize>());
+    let percent = 100.0 * found as f64 / all as f64;
+    let misses = work_folder("check")?.join("misses.txt");
+    std::fs::write(&misses, total.misses.join("\n"))?;
+    println!(
+        "{} files; {found} of {all} mutants reported ({percent:.1}%); {} guards set aside",
+        units.len(),
+        total.set_aside
+    );
+    println!("the misses are in {}", misses.display());
+    ensure!(
+        total.failures.is_empty(),
+        "{} findings on sound code",
+        total.failures.len()
+    );
+    ensure!(
+        percent >= LEAST_PERCENT,
+        "fewer than {LEAST_PERCENT}% were reported"
+    );
+    Ok(())
+}
+
+fn score(unit: &Unit, sample: usize) -> Result<Score> {
+    let mut score = Score::default();
+    score.failures.extend(
+        faults(&unit.text, &unit.options)?
+            .iter()
+            .map(|it| format!("{} {}", unit.label, describe(it))),
+    );
+    if !score.failures.is_empty() {
+        return Ok(score);
+    }
+    score.failures.extend(fix_stripped(unit)?);
+    let options = wavesmith_asm::Options {
+        target: Some(super::assemble(&unit.text, &unit.options)?.target),
+        ..Default::default()
+    };
+    let routines = routines(&unit.text);
+    let mut guards = Vec::new();
+    for routine in &routines {
+        ensure!(
+            faults(&routine.source(None), &options)?.is_empty(),
+            "{} is not clean by itself",
+            routine.name
+        );
+        guards.extend(
+            (0..routine.lines.len())
+                .filter(|&at| is_guard(routine.lines[at]))
+                .map(|at| (routine, at)),
+        );
+    }
+    fastrand::Rng::with_seed(0).shuffle(&mut guards);
+    for (routine, index) in guards.into_iter().take(sample) {
+        if other_purpose(routine, index).is_some() {
+            score.set_aside += 1;
+            continue;
+        }
+        for weaker in weaker(routine.lines[index]) {
+            // A count may be at its limit already.
+            let Ok(found) = faults(&routine.source(Some((index, &weaker))), &options) else {
+                continue;
+            };
+            let change = if weaker.is_empty() {
+                "deleted"
+            } else {
+                "weakened"
+            };
+            let counts = score
+                .kinds
+                .entry(format!("{} {change}", mnemonic(routine.lines[index])))
+                .or_default();
+            *counts = [counts[0] + usize::from(!found.is_empty()), counts[1] + 1];
+            score.misses.extend(
+                found
+                    .is_empty()
+                    .then(|| miss(&unit.label, routine, index, &weaker)),
+            );
+        }
+    }
+    Ok(score)
+}
+
+fn miss(label: &str, routine: &Routine, index: usize, weaker: &str) -> String {
+    let before = routine.lines[index.saturating_sub(3)..index].join("; ");
+    let after = routine.lines[index + 1..routine.lines.len().min(index + 4)].join("; ");
+    format!(
+        "{label} {}:{index}\t{} => {weaker}\t{before}\t{after}",
+        routine.name, routine.lines[index]
+    )
+}
+
+/// What still stands after every guard is taken out and `--fix` has run.
+fn fix_stripped(unit: &Unit) -> Result<Vec<String>> {
+    let lines = Vec::from_iter(unit.text.lines());
+    // One that stands in the working out of an address is counted in its offsets.
+    let is_in_address = |at: usize| {
+        lines[at..]
+            .iter()
+            .take(3)
+            .any(|it| it.contains("@rel") || it.contains("@gotpcrel"))
+            && lines[..at]
+                .iter()
+                .rev()
+                .take(5)
+                .any(|it| it.contains("s_getpc") || it.contains("s_get_pc"))
+    };
+    let is_kept = |&(at, line): &(usize, &&str)| !is_guard(code(line)) || is_in_address(at);
+    let stripped = Vec::from_iter(
+        lines
+            .iter()
+            .enumerate()
+            .filter(is_kept)
+            .map(|(_, line)| *line),
+    )
+    .join("\n");
+    let mut source = Source {
+        name: "",
+        text: stripped.as_bytes(),
+        options: &unit.options,
+        includes: &mut wavesmith_asm::NoIncludes,
+    };
+    let fixed = wavesmith_check::fix::fix(&mut source, "", &Default::default())
+        .ok()
+        .context("--fix broke the source")?;
+    let left = faults(std::str::from_utf8(&fixed.text)?, &unit.options)?;
+    Ok(left
+        .iter()
+        .map(|it| format!("{} after --fix {}", unit.label, describe(it)))
+        .collect())
+}

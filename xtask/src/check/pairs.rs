@@ -1,0 +1,415 @@
+//! Asks llc what pairs of instructions need between them, and holds the rules to its answers.
+
+use super::mutants::{Routine, is_guard, mnemonic, other_purpose, routines, weaker};
+use super::{assembler_options, cached, describe, faults};
+use crate::config::Config;
+use crate::tools::{LLVM_MC, TRIPLE, in_project, output_of, work_folder};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use regex_lite::{Captures, Regex};
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+use wavesmith_isa::{Features, Target, Traits};
+
+const LLC: &str = "llc-22";
+const POOL: &str = "xtask/src/check/pairs.txt";
+const RECORD: &str = "crates/wavesmith-check/tests/llc.txt";
+const FILLER: &str = "v20 = V_MOV_B32_e32 v21";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Write one of llc's answers of each kind to the checker's tests
+    #[arg(long)]
+    record: bool,
+}
+
+#[derive(Default)]
+struct Verdict {
+    alarms: Vec<String>,
+    misses: Vec<String>,
+    confirmed: usize,
+    recorded: BTreeMap<String, String>,
+}
+
+pub fn run(configs: &[Config], options: &Options) -> Result<()> {
+    let verdicts = configs
+        .par_iter()
+        .with_max_len(1)
+        .map(|it| judge(it).with_context(|| it.0.clone()));
+    let verdicts = Vec::from_iter(verdicts.collect::<Vec<_>>().into_iter().zip(configs));
+    let (mut recorded, mut misses, mut alarms) = (String::new(), String::new(), 0);
+    for (verdict, config) in verdicts {
+        let verdict = verdict?;
+        verdict
+            .alarms
+            .iter()
+            .take(20)
+            .for_each(|it| println!("{} {it}", config.0));
+        println!(
+            "{:26} {} agree, {} only in LLVM, {} only here",
+            config.0,
+            verdict.confirmed,
+            verdict.misses.len(),
+            verdict.alarms.len()
+        );
+        alarms += verdict.alarms.len();
+        misses.extend(
+            verdict
+                .misses
+                .iter()
+                .map(|it| format!("{}\t{it}\n", config.0)),
+        );
+        recorded.extend(verdict.recorded.into_values());
+    }
+    let path = work_folder("check")?.join("pair-misses.txt");
+    std::fs::write(&path, misses)?;
+    println!(
+        "the guards that only LLVM asks for are in {}",
+        path.display()
+    );
+    if options.record {
+        let legend = "# Written by `cargo xtask check pairs --record`: a GPU, a finding, and code with the guards (+) that llc 22 put in.\n";
+        std::fs::write(in_project(RECORD), format!("{legend}{recorded}"))?;
+    }
+    ensure!(
+        alarms == 0,
+        "{alarms} findings on code that llc has guarded"
+    );
+    Ok(())
+}
+
+fn judge(config: &Config) -> Result<Verdict> {
+    let (options, text) = (assembler_options(config)?, guarded(config)?);
+    let mut verdict = Verdict::default();
+    for routine in routines(&text) {
+        // The assembler refuses a few of the matrix operands that llc lets through.
+        let Ok(found) = faults(&routine.source(None), &options) else {
+            continue;
+        };
+        if let Some(finding) = found.first() {
+            verdict.alarms.push(format!(
+                "{} :: {}",
+                describe(finding),
+                probe(&routine).join("; ")
+            ));
+            continue;
+        }
+        let is_needed = |&at: &usize| {
+            is_guard(routine.lines[at]) && other_purpose(&routine, at) != Some("calling convention")
+        };
+        let guards = Vec::from_iter((0..routine.lines.len()).filter(is_needed));
+        let mut names = BTreeSet::new();
+        let mut is_exact = true;
+        for (index, weaker) in guards.iter().flat_map(|&at| {
+            weaker(routine.lines[at])
+                .into_iter()
+                .map(move |it| (at, it))
+        }) {
+            let found = faults(&routine.source(Some((index, &weaker))), &options)?;
+            is_exact &= !found.is_empty();
+            names.extend(found.iter().map(|it| it.name));
+        }
+        let lines = probe(&routine);
+        if !is_exact {
+            verdict.misses.push(lines.join("; "));
+        } else if !guards.is_empty() {
+            verdict.confirmed += 1;
+            let names = Vec::from_iter(names).join(",");
+            let shape = lines.iter().map(|it| {
+                if it.starts_with('+') {
+                    it
+                } else {
+                    it.split('_').next().unwrap_or_default()
+                }
+            });
+            let line = || format!("{} | {names} | {}\n", config.0, lines.join("; "));
+            verdict
+                .recorded
+                .entry(format!("{names} {}", String::from_iter(shape)))
+                .or_insert_with(line);
+        }
+    }
+    Ok(verdict)
+}
+
+/// The instructions that were asked about, and the guards between them.
+fn probe(routine: &Routine) -> Vec<String> {
+    let lines = routine.lines[1..]
+        .iter()
+        .skip_while(|it| it.starts_with("s_wait"));
+    let lines = lines.filter(|it| !matches!(mnemonic(it), "s_endpgm" | "s_delay_alu"));
+    lines
+        .map(|it| format!("{}{it}", if is_guard(it) { "+" } else { "" }))
+        .collect()
+}
+
+fn holds(condition: &str, target: &Target) -> bool {
+    let features = [
+        ("gfx8", Features::GFX8),
+        ("gfx9", Features::GFX9),
+        ("gfx90a", Features::GFX90A),
+        ("gfx950", Features::GFX950),
+        ("gfx10", Features::GFX10),
+        ("gfx103", Features::GFX103),
+        ("gfx11", Features::GFX11),
+        ("gfx12", Features::GFX12),
+        ("gfx1250", Features::GFX1250),
+        ("matrix", Features::MATRIX),
+    ];
+    let has = |name: &str| features.iter().any(|it| it.0 == name && target.has(it.1));
+    condition
+        .split(',')
+        .all(|it| has(it.trim_start_matches('!')) != it.starts_with('!'))
+}
+
+/// What llc makes of every probe.
+fn guarded(config: &Config) -> Result<String> {
+    let target = config.target()?;
+    let pool = std::fs::read_to_string(in_project(POOL))?;
+    let rows = pool
+        .lines()
+        .filter(|it| !it.starts_with('#'))
+        .filter_map(|it| it.split_once('|'));
+    let rows =
+        rows.filter(|(head, _)| holds(head.split_whitespace().last().unwrap_or_default(), &target));
+    let (sequences, singles): (Vec<_>, Vec<_>) = rows.partition(|(_, text)| text.contains(';'));
+    let mut probes = Vec::from_iter(sequences.iter().map(|it| it.1.to_string()));
+    probes.extend(singles.iter().flat_map(|first| {
+        singles
+            .iter()
+            .map(move |second| format!("{};{}", first.1, second.1))
+    }));
+    let matrices = matrices(config, &target)?;
+    let mut shapes = BTreeSet::new();
+    let typical = Vec::from_iter(matrices.iter().filter(|it| shapes.insert(it.shape)));
+    for matrix in &matrices {
+        let first = matrix.text(0, 40);
+        for (_, other) in singles.iter().filter(|it| it.0.starts_with("matrix ")) {
+            probes.push(format!("{first};{other}"));
+            probes.extend(
+                typical
+                    .iter()
+                    .any(|it| it.opcode == matrix.opcode)
+                    .then(|| format!("{other};{first}")),
+            );
+        }
+        let is_typical = typical.iter().any(|it| it.opcode == matrix.opcode);
+        for second in typical
+            .iter()
+            .copied()
+            .filter(|it| is_typical && it.opcode != matrix.opcode)
+            .chain([matrix])
+        {
+            probes.extend(
+                [(0, 40), (2, 40), (128, 0)]
+                    .map(|(result, a)| format!("{first};{}", second.text(result, a))),
+            );
+        }
+    }
+    let spelling = Spelling::new(&target)?;
+    let function = |(number, probe): (usize, &String)| {
+        format!(
+            "---\nname: p{number}\nbody: |\n  bb.0:\n{}    S_ENDPGM 0\n...\n",
+            spelling.expand(probe)
+        )
+    };
+    let mir = String::from_iter(probes.iter().enumerate().map(function));
+    cached(&format!("pairs-{}", config.0), &mir, || {
+        let path = work_folder("check")?.join(format!("pairs-{}.mir", config.0));
+        std::fs::write(&path, &mir)?;
+        let mut llc = Command::new(LLC);
+        llc.args([
+            format!("-mtriple={TRIPLE}"),
+            format!("-mcpu={}", config.gpu()),
+            format!("-mattr={}", attributes(config)),
+        ]);
+        output_of(
+            llc.args(["-start-before=si-insert-waitcnts", "-O0", "-o", "-"])
+                .arg(path),
+        )
+    })
+}
+
+fn attributes(config: &Config) -> &str {
+    config.0.split_once(',').map_or("", |it| it.1)
+}
+
+/// Turns the short forms of `pairs.txt` into machine IR.
+struct Spelling {
+    word: Regex,
+    mask: &'static str,
+}
+
+impl Spelling {
+    fn new(target: &Target) -> Result<Spelling> {
+        let word = Regex::new(
+            r"([<>]?)\b(?:([vsa])(\d+)(?:\.\.(\d+))?|(k0|vcc\w*|exec\w*|m0|mode|flat_scr|lds_direct|src_\w+))\b",
+        )?;
+        Ok(Spelling {
+            word,
+            mask: if target.has(Features::WAVE32) {
+                "$sgpr0"
+            } else {
+                "$sgpr0_sgpr1"
+            },
+        })
+    }
+
+    fn expand(&self, probe: &str) -> String {
+        let repeated =
+            probe
+                .split(';')
+                .map(str::trim)
+                .flat_map(|line| match line.strip_suffix("*FILL") {
+                    Some(count) => vec![FILLER; count.parse().unwrap_or(0)],
+                    None => vec![line],
+                });
+        repeated.map(|line| self.line(line)).collect()
+    }
+
+    fn line(&self, line: &str) -> String {
+        if line.ends_with(':') {
+            return format!("  {line}\n");
+        }
+        let (line, memory) = line
+            .split_once(" ::")
+            .map_or((line, String::new()), |(line, it)| {
+                (line, format!(" ::{it}"))
+            });
+        let opcode = line.rsplit("= ").next().unwrap_or_default();
+        let unnamed = match &opcode[..2] {
+            "S_" => "",
+            "V_" => ", <mode, <exec",
+            _ => ", <exec",
+        };
+        let register = |found: &Captures| {
+            let number = |at| found.get(at).and_then(|it| it.as_str().parse::<u32>().ok());
+            let name = match (number(3), found.get(5).map(|it| it.as_str())) {
+                (Some(first), _) => format!(
+                    "${}",
+                    Vec::from_iter(
+                        (first..=number(4).unwrap_or(first))
+                            .map(|it| format!("{}gpr{it}", &found[2]))
+                    )
+                    .join("_")
+                ),
+                (_, Some("k0")) => self.mask.into(),
+                (_, name) => format!("${}", name.unwrap_or_default()),
+            };
+            let prefix = [("<", "implicit "), (">", "implicit-def ")]
+                .into_iter()
+                .find(|it| it.0 == &found[1]);
+            prefix.map_or("", |it| it.1).to_string() + &name
+        };
+        format!(
+            "    {}{memory}\n",
+            self.word.replace_all(&format!("{line}{unnamed}"), register)
+        )
+    }
+}
+
+struct Matrix {
+    opcode: String,
+    /// The file and the size of each register, or the value of a number.
+    operands: Vec<Result<(char, usize), String>>,
+    /// Instructions that agree in this should agree in their hazards.
+    shape: (u64, u8, usize),
+}
+
+impl Matrix {
+    /// With the result and the accumulator at `result`, and the first matrix at `a`.
+    fn text(&self, result: usize, a: usize) -> String {
+        let mut seen = 0;
+        let operands = self.operands.iter().map(|operand| {
+            let &(file, size) = match operand {
+                Ok(register) => register,
+                Err(number) => return number.clone(),
+            };
+            seen += 1;
+            let (file, first) = match seen {
+                2 if a == 0 => (self.operands[0].clone().map_or(file, |it| it.0), a),
+                2 => (file, a),
+                3 => (file, 64),
+                _ if *operand == self.operands[0] => (file, result),
+                _ => (file, 96),
+            };
+            format!("{file}{first}..{}", first + size - 1)
+        });
+        let operands = Vec::from_iter(operands);
+        format!(
+            "{} = {} {}",
+            operands[0],
+            self.opcode,
+            operands[1..].join(", ")
+        )
+    }
+}
+
+/// Every matrix instruction of the target. llvm-mc tells its name and operands in machine IR.
+fn matrices(config: &Config, target: &Target) -> Result<Vec<Matrix>> {
+    let is_matrix = |it: &String| {
+        Traits::of(mnemonic(it).trim_end_matches("_e64"))
+            .is_some_and(|it| it.has(Traits(Traits::MFMA.0 | Traits::WMMA.0)))
+    };
+    // The last form of each has its result in VGPRs, where it can.
+    let examples = wavesmith_isa::examples(target).flatten().filter(is_matrix);
+    let examples = BTreeMap::from_iter(examples.map(|it| (mnemonic(&it).to_string(), it)));
+    let path = work_folder("check")?.join(format!("matrix-{}.s", config.0));
+    std::fs::write(&path, Vec::from_iter(examples.values().cloned()).join("\n"))?;
+    let mut mc = Command::new(LLVM_MC);
+    mc.args([
+        format!("-triple={TRIPLE}"),
+        format!("-mcpu={}", config.gpu()),
+        format!("-mattr={}", attributes(config)),
+    ]);
+    let listing = output_of(mc.arg("-show-inst").arg(path))?;
+    let (name, operand) = (
+        Regex::new(r"^\d+ (\w+?)_(?:vi|gfx\w+)\b")?,
+        Regex::new(r"(Reg|Imm):([\w-]+)")?,
+    );
+    let matrix = |(listed, example): (&str, &String)| {
+        let found = name.captures(listed).with_context(|| listed.to_string())?;
+        let suffix = match () {
+            _ if found[0].ends_with("_vcd") => "_vgprcd_e64",
+            _ if target.has(Features::MATRIX) => "_e64",
+            _ if found[1].contains("twoaddr") => "",
+            _ => "_twoaddr",
+        };
+        let operands = operand.captures_iter(listed).map(|it| match &it[1] {
+            "Reg" => Ok((
+                it[2]
+                    .chars()
+                    .next()
+                    .unwrap_or_default()
+                    .to_ascii_lowercase(),
+                it[2].split('_').count(),
+            )),
+            _ => Err(it[2].to_string()),
+        });
+        let operands = Vec::from_iter(operands);
+        let (options, mut inst) = (assembler_options(config)?, wavesmith_isa::Inst::default());
+        inst.decode(
+            target,
+            &super::assemble(example, &options)?
+                .section_named(".text")
+                .context("no code")?
+                .data,
+        )?;
+        let shape = (
+            inst.traits().0,
+            inst.passes(),
+            operands[0].clone().map_or(0, |it| it.1),
+        );
+        Ok(Matrix {
+            opcode: format!("{}{suffix}", &found[1]),
+            operands,
+            shape,
+        })
+    };
+    listing
+        .split("<MCInst #")
+        .skip(1)
+        .zip(examples.values())
+        .map(matrix)
+        .collect()
+}
