@@ -175,8 +175,7 @@ impl<'a> Findings<'a> {
 fn instruction_at(object: &Object, site: Site, target: &Target) -> Option<String> {
     let section = Some(object.section(site.section)).filter(|it| crate::routines::is_code(it))?;
     let (mut inst, mut text) = (Inst::default(), Vec::new());
-    inst.decode(target, section.data.get(site.offset as usize..)?)
-        .ok()?;
+    crate::op::decode(&mut inst, target, section.data.get(site.offset as usize..)?).ok()?;
     inst.print_plain(target, &mut text);
     Some(String::from_utf8_lossy(text.trim_ascii()).into())
 }

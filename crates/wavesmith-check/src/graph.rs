@@ -10,7 +10,7 @@ use wavesmith_object::{Object, SectionId};
 
 use crate::addresses::{Known, moved};
 use crate::finding::{Findings, Site, UNCHECKED};
-use crate::op::{Op, fact};
+use crate::op::{Op, decode, fact};
 use crate::registers::{Use, tag};
 use crate::routines::{Kind, Routine, referent, relocation_at};
 
@@ -181,7 +181,7 @@ impl Explorer<'_, '_> {
             };
             self.banks.push(lead.banks);
             (lead.from, is_step) = (Some(index), true);
-            if let Err(why) = inst.decode(target, rest) {
+            if let Err(why) = decode(&mut inst, target, rest) {
                 self.graph.ops.push(Op::unknown(site.offset as u32));
                 self.graph.hides_registers = true;
                 self.unchecked(index, format!("these bytes are not checked: {why}"));

@@ -24,6 +24,8 @@ struct Risk {
     left: u8,
     /// Whether the rule's `across=` has been met, or it has none.
     is_live: bool,
+    /// Whether its `twice=` has been met once.
+    is_fading: bool,
 }
 
 #[derive(Clone, Default)]
@@ -52,11 +54,10 @@ pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut
         .iter()
         .fold(0, |all, &kind| all | rules.parts[kind as usize].second);
     let mut unseen = [0; MOST_ARMED];
-    // What nothing disarms lasts as long as the wave.
     for (index, _) in rules
         .all
         .iter()
-        .filter(|it| it.disarm.is_empty())
+        .filter(|it| it.arms_pairs)
         .filter_map(|it| it.after.as_ref())
     {
         unseen[*index] = u128::MAX;
@@ -245,7 +246,9 @@ impl Hazards<'_> {
             }
             let rule = self.rule(risk);
             risk.is_live |= rule.across.as_ref().is_some_and(|it| it.matches(op, uses));
-            !rule.until.iter().any(|it| it.matches(op, uses))
+            let fades = rule.twice.as_ref().is_some_and(|it| it.matches(op, uses));
+            let is_over = fades && std::mem::replace(&mut risk.is_fading, true);
+            !is_over && !rule.until.iter().any(|it| it.matches(op, uses))
         });
     }
 
@@ -254,8 +257,11 @@ impl Hazards<'_> {
         let (uses, Some((slot, after))) = (self.graph.uses(op), &rule.after) else {
             return;
         };
-        if rule.disarm.iter().any(|it| it.matches(op, uses)) {
-            state.armed[*slot] = 0;
+        for written in uses
+            .iter()
+            .filter(|it| it.has(tag::WRITES) && !rule.arms_pairs)
+        {
+            state.armed[*slot] &= !written.registers.scalar_bits();
         }
         if after.matches(op, uses) {
             let bits = uses
@@ -281,6 +287,7 @@ impl Hazards<'_> {
                 rule: number as u8,
                 left: distance(rule, op),
                 is_live: rule.across.is_none(),
+                is_fading: false,
             };
             match state.risks.iter_mut().find(|it| self.is_alike(it, &risk)) {
                 Some(older) => *older = risk,
@@ -301,8 +308,9 @@ impl Hazards<'_> {
 
     #[inline]
     fn is_alike(&self, one: &Risk, other: &Risk) -> bool {
+        let key = |it: &Risk| (it.rule, it.registers, it.is_live, it.is_fading);
         let is_timeless = || self.rule(one).clock == Clock::Stopped;
-        (one.rule, one.registers, one.is_live) == (other.rule, other.registers, other.is_live)
+        key(one) == key(other)
             && (is_timeless() || self.kinds[one.op as usize] == self.kinds[other.op as usize])
     }
 }
@@ -342,6 +350,10 @@ impl Analysis for Hazards<'_> {
         arming()
             .filter(|it| !it.arms_pairs)
             .for_each(|it| self.arm(state, op, it));
+        // What could not be decoded may be just what a rule asks for.
+        if op.mnemonic.is_empty() {
+            state.risks.clear();
+        }
         if op.has(fact::CONVENTIONAL) {
             *state = State {
                 risks: Vec::new(),

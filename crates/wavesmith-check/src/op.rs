@@ -1,13 +1,13 @@
 //! A decoded instruction, cut down to what the analyses ask about.
 
 use wavesmith_isa::{
-    Access, ArgumentValue, Features, Half, Inst, Purpose, RegisterFile, Target, Traits,
+    Access, ArgumentValue, Features, Half, Inst, Purpose, Reason, RegisterFile, Target, Traits,
+    Undecodable,
 };
 
 use crate::counters::{Counter, Counts};
 use crate::registers::{AGPRS, HWREGS, Registers, Use, VGPRS, tag};
 
-const TRAP_STATUS: u16 = 3;
 const M0_BEFORE_GFX11: u16 = 124;
 
 /// What depends on operands, so that no trait can say it. `tables/hazards.txt` explains all but
@@ -43,6 +43,35 @@ pub struct Op {
     pub waits: Counts,
     /// Indices of the graph's `uses`.
     pub uses: std::ops::Range<u32>,
+}
+
+/// LLVM after 22 fills the source fields that an instruction does not use with the constant 0.
+/// No text says that, and the hardware does not look.
+#[inline]
+pub fn decode(inst: &mut Inst, target: &Target, code: &[u8]) -> Result<(), Undecodable> {
+    const ZERO: u64 = 0x80;
+    inst.decode(target, code).or_else(|why| {
+        let mut bytes = code[..code.len().min(32)].to_vec();
+        for shift in [50, 41, 32]
+            .into_iter()
+            .filter(|_| why.reason == Reason::StrayBits)
+        {
+            let Some(words) = bytes
+                .first_chunk_mut()
+                .filter(|it| u64::from_le_bytes(**it) >> shift & 0x1ff == ZERO)
+            else {
+                break;
+            };
+            *words = (u64::from_le_bytes(*words) ^ ZERO << shift).to_le_bytes();
+            if inst.decode(target, &bytes).is_ok()
+                && inst.traits().has(Traits::VALU)
+                && inst.size() >= 8
+            {
+                return Ok(());
+            }
+        }
+        Err(why)
+    })
 }
 
 /// The value of an operand or a modifier that is a number.
@@ -226,6 +255,9 @@ impl Op {
     }
 
     fn describe_scalar(&mut self, target: &Target, uses: &mut Vec<Use>) {
+        if target.has(Features::GFX1250) && self.ends_replay() {
+            self.waits.set(Counter::Translation, 0, target);
+        }
         let direction = match self.mnemonic {
             "s_getreg_b32" => tag::READS,
             "s_setreg_b32" | "s_setreg_imm32_b32" => tag::WRITES,
@@ -233,15 +265,32 @@ impl Op {
             _ => return,
         };
         let number = self.immediate & 63;
-        let special = if number == TRAP_STATUS {
-            tag::TRAP_STATUS
-        } else {
-            0
+        let special = match number {
+            1 => tag::MODE,
+            3 => tag::TRAP_STATUS,
+            2 | 4 | 17 | 18 => tag::WAVE_STATE,
+            _ => 0,
         };
         uses.push(Use {
             registers: Registers::one(HWREGS + number),
             tags: tag::HWREG | special | direction,
         });
+    }
+
+    /// The hardware finishes translating addresses before it runs one of these.
+    fn ends_replay(&self) -> bool {
+        let kinds = [
+            Traits::BARRIER,
+            Traits::MESSAGE,
+            Traits::JUMP,
+            Traits::BRANCH,
+            Traits::CALL,
+            Traits::INDIRECT,
+        ];
+        kinds.into_iter().any(|it| self.is(it))
+            || ["s_setreg", "s_getreg", "s_set_vgpr_msb"]
+                .iter()
+                .any(|it| self.mnemonic.starts_with(it))
     }
 
     fn describe_wait(&mut self, target: &Target) {

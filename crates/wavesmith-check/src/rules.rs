@@ -63,7 +63,7 @@ pub struct Rule {
     /// With its index among the rules that have one.
     pub after: Option<(usize, Pattern)>,
     pub arms_pairs: bool,
-    pub disarm: Vec<Pattern>,
+    pub twice: Option<Pattern>,
     /// Without it, the cure is to idle.
     pub cure: Option<&'static str>,
 }
@@ -73,9 +73,9 @@ pub struct Rule {
 pub struct Parts {
     pub first: Set,
     pub second: Set,
-    /// `across=` or `until=`.
+    /// `across=`, `until=` or `twice=`.
     pub between: Set,
-    /// `after=` or `disarm=`.
+    /// `after=`, or a write that undoes it.
     pub arming: Set,
 }
 
@@ -215,7 +215,7 @@ impl Rule {
             until: Vec::new(),
             after: None,
             arms_pairs: false,
-            disarm: Vec::new(),
+            twice: None,
             cure: None,
         };
         for option in &words[3..] {
@@ -230,7 +230,7 @@ impl Rule {
                 ("across", pattern) => rule.across = Some(Pattern::parse(pattern)),
                 ("until", pattern) => rule.until.push(Pattern::parse(pattern)),
                 ("after", pattern) => rule.after = Some((0, Pattern::parse(pattern))),
-                ("disarm", pattern) => rule.disarm.push(Pattern::parse(pattern)),
+                ("twice", pattern) => rule.twice = Some(Pattern::parse(pattern)),
                 ("cure", name) => {
                     rule.cure = Some(
                         definitions("cure ")
@@ -295,14 +295,17 @@ impl Rules {
             .or_insert_with(|| {
                 let mut parts = Parts::default();
                 for (index, rule) in self.all.iter().enumerate() {
-                    let after = rule.after.iter().map(|it| &it.1);
+                    let arms = |(_, after): &(usize, Pattern)| !rule.arms_pairs || after.fits(op);
                     parts.first |= Set::from(rule.first.fits(op)) << index;
                     parts.second |= Set::from(rule.second.fits(op)) << index;
-                    parts.between |=
-                        Set::from(rule.across.iter().chain(&rule.until).any(|it| it.fits(op)))
-                            << index;
-                    parts.arming |=
-                        Set::from(after.chain(&rule.disarm).any(|it| it.fits(op))) << index;
+                    parts.between |= Set::from(
+                        rule.across
+                            .iter()
+                            .chain(&rule.until)
+                            .chain(&rule.twice)
+                            .any(|it| it.fits(op)),
+                    ) << index;
+                    parts.arming |= Set::from(rule.after.as_ref().is_some_and(arms)) << index;
                 }
                 self.parts.push(parts);
                 self.parts.len() as u32 - 1

@@ -79,7 +79,7 @@ impl Waits<'_> {
             return false;
         }
         if claim.counter == Counter::Translation {
-            return !op.is(Traits::VMEM) && !(op.is(Traits::SMEM) && owner.is(Traits::VMEM));
+            return !op.is(Traits::VMEM);
         }
         // Results that come back the same way land in order.
         let way = |op: &Op| {
@@ -92,10 +92,10 @@ impl Waits<'_> {
         };
         let may_be_lds = |op: &Op| op.is(Traits::FLAT) && self.target.has(Features::GFX9);
         let is_in_order = claim.tags & tag::READS != 0
-            && claim.queue != Queue::None
+            && (claim.counter == Counter::Load || claim.queue != Queue::None && !may_be_lds(owner))
             && way(op) == way(owner)
             && op.has(fact::GDS) == owner.has(fact::GDS)
-            && !(may_be_lds(op) || may_be_lds(owner) || is_split && op.is(Traits::VMEM));
+            && !(may_be_lds(op) || is_split && op.is(Traits::VMEM));
         used.has(tag::READS) || !is_in_order
     }
 
@@ -228,6 +228,7 @@ impl Waits<'_> {
         let files = match counter {
             Counter::Export if op.is(Traits::VMEM) => tag::DATA,
             Counter::Export => tag::VGPR | tag::AGPR | tag::EXEC,
+            Counter::Translation if op.is(Traits::ASYNC) => 0,
             _ => u32::MAX,
         };
         for used in self

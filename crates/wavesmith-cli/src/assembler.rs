@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use wavesmith_asm::{Assembled, Options};
+use wavesmith_check::source::Source;
 
 use crate::failure::Failure;
 use crate::files;
@@ -13,6 +14,8 @@ pub struct Assembler {
     pub include_directories: Vec<PathBuf>,
     /// Also look for includes beside the file that names them.
     pub include_beside: bool,
+    /// Run the checker, whose findings are then faults of the source.
+    pub check: bool,
 }
 
 impl Default for Assembler {
@@ -54,16 +57,40 @@ impl Assembler {
         transcript: &mut Transcript,
     ) -> Result<Assembled, Failure> {
         let (name, source) = (files::input_name(input), files::read(input)?);
-        let limits = &self.options.limits;
-        let mut includes = files::SearchPath {
-            directories: &self.include_directories,
-            beside: self.include_beside,
-            max_size: limits.expansion.max(limits.section_size),
-        };
+        let mut includes = self.includes();
         let mut assembled = wavesmith_asm::assemble(&name, &source, &self.options, &mut includes);
         reporter.diagnostics(&assembled.diagnostics, &mut transcript.stderr);
         transcript.stdout.append(&mut assembled.printed);
+        if let Some(object) = assembled.object.as_ref().filter(|_| self.check) {
+            let wanted = wavesmith_check::Options {
+                allow: self.options.allow.clone(),
+                ..Default::default()
+            };
+            let mut source = Source {
+                name: &name,
+                text: &source,
+                options: &self.options,
+                includes: &mut includes,
+            };
+            let findings = source.check(object, &wanted);
+            reporter.findings(&findings, &mut transcript.stderr);
+            assembled
+                .diagnostics
+                .extend(findings.into_iter().map(|it| it.diagnostic));
+            if assembled.has_errors() {
+                assembled.object = None;
+            }
+        }
         Ok(assembled)
+    }
+
+    pub fn includes(&self) -> files::SearchPath<'_> {
+        let limits = &self.options.limits;
+        files::SearchPath {
+            directories: &self.include_directories,
+            beside: self.include_beside,
+            max_size: limits.expansion.max(limits.section_size),
+        }
     }
 
     /// The same, shown at once, for the single `output` that must not be one of the files read.

@@ -81,7 +81,7 @@ impl Inst {
         Traits(self.form.traits().0 | second | if to_lds { copies } else { 0 })
     }
 
-    /// How long a matrix instruction runs, in passes of four cycles; 0 for any other.
+    /// How long a matrix instruction runs, in passes; 0 for any other.
     pub fn passes(&self) -> u8 {
         let passes = PASSES[self.form.mnemonic()];
         let is_narrow = |role| self.modifier(role) > 1;

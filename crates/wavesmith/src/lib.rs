@@ -20,6 +20,7 @@
 #![warn(missing_docs)]
 
 mod assemble;
+mod check;
 mod diagnostic;
 mod disassemble;
 mod includes;
@@ -29,6 +30,7 @@ mod output;
 mod target;
 
 pub use assemble::{assemble, assemble_with};
+pub use check::{check, check_with};
 pub use diagnostic::{Diagnostic, Location, Note, Severity};
 pub use disassemble::disassemble;
 pub use includes::{Included, Includes};

@@ -61,7 +61,7 @@ impl Output {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Error {
-    diagnostics: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 impl Error {

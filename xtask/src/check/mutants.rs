@@ -17,6 +17,10 @@ pub fn mnemonic(line: &str) -> &str {
 }
 
 pub fn routines(text: &str) -> Vec<Routine<'_>> {
+    let kernels = text
+        .lines()
+        .filter_map(|it| code(it).strip_prefix(".amdhsa_kernel "));
+    let kernels = std::collections::HashSet::<_>::from_iter(kernels);
     let (mut routines, mut is_inside) = (Vec::new(), false);
     for line in text.lines().map(code) {
         if let Some(name) = line
@@ -25,7 +29,7 @@ pub fn routines(text: &str) -> Vec<Routine<'_>> {
         {
             routines.push(Routine {
                 name: name.trim(),
-                is_kernel: false,
+                is_kernel: kernels.contains(name.trim()),
                 lines: Vec::new(),
             });
             is_inside = true;
@@ -34,7 +38,6 @@ pub fn routines(text: &str) -> Vec<Routine<'_>> {
         let Some(routine) = routines.last_mut().filter(|_| is_inside) else {
             continue;
         };
-        routine.is_kernel |= line.starts_with(".amdhsa_kernel");
         if line.ends_with(':') || !line.is_empty() && !line.starts_with('.') {
             routine.lines.push(line);
         }

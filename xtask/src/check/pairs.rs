@@ -14,6 +14,17 @@ use wavesmith_isa::{Features, Target, Traits};
 const LLC: &str = "llc-22";
 const POOL: &str = "xtask/src/check/pairs.txt";
 const RECORD: &str = "crates/wavesmith-check/tests/llc.txt";
+/// The formats of their operands decide how long these take.
+const MIXED_FORMATS: [&str; 8] = [
+    "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[8:15], v[8:15], v[0:3]",
+    "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[8:15], v[8:13], v[0:3] blgp:2",
+    "v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[20:25], v[20:23], v[0:15] cbsz:2 blgp:4",
+    "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[8:11], v[8:11], v[0:3], v4, v5 cbsz:4 blgp:4",
+    "v_mfma_scale_f32_32x32x64_f8f6f4 v[0:15], v[20:27], v[20:27], v[0:15], v30, v31",
+    "v_wmma_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[8:23], v[0:7]",
+    "v_wmma_f32_16x16x128_f8f6f4 v[0:7], v[8:19], v[8:23], v[0:7] matrix_a_fmt:2",
+    "v_wmma_f32_16x16x128_f8f6f4 v[0:7], v[8:19], v[8:19], v[0:7] matrix_a_fmt:2 matrix_b_fmt:2",
+];
 const FILLER: &str = "v20 = V_MOV_B32_e32 v21";
 
 #[derive(clap::Args)]
@@ -353,7 +364,12 @@ fn matrices(config: &Config, target: &Target) -> Result<Vec<Matrix>> {
     };
     // The last form of each has its result in VGPRs, where it can.
     let examples = wavesmith_isa::examples(target).flatten().filter(is_matrix);
-    let examples = BTreeMap::from_iter(examples.map(|it| (mnemonic(&it).to_string(), it)));
+    let mut examples = BTreeMap::from_iter(examples.map(|it| (mnemonic(&it).to_string(), it)));
+    let options = assembler_options(config)?;
+    let mixed = MIXED_FORMATS
+        .iter()
+        .filter(|it| super::assemble(it, &options).is_ok());
+    examples.extend(mixed.map(|it| (it.to_string(), it.to_string())));
     let path = work_folder("check")?.join(format!("matrix-{}.s", config.0));
     std::fs::write(&path, Vec::from_iter(examples.values().cloned()).join("\n"))?;
     let mut mc = Command::new(LLVM_MC);
@@ -387,7 +403,7 @@ fn matrices(config: &Config, target: &Target) -> Result<Vec<Matrix>> {
             _ => Err(it[2].to_string()),
         });
         let operands = Vec::from_iter(operands);
-        let (options, mut inst) = (assembler_options(config)?, wavesmith_isa::Inst::default());
+        let mut inst = wavesmith_isa::Inst::default();
         inst.decode(
             target,
             &super::assemble(example, &options)?

@@ -74,6 +74,7 @@ pub const DRIVER: &[Row<Meaning>] = &[
         Set(Setting::Color(Color::Never)),
     ),
     ("legacy", Set(Setting::Legacy)),
+    ("check", Set(Setting::Check)),
     ("allow=", Set(Setting::Allow)),
     // With assembly source for an AMD GPU, clang makes no use of these.
     (
@@ -104,6 +105,7 @@ pub const ASSEMBLER: &[Row<Meaning>] = &[
     ("fatal-warnings", Set(Setting::FatalWarnings)),
     ("no-warn W", Set(Setting::NoWarnings)),
     ("legacy", Set(Setting::Legacy)),
+    ("check", Set(Setting::Check)),
     ("mcpu=", Set(Setting::Ignored)),
 ];
 

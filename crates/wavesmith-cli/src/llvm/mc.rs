@@ -55,6 +55,7 @@ const FLAGS: &[Row<Meaning>] = &[
     ("no-warn? W", Switch(Setting::NoWarnings)),
     ("color", Set(Setting::Color(Color::Always))),
     ("legacy", Set(Setting::Legacy)),
+    ("check", Set(Setting::Check)),
     ("allow=", Set(Setting::Allow)),
     (
         "assemble position-independent? preserve-comments? no-deprecated-warn? print-imm-hex? \

@@ -25,6 +25,7 @@ pub enum Setting {
     PrefixMap,
     MainFile,
     Legacy,
+    Check,
     Allow,
     FatalWarnings,
     NoWarnings,
@@ -84,6 +85,7 @@ impl Settings {
                 options.debug_prefix_map.push((old.into(), new.into()));
             }
             Setting::MainFile => options.debug_main_file = Some(flag.text()),
+            Setting::Check => self.assembler.check = true,
             Setting::Legacy => options.legacy = true,
             Setting::Allow => options.allow.push(flag.text()),
             Setting::FatalWarnings => options.deny_warnings = true,

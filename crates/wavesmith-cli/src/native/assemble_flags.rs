@@ -34,6 +34,9 @@ pub struct Flags {
     /// Also print address, bytes and source side by side
     #[arg(long)]
     pub listing: bool,
+    /// Also run `wavesmith check`, and write nothing if it finds a fault
+    #[arg(long)]
+    check: bool,
     /// The GPU, as in gfx90a:xnack- [default: the source's .amdgcn_target]
     #[arg(long, value_name = "GPU", value_parser = Target::parse)]
     target: Option<Target>,
@@ -104,7 +107,7 @@ struct LimitFlags {
     diagnostics_limit: usize,
 }
 
-fn definition(text: &str) -> Result<(String, i64), String> {
+pub fn definition(text: &str) -> Result<(String, i64), String> {
     if !text.is_empty() && !text.contains('=') {
         return Ok((text.into(), 1));
     }
@@ -152,6 +155,7 @@ impl Flags {
             options,
             include_directories: self.include.clone(),
             include_beside: true,
+            check: self.check,
         })
     }
 }

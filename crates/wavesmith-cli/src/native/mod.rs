@@ -3,6 +3,7 @@
 mod assemble;
 mod assemble_flags;
 mod bundle;
+mod check;
 mod code_objects;
 mod dis;
 mod extract;
@@ -38,6 +39,9 @@ enum Command {
     /// Disassemble a code object into source that assembles back
     #[command(args_override_self = true)]
     Dis(dis::Flags),
+    /// Find missing waits, hazards and wrong descriptors
+    #[command(after_help = check::EXAMPLES, args_override_self = true)]
+    Check(check::Flags),
     /// List kernels, their resources and their occupancy
     #[command(args_override_self = true)]
     Info(info::Flags),
@@ -76,6 +80,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         Command::As(flags) => assemble::run(*flags, reporter),
         Command::Link(flags) => link::run(flags, reporter),
         Command::Dis(flags) => dis::run(flags, reporter),
+        Command::Check(flags) => check::run(flags, reporter),
         Command::Info(flags) => info::run(flags, reporter),
         Command::Extract(flags) => extract::run(flags, reporter),
         Command::Bundle(flags) => bundle::run(flags, reporter),

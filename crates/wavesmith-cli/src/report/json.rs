@@ -6,6 +6,10 @@ use wavesmith_asm::{Diagnostic, Label, Level, Position, Step, StepKind};
 use crate::failure::Failure;
 
 pub fn diagnostic(diagnostic: &Diagnostic, out: &mut String) {
+    *out += &format!("{}\n", diagnostic_fields(diagnostic));
+}
+
+pub fn diagnostic_fields(diagnostic: &Diagnostic) -> Value {
     let label = |label: &Label| placed(&label.position, json!({ "message": label.text }));
     let step = |step: &Step| {
         let (kind, name) = match &step.kind {
@@ -23,11 +27,15 @@ pub fn diagnostic(diagnostic: &Diagnostic, out: &mut String) {
         "labels": Vec::from_iter(diagnostic.labels.iter().map(label)),
         "expansion": Vec::from_iter(diagnostic.chain.iter().map(step)),
     });
-    *out += &format!("{}\n", placed(&diagnostic.position, fields));
+    placed(&diagnostic.position, fields)
 }
 
 pub fn failure(level: Level, failure: &Failure, out: &mut String) {
-    let fields = json!({
+    *out += &format!("{}\n", failure_fields(level, failure));
+}
+
+pub fn failure_fields(level: Level, failure: &Failure) -> Value {
+    json!({
         "name": failure.name,
         "severity": super::level_name(level),
         "message": failure.message,
@@ -39,8 +47,7 @@ pub fn failure(level: Level, failure: &Failure, out: &mut String) {
         "column": null,
         "end_column": null,
         "source_line": null,
-    });
-    *out += &format!("{fields}\n");
+    })
 }
 
 fn placed(position: &Position, mut fields: Value) -> Value {

@@ -1,8 +1,10 @@
 //! Showing diagnostics on standard error.
 
+mod findings;
 mod json;
 mod text;
 
+pub use findings::Origin;
 pub use text::printable;
 
 use std::io::{IsTerminal, Write};

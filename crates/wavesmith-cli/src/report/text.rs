@@ -74,8 +74,21 @@ impl Painter {
     }
 
     pub fn failure(&self, level: Level, failure: &Failure, out: &mut String) {
+        self.quoting("wavesmith", level, failure, &[], out);
+    }
+
+    /// With `lines` in place of an excerpt of source.
+    pub fn quoting(
+        &self,
+        place: &str,
+        level: Level,
+        failure: &Failure,
+        lines: &[String],
+        out: &mut String,
+    ) {
         let title = format!("{} [{}]", failure.message, failure.name);
-        self.heading("wavesmith", Tone::Fault(level), &title, out);
+        self.heading(place, Tone::Fault(level), &title, out);
+        out.extend(lines.iter().map(|line| format!("    {line}\n")));
         if let Some(help) = &failure.help {
             self.footer(Tone::Help, help, out);
         }
