@@ -78,9 +78,13 @@ impl Graph {
 
     pub fn site(&self, index: u32) -> Site {
         let section = self.section.expect("a routine has been explored");
+        let (earlier, op) = (&self.ops[..index as usize], &self.ops[index as usize]);
+        let prefix = earlier
+            .last()
+            .filter(|it| it.has(fact::PREFIX) && op.is(Traits::WMMA));
         Site {
             section,
-            offset: self.ops[index as usize].offset.into(),
+            offset: prefix.unwrap_or(op).offset.into(),
         }
     }
 

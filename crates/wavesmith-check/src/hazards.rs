@@ -112,12 +112,12 @@ impl Hazards<'_> {
             return taken.next();
         }
         let elapsed = |risk: &Risk| distance(rule, first).saturating_sub(risk.left);
-        let is_later_write = |other: &Risk| {
-            let is_read = self
-                .graph
-                .uses(op)
-                .iter()
-                .any(|it| rule.second.takes(it) && it.registers.overlaps(other.registers));
+        let is_later_write = |other: &Risk, operand: Registers| {
+            let is_read = self.graph.uses(op).iter().any(|it| {
+                rule.second.takes(it)
+                    && it.registers != operand
+                    && it.registers.overlaps(other.registers)
+            });
             (other.rule, other.is_live) == (risk.rule, false)
                 && is_read
                 && !other.registers.overlaps(risk.registers)
@@ -130,7 +130,7 @@ impl Hazards<'_> {
             Relation::Skewed => *registers != risk.registers,
             Relation::SameOpcode => op.mnemonic == first.mnemonic,
             Relation::OtherOpcode => op.mnemonic != first.mnemonic,
-            Relation::BothSides => state.risks.iter().any(is_later_write),
+            Relation::BothSides => state.risks.iter().any(|it| is_later_write(it, *registers)),
             Relation::Uncounted => {
                 op.immediate > elapsed(risk).into() || first.is(Traits::TRANS) && op.immediate != 0
             }
@@ -335,6 +335,9 @@ impl Analysis for Hazards<'_> {
     fn step(&mut self, state: &mut State, index: u32, findings: Option<&mut Findings>) {
         let op = &self.graph.ops[index as usize];
         let parts = &self.rules.parts[self.kinds[index as usize] as usize];
+        if op.has(fact::PREFIX) {
+            return;
+        }
         if !state.risks.is_empty() {
             self.examine(state, index, parts.second, findings);
             if parts.between != 0 {

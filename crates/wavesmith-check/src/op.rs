@@ -11,12 +11,13 @@ use crate::registers::{AGPRS, HWREGS, Registers, Use, VGPRS, tag};
 const M0_BEFORE_GFX11: u16 = 124;
 
 /// What depends on operands, so that no trait can say it. `tables/hazards.txt` explains all but
-/// the last two: a call that is not entered, and an op of one that is.
+/// the last three: a call that is not entered, an op of one that is, and the scales of a matrix
+/// instruction, which decode as an instruction of their own.
 pub mod fact {
     crate::registers::bits! {
-        DPP PARTIAL WIDE_DATA RETURNS CLOBBERS_SOURCE GDS LONG_IMAGE SPLIT_OFFSET TWO_PASS LITERAL
+        DPP PARTIAL WIDE_DATA RETURNS CLOBBERS_SOURCE GDS LONG_IMAGE SPLIT_OFFSET TWO_PASS
         DRAINS_ALL DRAINS_LGKM DRAINS_STORES SA_SDST VA_VDST VA_SDST VA_VCC VM_VSRC
-        CONVENTIONAL IN_SUBROUTINE
+        CONVENTIONAL IN_SUBROUTINE PREFIX
     }
 }
 
@@ -45,33 +46,13 @@ pub struct Op {
     pub uses: std::ops::Range<u32>,
 }
 
-/// LLVM after 22 fills the source fields that an instruction does not use with the constant 0.
-/// No text says that, and the hardware does not look.
+/// Other assemblers fill unused fields in other ways, and the hardware does not look at them.
 #[inline]
 pub fn decode(inst: &mut Inst, target: &Target, code: &[u8]) -> Result<(), Undecodable> {
-    const ZERO: u64 = 0x80;
-    inst.decode(target, code).or_else(|why| {
-        let mut bytes = code[..code.len().min(32)].to_vec();
-        for shift in [50, 41, 32]
-            .into_iter()
-            .filter(|_| why.reason == Reason::StrayBits)
-        {
-            let Some(words) = bytes
-                .first_chunk_mut()
-                .filter(|it| u64::from_le_bytes(**it) >> shift & 0x1ff == ZERO)
-            else {
-                break;
-            };
-            *words = (u64::from_le_bytes(*words) ^ ZERO << shift).to_le_bytes();
-            if inst.decode(target, &bytes).is_ok()
-                && inst.traits().has(Traits::VALU)
-                && inst.size() >= 8
-            {
-                return Ok(());
-            }
-        }
-        Err(why)
-    })
+    match inst.decode(target, code) {
+        Err(why) if matches!(why.reason, Reason::UnusedBits(_)) => Ok(()),
+        result => result,
+    }
 }
 
 /// The value of an operand or a modifier that is a number.
@@ -226,7 +207,7 @@ impl Op {
         if inst.size() == 4 {
             return;
         }
-        self.note(fact::LITERAL, inst.literal().is_some());
+        self.note(fact::PREFIX, self.mnemonic.starts_with("v_wmma_ld_"));
         let (mut sources, mut whole_masks, mut zeroes) = (0, true, false);
         for argument in inst.arguments() {
             sources += u32::from(matches!(argument.role, "src0" | "src1" | "src2"));

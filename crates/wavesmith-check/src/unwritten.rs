@@ -98,7 +98,7 @@ fn preloaded(descriptor: &Descriptor, target: &Target) -> [Registers; 2] {
 
 impl Unwritten<'_> {
     /// Compilers leave values undefined on purpose: part of a wide operand, or one that is only
-    /// moved or stored. So an address must be whole, and any other source must have some part.
+    /// saved. So an address must be whole, and any other source must have some part.
     fn missing(&self, written: &Written, op: &Op, used: &Use) -> Option<Registers> {
         let is_numbered = used.has(tag::VGPR | tag::AGPR)
             || used.has(tag::SGPR) && used.registers.end() <= self.named_sgprs;
@@ -111,7 +111,11 @@ impl Unwritten<'_> {
             .count() as u8;
         let is_needed = match used.has(tag::ADDRESS) {
             true => true,
-            false => count == used.registers.count && !may_pass_on(op, used),
+            false => {
+                count == used.registers.count
+                    && !may_pass_on(op, used)
+                    && !is_spill(op, self.graph.uses(op))
+            }
         };
         is_needed.then_some(Registers { first, count })
     }
@@ -128,6 +132,14 @@ fn may_pass_on(op: &Op, used: &Use) -> bool {
     };
     // A subroutine saves its caller's registers, whatever they hold.
     used.has(tag::RESULT) && !accumulates || op.has(fact::IN_SUBROUTINE) && copies()
+}
+
+/// A spill takes all of a wide value, register by register.
+fn is_spill(op: &Op, uses: &[Use]) -> bool {
+    let has_lane_address = uses
+        .iter()
+        .any(|it| it.has(tag::ADDRESS) && it.has(tag::VGPR));
+    op.is(Traits::STORE) && op.is(Traits::VMEM) && !has_lane_address
 }
 
 impl Analysis for Unwritten<'_> {

@@ -78,9 +78,6 @@ impl Waits<'_> {
         if !used.has(claim.tags & HALVES) && !spoils_both {
             return false;
         }
-        if claim.counter == Counter::Translation {
-            return !op.is(Traits::VMEM);
-        }
         // Results that come back the same way land in order.
         let way = |op: &Op| {
             op.traits.0
@@ -142,12 +139,17 @@ impl Waits<'_> {
     ) {
         let op = &self.graph.ops[index as usize];
         let (mut needed, mut worst) = (Counts::NONE, None::<(Claim, Use)>);
-        let mut at = 0;
+        let (mut at, mut implied) = (0, Counts::NONE);
         while let Some(&claim) = state.claims.get(at) {
             at += 1;
             let Some(used) = self.clash(&claim, op) else {
                 continue;
             };
+            // Vector memory is translated in order, so this one's result comes after all that.
+            if claim.counter == Counter::Translation && op.is(Traits::VMEM) {
+                implied.set(claim.counter, claim.age, self.target);
+                continue;
+            }
             if let Some((slack, (wait, age))) = self.slack.as_mut().zip(claim.ended) {
                 if findings.is_some() {
                     slack.need(wait, claim.counter, age, self.target);
@@ -160,6 +162,9 @@ impl Waits<'_> {
             worst = worst
                 .filter(|(it, _)| it.age < claim.age)
                 .or(Some((claim, used)));
+        }
+        if implied != Counts::NONE {
+            self.wait(state, implied, None);
         }
         let site = self.graph.site(index);
         let Some((claim, used)) = worst.filter(|_| !(self.is_allowed)(MISSING_WAIT, site)) else {

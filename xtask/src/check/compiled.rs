@@ -1,6 +1,8 @@
 //! The checker on what compilers make.
 
-use super::mutants::{Routine, code, is_guard, mnemonic, other_purpose, routines, weaker};
+use super::mutants::{
+    Routine, code, guards_no_write, is_guard, mnemonic, other_purpose, routines, weaker,
+};
 use super::{assembler_options, cached, describe, faults};
 use crate::config::Config;
 use crate::objects::{compile, standalone_kernels};
@@ -12,6 +14,8 @@ use std::path::PathBuf;
 use wavesmith_check::source::Source;
 
 const LEAST_PERCENT: f64 = 95.0;
+/// The kind of guard that is shown, but not held against the checker.
+const NEEDLESS: &str = "s_nop in an SGPR spill";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -111,6 +115,7 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         .kinds
         .iter()
         .for_each(|(kind, [found, all])| println!("{kind:32} {found:6} of {all}"));
+    let needless = total.kinds.remove(NEEDLESS).unwrap_or_default();
     let [found, all] = [0, 1].map(|at| total.kinds.values().map(|it| it[at]).sum::<usize>());
     let percent = 100.0 * found as f64 / all as f64;
     let misses = work_folder("check")?.join("misses.txt");
@@ -120,6 +125,8 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         units.len(),
         total.set_aside
     );
+    let overall = 100.0 * (found + needless[0]) as f64 / (all + needless[1]) as f64;
+    println!("{overall:.1}% with the row `{NEEDLESS}` counted too");
     println!("the misses are in {}", misses.display());
     ensure!(
         total.failures.is_empty(),
@@ -178,10 +185,11 @@ fn score(unit: &Unit, sample: usize) -> Result<Score> {
             } else {
                 "weakened"
             };
-            let counts = score
-                .kinds
-                .entry(format!("{} {change}", mnemonic(routine.lines[index])))
-                .or_default();
+            let kind = match guards_no_write(routine, index) {
+                true => NEEDLESS.into(),
+                false => format!("{} {change}", mnemonic(routine.lines[index])),
+            };
+            let counts = score.kinds.entry(kind).or_default();
             *counts = [counts[0] + usize::from(!found.is_empty()), counts[1] + 1];
             score.misses.extend(
                 found

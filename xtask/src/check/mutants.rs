@@ -103,6 +103,22 @@ pub fn weaker(guard: &str) -> Vec<String> {
     all
 }
 
+/// clang -O0 spills a wide SGPR value lane by lane. Its first `v_writelane` is marked as writing the
+/// whole value, which no instruction does, and the `s_nop` after it guards that.
+pub fn guards_no_write(routine: &Routine, index: usize) -> bool {
+    let spilt = |at: Option<usize>| {
+        let operands = routine.lines.get(at?)?.strip_prefix("v_writelane_b32 ")?;
+        operands
+            .split(", ")
+            .nth(1)?
+            .strip_prefix('s')?
+            .parse::<u32>()
+            .ok()
+    };
+    let pair = spilt(index.checked_sub(1)).zip(spilt(Some(index + 1)));
+    routine.lines[index] == "s_nop 1" && pair.is_some_and(|(first, second)| first + 1 == second)
+}
+
 /// Why the guard at `index` is not about a register, as far as the lines around it show.
 pub fn other_purpose(routine: &Routine, index: usize) -> Option<&'static str> {
     let is_work = |line: &&&str| {

@@ -194,9 +194,12 @@ fn guarded(config: &Config) -> Result<String> {
     let mut shapes = BTreeSet::new();
     let typical = Vec::from_iter(matrices.iter().filter(|it| shapes.insert(it.shape)));
     for matrix in &matrices {
-        let first = matrix.text(0, 40);
+        let first = matrix.text(0, 40, 0);
         for (_, other) in singles.iter().filter(|it| it.0.starts_with("matrix ")) {
             probes.push(format!("{first};{other}"));
+            if matrix.opcode.starts_with("V_MFMA") {
+                probes.push(format!("{};{other}", matrix.text(128, 40, 0)));
+            }
             probes.extend(
                 typical
                     .iter()
@@ -213,7 +216,7 @@ fn guarded(config: &Config) -> Result<String> {
         {
             probes.extend(
                 [(0, 40), (2, 40), (128, 0)]
-                    .map(|(result, a)| format!("{first};{}", second.text(result, a))),
+                    .map(|(result, a)| format!("{first};{}", second.text(result, a, result))),
             );
         }
     }
@@ -254,7 +257,7 @@ struct Spelling {
 impl Spelling {
     fn new(target: &Target) -> Result<Spelling> {
         let word = Regex::new(
-            r"([<>]?)\b(?:([vsa])(\d+)(?:\.\.(\d+))?|(k0|vcc\w*|exec\w*|m0|mode|flat_scr|lds_direct|src_\w+))\b",
+            r"([<>]?)\b(?:([vsa])(\d+)(?:\.\.(\d+))?|(k0|vcc\w*|exec\w*|m0|scc|mode|flat_scr|lds_direct|src_\w+))\b",
         )?;
         Ok(Spelling {
             word,
@@ -328,8 +331,8 @@ struct Matrix {
 }
 
 impl Matrix {
-    /// With the result and the accumulator at `result`, and the first matrix at `a`.
-    fn text(&self, result: usize, a: usize) -> String {
+    /// With the result, the first matrix and the accumulator at these registers.
+    fn text(&self, result: usize, a: usize, accumulator: usize) -> String {
         let mut seen = 0;
         let operands = self.operands.iter().map(|operand| {
             let &(file, size) = match operand {
@@ -341,7 +344,8 @@ impl Matrix {
                 2 if a == 0 => (self.operands[0].clone().map_or(file, |it| it.0), a),
                 2 => (file, a),
                 3 => (file, 64),
-                _ if *operand == self.operands[0] => (file, result),
+                1 => (file, result),
+                _ if *operand == self.operands[0] => (file, accumulator),
                 _ => (file, 96),
             };
             format!("{file}{first}..{}", first + size - 1)

@@ -4,6 +4,7 @@
 mod batch;
 mod binaries;
 mod builds;
+mod check;
 mod disassembly;
 mod front_ends;
 mod outputs;
