@@ -130,7 +130,13 @@ impl Hazards<'_> {
             Relation::Skewed => *registers != risk.registers,
             Relation::SameOpcode => op.mnemonic == first.mnemonic,
             Relation::OtherOpcode => op.mnemonic != first.mnemonic,
-            Relation::BothSides => state.risks.iter().any(|it| is_later_write(it, *registers)),
+            Relation::BothSides => {
+                let rewrites = |it: &Risk| {
+                    it.rule == risk.rule && !it.is_live && it.registers.overlaps(*registers)
+                };
+                let mut risks = state.risks.iter();
+                !risks.clone().any(rewrites) && risks.any(|it| is_later_write(it, *registers))
+            }
             Relation::Uncounted => {
                 op.immediate > elapsed(risk).into() || first.is(Traits::TRANS) && op.immediate != 0
             }
