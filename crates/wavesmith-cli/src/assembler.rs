@@ -27,6 +27,7 @@ impl Default for Assembler {
             },
             include_directories: Vec::new(),
             include_beside: false,
+            check: false,
         }
     }
 }
