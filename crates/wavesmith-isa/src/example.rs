@@ -105,6 +105,11 @@ impl Example<'_> {
             return vec![String::new()];
         } else if self.accumulates && slot.accepts_any(kind::AGPR) {
             return vec![tuple("a", vector_index(index), slot.dwords)];
+        } else if slot.role == Role::Data && layout.has(rule::GATHER) {
+            return vec![tuple("v", vector_index(index), 4)];
+        } else if matches!(slot.role, Role::Src0 | Role::Src1) && layout.has(rule::MATRIX_FORMATS) {
+            // The default format has the largest elements.
+            return vec![tuple("v", vector_index(index), 2 * slot.dwords)];
         } else if slot.codec == Codec::Source {
             return source_choices(index, slot, self.form.variants() & variant::DUAL_Y != 0);
         } else if slot.codec == Codec::Inlaid {
