@@ -231,7 +231,7 @@ impl<'a> Reader<'a> {
         let mut asm = Assembler::new(options, includes);
         asm.open_text_section();
         asm.enter_main_file("", text);
-        asm.target = Some(premises.target);
+        asm.set_target(premises.target);
         for (name, value) in &premises.constants {
             let symbol = asm.symbols.intern(name);
             asm.symbols.set_constant(symbol, *value);
@@ -249,7 +249,7 @@ impl<'a> Reader<'a> {
         let pos = lex::line_end(text, index * CHUNK);
         let (mut cursor, mut inst) = (Cursor { text, pos }, Inst::default());
         let (mut runs, mut faults, mut in_run) = (Vec::<Run>::new(), 0, false);
-        self.asm.memo.forget_lines_ahead();
+        self.asm.memo.forget_upcoming();
         while faults < MOST_FAULTS && lex::seek_statement(&mut cursor) && cursor.pos < end {
             let (start, offset) = (cursor.pos, self.asm.sections.data().len());
             let Some(registers) = self.instruction(&mut cursor, &mut inst, &mut faults) else {
@@ -288,12 +288,16 @@ impl<'a> Reader<'a> {
         faults: &mut usize,
     ) -> Option<RegisterCounts> {
         let (asm, start) = (&mut self.asm, cursor.pos);
+        let key = asm.memo.key_in_main_file(cursor.text, start);
+        if let Some(registers) = key.and_then(|key| asm.recall(&key, cursor)) {
+            return Some(registers);
+        }
         let name = cursor.name()?;
         if name[0] == b'.' || matches!(cursor.peek(), b':' | b'=') || self.macros.may_hold(name) {
             return None;
         }
         let before = asm.entanglements();
-        let result = asm.instruction(start, Span::new(start, start + name.len()), cursor, inst);
+        let result = asm.instruction(Span::new(start, start + name.len()), key, cursor, inst);
         self.has_named_constants |= asm.symbols.consulted;
         *faults += usize::from(result.is_err());
         result.ok().filter(|_| asm.entanglements() == before)

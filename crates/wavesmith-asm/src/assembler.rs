@@ -12,6 +12,7 @@ use crate::listing::Listing;
 use crate::macros::Macros;
 use crate::memo::Memo;
 use crate::report::Reports;
+use crate::reread::Rereading;
 use crate::sections::Sections;
 use crate::source::{Location, Sources};
 use crate::symbols::{SymbolId, Symbols};
@@ -28,6 +29,7 @@ pub struct Assembler<'a> {
     pub sources: Sources<'a>,
     pub macros: Macros<'a>,
     pub memo: Memo,
+    pub rereading: Rereading,
     pub ahead: Ahead,
     pub conditions: Conditions,
     pub symbols: Symbols,
@@ -62,6 +64,7 @@ impl<'a> Assembler<'a> {
             sources: Sources::default(),
             macros: Macros::default(),
             memo: Memo::default(),
+            rereading: Rereading::default(),
             ahead: Ahead::default(),
             conditions: Conditions::default(),
             symbols: Symbols::default(),
@@ -99,7 +102,8 @@ impl<'a> Assembler<'a> {
     pub fn set_target(&mut self, mut target: Target) {
         target.set_legacy(self.options.legacy);
         if self.target != Some(target) {
-            self.memo.forget();
+            self.memo.set_target(target);
+            self.rereading.forget_encodings();
         }
         self.target = Some(target);
     }

@@ -22,6 +22,7 @@ mod names;
 mod object;
 mod options;
 mod report;
+mod reread;
 mod sections;
 mod source;
 mod statement;
@@ -32,6 +33,7 @@ pub use listing::Statement;
 pub use options::{Included, Includes, Limits, NoIncludes, Options, TextOutput, Traps};
 
 use assembler::Assembler;
+use memo::Memo;
 use wavesmith_object::Object;
 
 #[derive(Debug, Default)]
@@ -64,8 +66,36 @@ pub fn assemble(
     options: &Options,
     includes: &mut dyn Includes,
 ) -> Assembled {
-    let mut assembler = Assembler::new(options, includes);
-    assembler.start(name, source);
-    assembler.run_with_helpers(source);
-    assembler.finish()
+    Series::new(options).assemble(name, source, includes)
+}
+
+/// Assembles one source after another, faster for the lines that they have in common. Each result
+/// is that of [`assemble`].
+pub struct Series<'o> {
+    options: &'o Options,
+    memo: Memo,
+}
+
+impl<'o> Series<'o> {
+    pub fn new(options: &'o Options) -> Series<'o> {
+        Series {
+            options,
+            memo: Memo::default(),
+        }
+    }
+
+    pub fn assemble(
+        &mut self,
+        name: &str,
+        source: &[u8],
+        includes: &mut dyn Includes,
+    ) -> Assembled {
+        let mut assembler = Assembler::new(self.options, includes);
+        self.memo.start_source();
+        assembler.memo = std::mem::take(&mut self.memo);
+        assembler.start(name, source);
+        assembler.run_with_helpers(source);
+        self.memo = std::mem::take(&mut assembler.memo);
+        assembler.finish()
+    }
 }

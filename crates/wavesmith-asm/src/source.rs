@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use wavesmith_text::{Fault, Span};
 
 use crate::macros::Replay;
+use crate::reread::Place;
 use crate::{Assembler, Position, lex};
 
 /// The most of one line that a diagnostic quotes, on each side of the column.
@@ -16,6 +18,16 @@ const QUOTED_BYTES: usize = 400;
 pub struct Text<'a> {
     pub bytes: Cow<'a, [u8]>,
     pub origin: Origin<'a>,
+    /// The place of its first byte. No two texts of an assembly have a place in common.
+    pub base: Place,
+}
+
+/// What a frame is to read.
+pub struct Passage<'a> {
+    pub text: Rc<Text<'a>>,
+    pub range: Range<usize>,
+    /// Whether these very bytes have been read before.
+    pub is_repeated: bool,
 }
 
 pub enum Origin<'a> {
@@ -83,6 +95,7 @@ pub struct Frame<'a> {
     /// Where to go on, once the frames above this one end.
     pub pos: usize,
     pub end: usize,
+    pub is_repeated: bool,
     pub kind: FrameKind,
     /// The statement that started this frame, in the text of the frame below.
     pub call: Span,
@@ -107,6 +120,7 @@ pub struct Sources<'a> {
     /// Tells the statement loop that the top frame has changed.
     pub switched: bool,
     pub include_depth: usize,
+    next_place: Place,
     /// Files by the file that named them and the name that it used.
     found: HashMap<(u32, Vec<u8>), u32>,
     calls: Vec<(FrameKind, Location)>,
@@ -123,12 +137,25 @@ impl<'a> Sources<'a> {
         self.frames.last().expect("a statement is being read")
     }
 
+    /// The base of a new text of `length` bytes.
+    #[inline]
+    pub fn new_base(&mut self, length: usize) -> Place {
+        let base = self.next_place;
+        // A cursor may stand a little past the end.
+        self.next_place += length as u64 + 8;
+        base
+    }
+
     fn add_file(&mut self, path: String, bytes: Cow<'a, [u8]>) -> u32 {
         let file = self.files.len() as u32;
-        let origin = Origin::File(file);
+        let (origin, base) = (Origin::File(file), self.new_base(bytes.len()));
         self.files.push(File {
             path,
-            text: Rc::new(Text { bytes, origin }),
+            text: Rc::new(Text {
+                bytes,
+                origin,
+                base,
+            }),
             line_starts: OnceCell::new(),
         });
         file
@@ -214,21 +241,21 @@ impl<'a> Assembler<'a> {
         self.sources.locate(span)
     }
 
-    /// Starts reading `range` of `text`, once the current statement ends.
+    /// Starts reading `passage`, once the current statement ends.
     #[inline]
     pub fn push_frame(
         &mut self,
         kind: FrameKind,
         call: Span,
-        text: Rc<Text<'a>>,
-        range: std::ops::Range<usize>,
+        passage: Passage<'a>,
         replay: Option<Box<Replay<'a>>>,
     ) {
         self.sources.switched = true;
         self.sources.frames.push(Frame {
-            text,
-            pos: range.start,
-            end: range.end,
+            text: passage.text,
+            pos: passage.range.start,
+            end: passage.range.end,
+            is_repeated: passage.is_repeated,
             kind,
             call,
             conditions: self.conditions.depth(),
@@ -257,7 +284,12 @@ impl<'a> Assembler<'a> {
         let range = lex::byte_order_mark(&text.bytes)..text.bytes.len();
         let fault = lex::not_source_text(&text.bytes);
         self.sources.include_depth += 1;
-        self.push_frame(FrameKind::File, call, text, range, None);
+        let passage = Passage {
+            text,
+            range,
+            is_repeated: false,
+        };
+        self.push_frame(FrameKind::File, call, passage, None);
         if let Some(fault) = fault {
             let fault = self.fatal(fault);
             self.report_fault(fault);

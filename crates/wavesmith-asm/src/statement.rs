@@ -5,10 +5,18 @@ use wavesmith_text::{Cursor, Fault, Span, Value, is_name_start};
 
 use crate::fixups::{Fixup, FixupKind};
 use crate::memo::{Encoding, Key};
+use crate::reread::Place;
 use crate::sections::GapKind;
 use crate::source::Origin;
 use crate::symbols::{State, SymbolId};
 use crate::{Assembler, amdgpu, dwarf, expr, lex};
+
+/// Where the encoding of an instruction is to be kept.
+enum Shelf {
+    Memo(Key),
+    Rereading(Place),
+    None,
+}
 
 impl Assembler<'_> {
     pub fn run(&mut self) {
@@ -21,11 +29,16 @@ impl Assembler<'_> {
                 text: &text.bytes[..frame.end],
                 pos: frame.pos,
             };
+            let is_repeated = frame.is_repeated;
+            (self.rereading).enter(cursor.text, is_repeated.then_some(text.base));
+            // A line with arguments seldom comes again with the same values.
+            let is_file = matches!(text.origin, Origin::File(_));
+            let uses_memo = is_file && !is_repeated && !self.listing.active;
             self.sources.switched = false;
             if self.conditions.skipping() {
                 self.skip_branch(&mut cursor);
             }
-            self.statements(&mut cursor, &mut inst);
+            self.statements(&mut cursor, &mut inst, uses_memo);
             let pos = cursor.pos;
             drop(text);
             if !self.sources.switched {
@@ -34,17 +47,30 @@ impl Assembler<'_> {
                 frame.pos = pos;
             }
         }
+        self.rereading.enter(&[], None);
     }
 
     /// Reads to the end of the text, or until another text takes over.
     #[inline]
-    fn statements(&mut self, cursor: &mut Cursor, inst: &mut Inst) {
+    fn statements(&mut self, cursor: &mut Cursor, inst: &mut Inst, uses_memo: bool) {
         while !self.sources.switched && lex::seek_statement(cursor) {
             let start = cursor.pos;
             if start >= self.ahead.stop && self.sources.frames.len() == 1 && self.take_run(cursor) {
                 continue;
             }
-            if let Err(fault) = self.statement(cursor, inst) {
+            let key = match uses_memo && cursor.peek().is_ascii_alphabetic() {
+                true if self.sources.frames.len() == 1 => {
+                    self.memo.key_in_main_file(cursor.text, start)
+                }
+                true => Key::of_statement(cursor.text, start),
+                false => None,
+            };
+            if let Some(key) = &key
+                && self.recall(key, cursor).is_some()
+            {
+                continue;
+            }
+            if let Err(fault) = self.statement(key, cursor, inst) {
                 self.recover(fault, start, cursor);
             }
         }
@@ -66,7 +92,12 @@ impl Assembler<'_> {
 
     /// Reads a label, or a statement up to any comment after it.
     #[inline(always)]
-    fn statement(&mut self, cursor: &mut Cursor, inst: &mut Inst) -> Result<(), Fault> {
+    fn statement(
+        &mut self,
+        key: Option<Key>,
+        cursor: &mut Cursor,
+        inst: &mut Inst,
+    ) -> Result<(), Fault> {
         let (start, first) = (cursor.pos, cursor.peek());
         if !is_name_start(first) && first.is_ascii_digit() {
             return self.numeric_label(cursor);
@@ -93,7 +124,7 @@ impl Assembler<'_> {
         if first == b'.' {
             return self.directive(name, span, cursor);
         }
-        self.instruction(start, span, cursor, inst).map(drop)
+        self.instruction(span, key, cursor, inst).map(drop)
     }
 
     /// Changes when an instruction involves more than its text, the target and constants.
@@ -102,41 +133,52 @@ impl Assembler<'_> {
         (self.exprs.len(), self.reports.raised)
     }
 
+    /// Takes the statement, if the memo has it as an instruction.
+    #[inline(always)]
+    pub fn recall(&mut self, key: &Key, cursor: &mut Cursor) -> Option<RegisterCounts> {
+        let line = *self.memo.recall(key, cursor.text, self.symbols.revision)?;
+        let mnemonic = Span::new(key.start, key.start + usize::from(line.mnemonic_length));
+        if self.macros.find(mnemonic.of(cursor.text)).is_some() {
+            return None;
+        }
+        cursor.pos = key.line_end;
+        Some(self.emit_known(line.encoding, mnemonic))
+    }
+
+    /// The cursor is after the mnemonic. With `key`, the memo gets the result.
     #[inline(always)]
     pub fn instruction(
         &mut self,
-        start: usize,
         mnemonic: Span,
+        key: Option<Key>,
         cursor: &mut Cursor,
         inst: &mut Inst,
     ) -> Result<RegisterCounts, Fault> {
-        let text = cursor.text;
-        let key = match self.sources.frames.len() {
-            // A listing needs the instruction itself.
-            _ if self.listing.active => None,
-            1 => self.memo.key_in_main_file(text, start),
-            _ => match self.sources.top().text.origin {
-                Origin::File(_) => Key::of_statement(text, start),
-                // A line with arguments seldom comes again with the same values.
-                Origin::Expansion { .. } => None,
-            },
+        let shelf = match self.rereading.place(cursor.text, cursor.pos) {
+            None => key.map_or(Shelf::None, Shelf::Memo),
+            Some(place) => {
+                if let Some((known, end)) = self.rereading.instruction(place, &self.symbols) {
+                    cursor.pos = end;
+                    return Ok(self.emit_known(known, mnemonic));
+                }
+                Shelf::Rereading(place)
+            }
         };
-        if let Some(key) = &key
-            && let Some(&known) = self.memo.recall(key, text, self.symbols.revision)
-        {
-            cursor.pos = key.line_end;
-            self.before_instruction(known.registers, mnemonic);
-            known.append_to(self.sections.data());
-            return Ok(known.registers);
-        }
-        self.read_instruction(mnemonic, key, cursor, inst)
+        self.read_instruction(mnemonic, shelf, cursor, inst)
+    }
+
+    #[inline(always)]
+    fn emit_known(&mut self, known: Encoding, mnemonic: Span) -> RegisterCounts {
+        self.before_instruction(known.registers, mnemonic);
+        known.append_to(self.sections.data());
+        known.registers
     }
 
     #[inline(never)]
     fn read_instruction(
         &mut self,
         mnemonic: Span,
-        key: Option<Key>,
+        shelf: Shelf,
         cursor: &mut Cursor,
         inst: &mut Inst,
     ) -> Result<RegisterCounts, Fault> {
@@ -152,12 +194,18 @@ impl Assembler<'_> {
             self.check_branch_target(fixup)?;
         }
         let registers = inst.register_counts();
-        if let Some(key) = key.filter(|key| key.end == cursor.pos)
-            && before == self.entanglements()
-            && let Some(encoding) = Encoding::new(inst.bytes(), registers)
-        {
-            let revision = self.symbols.consulted.then_some(self.symbols.revision);
-            self.memo.keep(&key, cursor.text, revision, encoding);
+        let encoding = Encoding::new(inst.bytes(), registers);
+        match (shelf, encoding.filter(|_| before == self.entanglements())) {
+            (Shelf::Memo(key), Some(encoding)) if key.end == cursor.pos => {
+                let revision = self.symbols.consulted.then_some(self.symbols.revision);
+                let length = mnemonic.of(cursor.text).len();
+                self.memo
+                    .keep(&key, cursor.text, length, revision, encoding);
+            }
+            (Shelf::Rereading(place), Some(encoding)) => {
+                (self.rereading).learn_instruction(place, cursor.pos, encoding);
+            }
+            _ => {}
         }
         self.before_instruction(registers, mnemonic);
         if self.listing.active {

@@ -49,6 +49,8 @@ pub struct Symbol {
     pub redefinable: bool,
     /// An expression holds its number, so a new value needs a new symbol.
     pub referenced: bool,
+    /// Its name now leads to such a new symbol.
+    pub superseded: bool,
     /// Goes in the object even if it is never defined.
     pub declared: bool,
     /// The alias of a `.weakref`.
@@ -128,6 +130,7 @@ impl Symbols {
             temporary: name.starts_with(b".L"),
             redefinable: false,
             referenced: false,
+            superseded: false,
             declared: false,
             weak_reference: false,
         });
@@ -160,7 +163,7 @@ impl Symbols {
         let (new, mut copy) = (SymbolId(self.all.len() as u32), self[id].clone());
         copy.referenced = false;
         self.all.push(copy);
-        self[id].temporary = true;
+        (self[id].temporary, self[id].superseded) = (true, true);
         if self.find(self.name(id)) == Some(id) {
             self.by_name.set(self[id].name, &self.names, new.0);
         }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavesmith_asm::{Assembled, Options};
+use wavesmith_asm::{Assembled, Options, Series};
 use wavesmith_check::source::Source;
 
 use crate::failure::Failure;
@@ -53,13 +53,14 @@ impl Assembler {
     /// Faults in the source go to `transcript`; the result then has errors and no object.
     pub fn run(
         &self,
+        series: &mut Series,
         input: &Path,
         reporter: &Reporter,
         transcript: &mut Transcript,
     ) -> Result<Assembled, Failure> {
         let (name, source) = (files::input_name(input), files::read(input)?);
         let mut includes = self.includes();
-        let mut assembled = wavesmith_asm::assemble(&name, &source, &self.options, &mut includes);
+        let mut assembled = series.assemble(&name, &source, &mut includes);
         reporter.diagnostics(&assembled.diagnostics, &mut transcript.stderr);
         transcript.stdout.append(&mut assembled.printed);
         if let Some(object) = assembled.object.as_ref().filter(|_| self.check) {
@@ -102,7 +103,12 @@ impl Assembler {
         reporter: &Reporter,
     ) -> Result<Assembled, Failure> {
         let mut transcript = Transcript::default();
-        let assembled = self.run(input, reporter, &mut transcript)?;
+        let assembled = self.run(
+            &mut Series::new(&self.options),
+            input,
+            reporter,
+            &mut transcript,
+        )?;
         transcript.show()?;
         files::refuse_overwriting(included(&assembled).chain([input]), [output])?;
         Ok(assembled)

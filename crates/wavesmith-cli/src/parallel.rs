@@ -17,18 +17,32 @@ pub fn for_each<'a, Item: Sync, Done: Send>(
     work: impl Fn(&'a Item) -> Done + Sync,
     deliver: impl FnMut(Done) + Send,
 ) {
+    for_each_with(items, threads, || &work, deliver);
+}
+
+/// The same, where `new_work` gives each thread a function with a state of its own.
+pub fn for_each_with<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
+    items: &'a [Item],
+    threads: Option<NonZeroUsize>,
+    new_work: impl Fn() -> Work + Sync,
+    deliver: impl FnMut(Done) + Send,
+) {
     let taken = AtomicUsize::new(0);
     let queue = Mutex::new((0, BTreeMap::new(), deliver));
-    let worker = || loop {
-        let index = taken.fetch_add(1, Ordering::Relaxed);
-        let Some(done) = items.get(index).map(&work) else {
-            return;
-        };
-        let (next, waiting, deliver) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
-        waiting.insert(index, done);
-        while let Some(done) = waiting.remove(next) {
-            deliver(done);
-            *next += 1;
+    let worker = || {
+        let mut work = new_work();
+        loop {
+            let index = taken.fetch_add(1, Ordering::Relaxed);
+            let Some(done) = items.get(index).map(&mut work) else {
+                return;
+            };
+            let (next, waiting, deliver) =
+                &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+            waiting.insert(index, done);
+            while let Some(done) = waiting.remove(next) {
+                deliver(done);
+                *next += 1;
+            }
         }
     };
     if items.len() <= 1 {

@@ -29,6 +29,23 @@ pub fn next<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> usize 
     first(text, from, |chunk| members(chunk, class))
 }
 
+/// As [`next`], with no branch inside each 64 bytes. Nothing if the text runs out of such blocks.
+#[inline(always)]
+pub fn next_in_blocks<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> Option<usize> {
+    let mut at = from;
+    loop {
+        let block: &[u8; 4 * WIDTH] = text.get(at..)?.first_chunk()?;
+        let mut marks = 0;
+        for (index, chunk) in block.as_chunks().0.iter().enumerate() {
+            marks |= u64::from(members(*chunk, class)) << (index * WIDTH);
+        }
+        if marks != 0 {
+            return Some(at + marks.trailing_zeros() as usize);
+        }
+        at += block.len();
+    }
+}
+
 #[inline(always)]
 fn first(text: &[u8], from: usize, stops: impl Fn([u8; WIDTH]) -> u32) -> usize {
     let mut at = from;
@@ -70,6 +87,16 @@ fn members<const N: usize>(chunk: [u8; WIDTH], class: Class<N>) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn blocks_find_the_same_while_they_last() {
+        for at in 0..150 {
+            let mut text = [b'a'; 150];
+            text[at] = b';';
+            let expected = (3..131).contains(&at).then_some(at);
+            assert_eq!(next_in_blocks(&text, 3, any_of(b";")), expected);
+        }
+    }
 
     #[test]
     fn agrees_with_a_byte_at_a_time() {

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use wavesmith_isa::Target;
 use wavesmith_object::bundle::Bundles;
 
 /// The first `count` instructions of the library's largest code objects for `gpu`, one a line.
@@ -67,16 +68,16 @@ pub fn with_library<T>(read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
     result
 }
 
-/// The largest comes first.
+/// The largest comes first. Those for `xnack+` are left out, as near copies of those for `xnack-`.
 fn code_objects(gpu: &str) -> Result<Vec<Vec<u8>>> {
     let library = with_library(|path| Ok(fs::read(path)?))?;
     let mut objects = Vec::new();
     for bundle in Bundles::new(&library, u32::MAX.into())? {
         for entry in bundle?.entries() {
-            if entry
-                .target()
-                .is_some_and(|target| target.processor().name == gpu)
-            {
+            let is_wanted = |target: Target| {
+                target.processor().name == gpu && !target.to_string().contains("xnack+")
+            };
+            if entry.target().is_some_and(is_wanted) {
                 objects.push(entry.data.to_vec());
             }
         }

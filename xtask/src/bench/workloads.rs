@@ -192,17 +192,20 @@ impl Site<'_> {
         self.contest("as in.s -o ours/out.co", &clang, &["out.co".into()])
     }
 
-    /// Each kernel is another stretch of the flat workload.
+    /// Each kernel is another stretch of real code, and no two of a thousand overlap.
     fn library(&self) -> Result<Contest> {
-        let flat = rocsparse::instructions("gfx90a", FLAT_INSTRUCTIONS)?;
+        let needed = (LIBRARY_KERNELS + 1) * LIBRARY_KERNEL_INSTRUCTIONS;
+        let flat = rocsparse::instructions("gfx90a", needed)?;
         let lines: Vec<_> = flat.lines().collect();
         let count = LIBRARY_KERNELS * self.scale;
         let names: Vec<_> = (0..count).map(|index| format!("kernel{index}")).collect();
-        let stride = (lines.len() - LIBRARY_KERNEL_INSTRUCTIONS) / count;
-        for (name, body) in names
-            .iter()
-            .zip(lines.windows(LIBRARY_KERNEL_INSTRUCTIONS).step_by(stride))
-        {
+        let thousand = |index| {
+            let shifted = &lines[index * LIBRARY_KERNEL_INSTRUCTIONS / self.scale..];
+            shifted
+                .chunks(LIBRARY_KERNEL_INSTRUCTIONS)
+                .take(LIBRARY_KERNELS)
+        };
+        for (name, body) in names.iter().zip((0..self.scale).flat_map(thousand)) {
             fs::write(
                 self.folder.join(format!("{name}.s")),
                 sources::kernel(name, body),

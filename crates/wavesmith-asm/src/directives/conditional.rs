@@ -222,29 +222,45 @@ impl Assembler<'_> {
 
     /// Moves to the branch that is chosen, or past the `.endif`, or to the end of the text.
     pub fn skip_branch(&mut self, cursor: &mut Cursor) {
-        while let Some(depth) = self.conditions.skipped
+        while self.conditions.skipping()
             && !self.abandoned
-            && lex::seek_statement(cursor)
+            && let Some((keyword, at)) = self.next_branch(cursor)
         {
+            cursor.advance(at.of(cursor.text).len());
+            if let Err(fault) = self.branch(keyword, at, cursor) {
+                self.report_fault(fault);
+                lex::skip_statement(cursor);
+            }
+        }
+    }
+
+    /// Moves to the directive that ends the branch being skipped.
+    fn next_branch(&mut self, cursor: &mut Cursor) -> Option<(Keyword, Span)> {
+        let depth = self.conditions.skipped.as_mut()?;
+        let place = (self.rereading.place(cursor.text, cursor.pos)).filter(|_| *depth == 0);
+        let known = place.and_then(|place| self.rereading.branch_end(place));
+        cursor.pos = known
+            .filter(|&end| end < cursor.text.len())
+            .unwrap_or(cursor.pos);
+        while lex::seek_statement(cursor) {
             let name = match cursor.peek() {
                 b'.' => cursor.peek_name(),
                 _ => &[],
             };
-            match (keyword(name), depth) {
-                (Some(Keyword::If(_)), _) => self.conditions.skipped = Some(depth + 1),
-                (Some(Keyword::EndIf), 1..) => self.conditions.skipped = Some(depth - 1),
+            match (keyword(name), *depth) {
+                (Some(Keyword::If(_)), _) => *depth += 1,
+                (Some(Keyword::EndIf), 1..) => *depth -= 1,
                 (Some(keyword), 0) => {
-                    let at = Span::new(cursor.pos, cursor.pos + name.len());
-                    cursor.advance(name.len());
-                    match self.branch(keyword, at, cursor) {
-                        Ok(()) => continue,
-                        Err(fault) => self.report_fault(fault),
+                    if let (Some(place), None) = (place, known) {
+                        self.rereading.learn_branch_end(place, cursor.pos);
                     }
+                    return Some((keyword, Span::new(cursor.pos, cursor.pos + name.len())));
                 }
                 _ => {}
             }
             lex::skip_statement(cursor);
         }
+        None
     }
 
     /// Runs before the top frame's text goes away.

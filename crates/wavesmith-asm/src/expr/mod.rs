@@ -1,7 +1,7 @@
 //! Expressions. Constants fold as they are read; only what has no value yet becomes a node.
 
 mod evaluate;
-mod fold;
+pub mod fold;
 mod number;
 mod operators;
 mod parse;
@@ -161,6 +161,7 @@ impl Assembler<'_> {
     #[inline(never)]
     fn any_expression(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
         let start = cursor.pos;
+        self.rereading.spoil_trace();
         match self.parse_extent(cursor, extent)? {
             Value::Deferred(id) => self.settle(id, start, cursor, extent),
             constant => Ok(constant),
@@ -173,7 +174,10 @@ impl Expressions for Assembler<'_> {
     fn parse(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
         if extent == Extent::Whole
             && self.options.limits.expression_depth >= fold::DEEPEST
-            && let Some(value) = fold::constant(cursor, &mut self.symbols)
+            && let Some(value) = match self.rereading.place(cursor.text, cursor.pos) {
+                Some(place) => self.rereading.constant(place, cursor, &mut self.symbols),
+                None => fold::constant(cursor, &mut self.symbols, drop),
+            }
         {
             return Ok(Value::Constant(value));
         }

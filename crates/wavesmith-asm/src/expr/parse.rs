@@ -92,7 +92,7 @@ impl Assembler<'_> {
     }
 
     fn primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
-        if let Some(value) = fold::plain_operand(cursor, &mut self.symbols) {
+        if let Some(value) = fold::plain_operand(cursor, &mut self.symbols, drop) {
             return Ok(Value::Constant(value));
         }
         let unary = match cursor.peek() {

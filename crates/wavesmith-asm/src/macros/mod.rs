@@ -1,6 +1,7 @@
 //! Defining and invoking macros.
 
 mod arguments;
+mod kept;
 mod repeat;
 mod template;
 
@@ -17,6 +18,7 @@ use crate::names::hash;
 use crate::source::{FrameKind, Location, Text};
 use crate::{Assembler, lex};
 use arguments::Arguments;
+use kept::Kept;
 use template::{Counters, Dialect, Template};
 
 /// What starting an expansion counts as, in bytes of text.
@@ -51,6 +53,7 @@ pub struct Macros<'a> {
     /// Under `.macros_off`.
     pub disabled: bool,
     arguments: Arguments,
+    kept: Kept<'a>,
     spare_texts: Vec<Rc<Text<'a>>>,
 }
 
@@ -207,9 +210,9 @@ impl<'a> Assembler<'a> {
         self.macros.invocations += 1;
         self.macros.all[index as usize].1 += 1;
         let argument = |index| arguments.get(index);
-        let (text, range) = self.expand(template, &definition.text, argument, counters, call)?;
+        let passage = self.expand(template, &definition.text, argument, counters, call)?;
         self.macros.arguments = arguments;
-        self.push_frame(FrameKind::Macro(index), call, text, range, None);
+        self.push_frame(FrameKind::Macro(index), call, passage, None);
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! `.rept`, `.irp` and `.irpc`: one frame that starts again at its end.
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use wavesmith_text::{Cursor, Fault, Span};
@@ -8,7 +7,7 @@ use wavesmith_text::{Cursor, Fault, Span};
 use super::arguments::{self, Arguments};
 use super::template::{Counters, Template};
 use super::{EXPANSION_COST, block};
-use crate::source::{FrameKind, Text};
+use crate::source::{FrameKind, Passage, Text};
 use crate::{Assembler, lex};
 
 pub struct Replay<'a> {
@@ -95,17 +94,13 @@ impl<'a> Assembler<'a> {
             },
             rounds,
         });
-        let (text, range) = self.round(&mut replay, call)?;
-        self.push_frame(FrameKind::Repeat, call, text, range, Some(replay));
+        let passage = self.round(&mut replay, call)?;
+        self.push_frame(FrameKind::Repeat, call, passage, Some(replay));
         Ok(())
     }
 
     #[inline]
-    fn round(
-        &mut self,
-        replay: &mut Replay<'a>,
-        call: Span,
-    ) -> Result<(Rc<Text<'a>>, Range<usize>), Fault> {
+    fn round(&mut self, replay: &mut Replay<'a>, call: Span) -> Result<Passage<'a>, Fault> {
         let counters = replay.counters;
         replay.counters.count += 1;
         let value = |_| replay.values.get(counters.count as usize);
@@ -128,9 +123,14 @@ impl<'a> Assembler<'a> {
             return self.pop_frame();
         };
         match self.round(&mut replay, call) {
-            Ok((text, range)) => {
+            Ok(Passage {
+                text,
+                range,
+                is_repeated,
+            }) => {
                 let frame = self.sources.frames.last_mut().expect("it was there above");
                 (frame.pos, frame.end, frame.replay) = (range.start, range.end, Some(replay));
+                frame.is_repeated = is_repeated;
                 let finished = std::mem::replace(&mut frame.text, text);
                 self.macros.recycle(finished);
             }

@@ -9,7 +9,7 @@ use wavesmith_text::print::Print;
 use wavesmith_text::{Fault, Span};
 
 use super::EXPANSION_COST;
-use crate::source::{Mark, Origin, Text};
+use crate::source::{Mark, Origin, Passage, Text};
 use crate::{Assembler, lex};
 
 pub const SHORT_PIECE: usize = 32;
@@ -38,8 +38,14 @@ enum Slot {
     Nothing,
 }
 
-/// Each stretch of the body with the slot after it; the last has [`Slot::Nothing`].
-pub struct Template(Vec<(Span, Slot)>);
+pub struct Template {
+    /// Each stretch of the body with the slot after it; the last has [`Slot::Nothing`].
+    pieces: Vec<(Span, Slot)>,
+    parameters: usize,
+    bare_names: bool,
+    /// Whether a slot holds a counter, so that no two expansions are alike.
+    counts: bool,
+}
 
 fn word_end(text: &[u8], from: usize) -> usize {
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
@@ -101,11 +107,17 @@ impl Template {
             at = end;
         }
         pieces.push((Span::new(literal, text.len()), Slot::Nothing));
-        Template(pieces)
+        let is_counter = |(_, slot): &(_, _)| matches!(slot, Slot::Invocations | Slot::Count);
+        Template {
+            counts: pieces.iter().any(is_counter),
+            pieces,
+            parameters: parameters.len(),
+            bare_names: dialect.bare_names,
+        }
     }
 
     pub fn literal_length(&self) -> u64 {
-        let lengths = self.0.iter().map(|(span, _)| span.end - span.start);
+        let lengths = self.pieces.iter().map(|(span, _)| span.end - span.start);
         lengths.map(u64::from).sum()
     }
 }
@@ -120,15 +132,60 @@ impl<'a> Assembler<'a> {
         argument: impl Fn(usize) -> (&'v [u8], Range<usize>),
         counters: Counters,
         call: Span,
-    ) -> Result<(Rc<Text<'a>>, Range<usize>), Fault> {
-        if let [(whole, _)] = template.0[..] {
-            self.spend(EXPANSION_COST + u64::from(whole.end - whole.start), call)?;
-            return Ok((body.clone(), whole.start as usize..whole.end as usize));
+    ) -> Result<Passage<'a>, Fault> {
+        let (first, kept) = (template.pieces[0].0, &mut self.macros.kept);
+        // A listing needs each instruction itself.
+        let may_keep = !self.listing.active;
+        kept.recipe.clear();
+        (kept.recipe).extend((body.base + u64::from(first.start)).to_le_bytes());
+        if template.pieces.len() == 1 {
+            let is_repeated = may_keep && (counters.count > 0 || kept.comes_again());
+            self.spend(EXPANSION_COST + u64::from(first.end - first.start), call)?;
+            return Ok(Passage {
+                text: body.clone(),
+                range: first.start as usize..first.end as usize,
+                is_repeated,
+            });
         }
+        kept.recipe.push(template.bare_names.into());
+        for (bytes, range) in (0..template.parameters).map(&argument) {
+            kept.recipe.extend((range.len() as u32).to_le_bytes());
+            append(&mut kept.recipe, bytes, range);
+        }
+        let (text, is_repeated) = match kept.text() {
+            Some(text) => (text.clone(), true),
+            None => {
+                let is_repeated = may_keep && !template.counts && kept.comes_again();
+                let text = self.fill_slots(template, body, argument, counters, call)?;
+                if is_repeated {
+                    self.macros.kept.keep(&text);
+                }
+                (text, is_repeated)
+            }
+        };
+        let length = text.bytes.len();
+        let cost = EXPANSION_COST + (length + template.pieces.len() * 4) as u64;
+        self.spend(cost, call)?;
+        Ok(Passage {
+            text,
+            range: 0..length,
+            is_repeated,
+        })
+    }
+
+    fn fill_slots<'v>(
+        &mut self,
+        template: &Template,
+        body: &Rc<Text<'a>>,
+        argument: impl Fn(usize) -> (&'v [u8], Range<usize>),
+        counters: Counters,
+        call: Span,
+    ) -> Result<Rc<Text<'a>>, Fault> {
         let mut shared = self.macros.spare_texts.pop().unwrap_or_else(|| {
             Rc::new(Text {
                 bytes: Cow::Owned(Vec::new()),
                 origin: Origin::File(0),
+                base: 0,
             })
         });
         let text = Rc::get_mut(&mut shared).expect("a spare text has one owner");
@@ -142,7 +199,7 @@ impl<'a> Assembler<'a> {
         // One expansion gets an eighth of the limit, so that doubling arguments stay in memory.
         let most = (self.options.limits.expansion / 8).min(1 << 30) as usize;
         let body_bytes = &*body.bytes;
-        for &(literal, slot) in &template.0 {
+        for &(literal, slot) in &template.pieces {
             marks.push(Mark {
                 at: out.len() as u32,
                 from: literal.start,
@@ -167,11 +224,10 @@ impl<'a> Assembler<'a> {
                 return Err(self.past_limit("expansion-limit", call, message));
             }
         }
-        let length = out.len();
-        self.spend(EXPANSION_COST + (length + marks.len() * 4) as u64, call)?;
+        text.base = self.sources.new_base(out.len());
         let body = body.clone();
         text.origin = Origin::Expansion { body, marks };
-        Ok((shared, 0..length))
+        Ok(shared)
     }
 
     /// If `.altmacro` replaced a bare name in the statement at `start`, says so in the fault.

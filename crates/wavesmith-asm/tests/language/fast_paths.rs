@@ -1,9 +1,10 @@
-//! The memo of encodings, the helper threads and the folding of constants, against the general paths.
+//! The memo of encodings, rereading, the helper threads and the folding of constants, against the
+//! general paths.
 
 use std::num::NonZeroUsize;
 
 use fastrand::Rng;
-use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Traps, assemble};
+use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Series, Traps, assemble};
 use wavesmith_isa::Target;
 
 const NAMES: [&str; 4] = ["a", "size", "vgprValuC", "a_name_of_over_sixteen_bytes"];
@@ -60,7 +61,7 @@ fn pick<'t>(rng: &mut Rng, choices: &[&'t str]) -> &'t str {
     choices[rng.usize(..choices.len())]
 }
 
-/// Listing statements turns the memo and the threads off, and a low limit on depth turns folding off.
+/// A low limit on depth turns folding off, and listing statements turns the others off.
 fn same_both_ways(source: &str) -> Assembled {
     let fast = Options {
         target: Some(Target::parse("gfx90a").unwrap()),
@@ -117,6 +118,96 @@ fn remembered_instructions_are_those_read_afresh() {
     }
 }
 
+/// In bodies, `N` may also be a parameter.
+const BODY_LINES: &[&str] = &[
+    "N = (N + 1) % 4",
+    "N = (N * 3 + D) & 7",
+    ".set a, -(~size & 3) + 4",
+    "s_mov_b32 s[N], N * 0x40000000 & 0xffffffff",
+    "s_mov_b32 s1, 8 / (N | 1) << N",
+    "v_fma_f32 v[N+1], -|v[a]|, s[size], |N|",
+    "s_waitcnt vmcnt(N) & lgkmcnt(size)",
+    "v_mfma_f32_4x4x1f32 a[N*4:N*4+3], v[N], v[a], a[N*4:N*4+3] cbsz:a&1 abid:a&1 blgp:a&1",
+    "s_mov_b32 s1, .amdgcn.next_free_vgpr + N",
+    // The reference makes the next assignment replace the symbol.
+    "size = late\n.long size\nsize = D",
+    "s_mov_b32 s1, late + N",
+    "1: s_branch 1b",
+    ".long N, \\+",
+    "v_nop",
+    ".macro v_nop\n s_nop D\n.endm\nv_nop\n.purgem v_nop",
+    ".altmacro",
+    ".noaltmacro",
+];
+
+fn body(rng: &mut Rng, names: &[&str], macros: usize, depth: u32, faulty: bool) -> String {
+    let mut text = String::new();
+    for _ in 0..rng.u32(1..5) {
+        let name = pick(rng, names);
+        let inner = |rng: &mut Rng, names: &[&str]| body(rng, names, macros, depth - 1, faulty);
+        text += &match rng.u32(..if depth == 0 { 5 } else { 9 }) {
+            0 if macros > 0 => format!("m{} {name}", rng.usize(..macros)),
+            1 if faulty => pick(
+                rng,
+                &["v_mov_b32 v[N-1], v1", "a = 4 / N", ".exitm", ".else"],
+            )
+            .into(),
+            ..5 => pick(rng, BODY_LINES).into(),
+            5 => format!(".rept {}\n{}.endr", rng.u32(..5), inner(rng, names)),
+            6 => format!(
+                ".irp q{depth}, a, size, a, a\n{}.endr",
+                inner(rng, &[&format!("\\q{depth}")])
+            ),
+            _ => {
+                let [first, second, third] = [(); 3].map(|()| inner(rng, names));
+                format!(".if N & 1\n{first}.elseif N > 1\n{second}.else\n{third}.endif")
+            }
+        }
+        .replace('N', name)
+        .replace('D', &rng.u32(..4).to_string());
+        text += pick(rng, &ENDINGS[..4]);
+    }
+    text
+}
+
+#[test]
+fn text_that_is_read_again_gives_what_it_would_at_first() {
+    let mut sound = 0;
+    for seed in 0..300 {
+        let (rng, faulty) = (&mut Rng::with_seed(seed), seed % 4 == 0);
+        let mut source = NAMES.map(|name| format!("{name} = 2\n")).concat();
+        for index in 0..3 {
+            let body = body(rng, &["a", "size", "\\p", "\\p"], index, 1, faulty);
+            source += &format!(".macro m{index} p\n{body}.endm\n");
+        }
+        source += &format!(
+            ".rept 6\n{}m2 a\n.endr\nlate = 3",
+            body(rng, &NAMES, 3, 2, faulty)
+        );
+        sound += usize::from(same_both_ways(&source).object.is_some());
+    }
+    assert!(sound > 200, "only {sound} programs assembled");
+}
+
+#[test]
+fn sources_in_a_series_are_those_assembled_alone() {
+    let options = Options {
+        traps: Traps::Warn,
+        ..Options::default()
+    };
+    let mut series = Series::new(&options);
+    for seed in 0..24 {
+        let rng = &mut Rng::with_seed(seed);
+        let gpu = pick(rng, &["gfx803", "gfx90a", "gfx1100"]);
+        let lines = program(rng, SOUND_LINES, 300).replace(" = 2", &format!(" = {}", seed % 3));
+        let source = format!(".amdgcn_target \"amdgcn-amd-amdhsa--{gpu}\"\n{lines}");
+        let alone = assemble("in.s", source.as_bytes(), &options, &mut NoIncludes);
+        assert!(alone.object.is_some(), "{:?}", alone.diagnostics);
+        let among_others = series.assemble("in.s", source.as_bytes(), &mut NoIncludes);
+        assert!(among_others.object == alone.object, "{source}");
+    }
+}
+
 /// Long comments make a file large enough for threads. What helpers assume changes half way.
 #[test]
 fn threads_change_nothing() {
@@ -146,19 +237,38 @@ fn threads_change_nothing() {
 fn a_change_of_target_forgets_the_encodings() {
     let line = "v_cmp_eq_u32 vcc_lo, v1, v2\n";
     let target = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"";
-    let source = format!("{target}\n{line}.wavesmith_options wavefrontsize64+\n{line}");
-    let result = assemble(
-        "in.s",
-        source.as_bytes(),
-        &Options::default(),
-        &mut NoIncludes,
-    );
-    let faults = Vec::from_iter(result.diagnostics.iter().map(|it| it.position.line));
-    assert_eq!(faults, [4]);
+    let change = ".wavesmith_options wavefrontsize64+";
+    for (lines, faulty) in [
+        (format!("{line}{change}\n{line}{:64}", ""), 4),
+        (format!(".macro m\n{line}.endm\nm\nm\n{change}\nm"), 3),
+    ] {
+        let source = format!("{target}\n{lines}");
+        let result = assemble(
+            "in.s",
+            source.as_bytes(),
+            &Options::default(),
+            &mut NoIncludes,
+        );
+        let faults = Vec::from_iter(result.diagnostics.iter().map(|it| it.position.line));
+        assert_eq!(faults, [faulty]);
+    }
 }
 
 #[test]
 fn a_memo_that_fills_up_stays_right() {
+    let line = |value| format!("s_mov_b32 s1, {value}\ns_mov_b32 s1, {}\n", value / 2);
+    assert!(
+        same_both_ways(&String::from_iter((0..34_000).map(line)))
+            .object
+            .is_some()
+    );
+}
+
+#[test]
+fn rereading_that_fills_up_stays_right() {
+    let source = ".macro move value\ns_mov_b32 s1, \\value+n\n.endm\n.altmacro\nn = 0\n\
+                  .rept 9000\nmove %n\nmove %n\nmove %n\nn = n + 1\n.endr";
+    assert!(same_both_ways(source).object.is_some());
     let source = ".rept 3\nn = 0\n.rept 3000\n.altmacro\nmove %n\nn = n + 1\n.endr\n.endr";
     let source = format!(".macro move value\ns_mov_b32 s1, \\value\n.endm\n{source}");
     assert!(same_both_ways(&source).object.is_some());

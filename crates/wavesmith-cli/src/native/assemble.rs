@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use wavesmith_asm::Level;
+use wavesmith_asm::{Level, Series};
 use wavesmith_object::Object;
 use wavesmith_object::link::Input;
 
@@ -166,10 +166,10 @@ impl<'a> Batch<'a> {
         let reporter = &self.flags.reporter;
         let watched = jobs.len() > 1 && reporter.format == Format::Text && report::is_interactive();
         let bar = watched.then(|| ProgressBar::new(jobs.len() as u64));
-        let work = |job| {
+        let work = |series: &mut Series, job| {
             let mut transcript = Transcript::default();
             let made = self
-                .run_one(job, &mut transcript)
+                .run_one(series, job, &mut transcript)
                 .unwrap_or_else(|failures| {
                     for failure in &failures {
                         reporter.failure(Level::Error, failure, &mut transcript.stderr);
@@ -180,7 +180,11 @@ impl<'a> Batch<'a> {
             (made, transcript)
         };
         let (mut all, mut shown) = (Vec::with_capacity(jobs.len()), Ok(()));
-        parallel::for_each(jobs, self.linker.threads, work, |(made, transcript)| {
+        let new_work = || {
+            let (mut series, work) = (Series::new(&self.assembler.options), &work);
+            move |job| work(&mut series, job)
+        };
+        parallel::for_each_with(jobs, self.linker.threads, new_work, |(made, transcript)| {
             all.push(made);
             let silent = transcript.stdout.is_empty() && transcript.stderr.is_empty();
             let result = match &bar {
@@ -198,13 +202,14 @@ impl<'a> Batch<'a> {
     /// `None` follows faults in the source, which are in `transcript`.
     fn run_one(
         &self,
+        series: &mut Series,
         job: &Job,
         transcript: &mut Transcript,
     ) -> Result<Option<Made>, Vec<Failure>> {
         let (flags, output, one) = (self.flags, &*job.output, |failure| vec![failure]);
         let mut assembled = self
             .assembler
-            .run(job.input, &flags.reporter, transcript)
+            .run(series, job.input, &flags.reporter, transcript)
             .map_err(one)?;
         files::refuse_overwriting(assembler::included(&assembled), [output]).map_err(one)?;
         if files::is_stream(output) {
