@@ -6,14 +6,19 @@ use wavesmith_object::metadata;
 use wavesmith_object::resources::{Resources, waves_by_registers, waves_by_sgprs};
 use wavesmith_object::{Error, Object};
 
+use crate::decode::with_wave;
 use crate::kernels::{Settings, header_field};
 use crate::layout::Layout;
 
 /// What a kernel without metadata may be launched with.
 const LARGEST_WORKGROUP: u64 = 1024;
 
-pub struct Summary {
+pub struct Summary<'a> {
     pub code_size: u64,
+    /// As much of the code as the file holds.
+    pub code: &'a [u8],
+    /// The object's, with the kernel's wave size.
+    pub target: Target,
     /// The metadata, with what the hardware is told where that differs or the metadata is silent.
     pub kernel: metadata::Kernel,
     pub occupancy: Occupancy,
@@ -35,7 +40,17 @@ pub enum Limit {
     Lds,
 }
 
-pub fn summarize(object: &Object) -> Result<Vec<Summary>, Error> {
+impl Limit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Limit::Vgprs => "vgprs",
+            Limit::Sgprs => "sgprs",
+            Limit::Lds => "lds",
+        }
+    }
+}
+
+pub fn summarize<'a>(object: &'a Object) -> Result<Vec<Summary<'a>>, Error> {
     let (layout, target) = (Layout::new(object, false), &object.target);
     let by_name = |it: metadata::Kernel| {
         (
@@ -79,13 +94,19 @@ pub fn summarize(object: &Object) -> Result<Vec<Summary>, Error> {
         kernel.wavefront_size = if wave32 { 32 } else { 64 };
         (kernel.group_segment_size, kernel.private_segment_size) = (lds, scratch);
         let entry = found.entry.filter(|it| layout.lists(it.section));
-        let code_size = entry.map_or(0, |entry| {
+        let (code_size, code) = entry.map_or((0, &[][..]), |entry| {
             let piece = &layout.pieces[layout.piece_at(entry)];
             let size = piece.symbol.map_or(0, |id| object.symbol(id).size);
-            size.max(piece.end - piece.start) - piece.header_size
+            let size = size.max(piece.end - piece.start) - piece.header_size;
+            let start = (piece.start + piece.header_size) as usize;
+            let rest = object.section(piece.section).data.get(start..);
+            let rest = rest.unwrap_or_default();
+            (size, rest.get(..size as usize).unwrap_or(rest))
         });
         Summary {
             code_size,
+            code,
+            target: with_wave(*target, wave32),
             occupancy: occupancy(target, &kernel, vgprs, paired != 0),
             kernel,
         }

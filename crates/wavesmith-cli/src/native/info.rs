@@ -63,20 +63,13 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     Ok(true)
 }
 
-fn limit_name(limit: Limit) -> &'static str {
-    match limit {
-        Limit::Vgprs => "vgprs",
-        Limit::Sgprs => "sgprs",
-        Limit::Lds => "lds",
-    }
-}
-
 fn as_json(found: &Found, object: &Object, kernels: &[Summary]) -> Value {
     let kernels = kernels.iter().map(
         |Summary {
              code_size,
              kernel,
              occupancy,
+             ..
          }| {
             let arguments = kernel.arguments.iter().map(|it| {
                 json!({
@@ -106,7 +99,7 @@ fn as_json(found: &Found, object: &Object, kernels: &[Summary]) -> Value {
                 "arguments": Vec::from_iter(arguments),
                 "occupancy": occupancy.waves,
                 "max_occupancy": occupancy.most,
-                "occupancy_limit": occupancy.limit.map(limit_name),
+                "occupancy_limit": occupancy.limit.map(Limit::name),
             })
         },
     );
@@ -126,6 +119,7 @@ fn cells(
         code_size,
         kernel,
         occupancy,
+        ..
     }: &Summary,
 ) -> [String; COLUMNS.len()] {
     let explicit = kernel
@@ -146,7 +140,7 @@ fn cells(
         ),
         format!("{} ({} B)", explicit.count(), kernel.kernarg_size),
         format!("{}/{}", occupancy.waves, occupancy.most),
-        occupancy.limit.map_or("-", limit_name).into(),
+        occupancy.limit.map_or("-", Limit::name).into(),
     ]
 }
 

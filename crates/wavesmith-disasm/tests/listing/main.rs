@@ -220,7 +220,9 @@ fn occupancy_follows_the_scarcest_resource() {
              .amdhsa_group_segment_fixed_size {lds}\n.end_amdhsa_kernel"
         );
         let file = build(&source, Stage::Relocatable);
-        let summary = summarize(&Object::read(&file).unwrap()).unwrap().remove(0);
+        let object = Object::read(&file).unwrap();
+        let summary = summarize(&object).unwrap().remove(0);
+        assert_eq!(summary.code.len(), 4);
         assert_eq!(
             (
                 summary.occupancy.waves,
