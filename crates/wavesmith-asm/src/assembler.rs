@@ -170,12 +170,12 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Assembled {
+    pub fn finish(&mut self) {
         if !self.abandoned {
             self.report_open_conditions(0);
             self.apply_symbol_versions();
             self.check_local_labels();
-            amdgpu::finish(&mut self);
+            amdgpu::finish(self);
         }
         let text_only = matches!(
             self.options.text,
@@ -187,7 +187,6 @@ impl<'a> Assembler<'a> {
                 Err(fault) => self.report_at(Location::default(), fault),
             }
         }
-        self.output
     }
 
     fn make_object(&mut self, target: Target) {
@@ -202,6 +201,7 @@ impl<'a> Assembler<'a> {
         amdgpu::after_layout(self);
         self.list_statements();
         let object = self.build_object(target);
-        self.output.object = (!self.reports.failed).then_some(object);
+        let is_wanted = !self.reports.failed || self.listing.watch.is_some();
+        self.output.object = is_wanted.then_some(object);
     }
 }

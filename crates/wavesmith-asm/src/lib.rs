@@ -13,6 +13,7 @@ mod dwarf;
 mod emit;
 mod expr;
 mod fixups;
+mod inspect;
 mod layout;
 mod lex;
 mod listing;
@@ -29,6 +30,8 @@ mod statement;
 mod symbols;
 
 pub use diagnostic::{Diagnostic, Label, Level, Position, Step, StepKind};
+pub use directives::directive_names;
+pub use inspect::{Inspection, Meaning, inspect};
 pub use listing::Statement;
 pub use options::{Included, Includes, Limits, NoIncludes, Options, TextOutput, Traps};
 
@@ -96,6 +99,7 @@ impl<'o> Series<'o> {
         assembler.start(name, source);
         assembler.run_with_helpers(source);
         self.memo = std::mem::take(&mut assembler.memo);
-        assembler.finish()
+        assembler.finish();
+        assembler.output
     }
 }

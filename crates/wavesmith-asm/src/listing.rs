@@ -5,6 +5,7 @@ use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Fault, Span};
 
 use crate::fixups::FixupKind;
+use crate::inspect::Watch;
 use crate::sections::{Place, SectionId};
 use crate::source::Location;
 use crate::symbols::{State, SymbolId};
@@ -29,18 +30,20 @@ pub struct Statement {
     pub chain: Vec<Step>,
 }
 
-struct Record {
+pub struct Record {
     text: String,
     is_instruction: bool,
-    start: Place,
-    end: Place,
-    location: Location,
+    pub start: Place,
+    pub end: Place,
+    pub location: Location,
 }
 
 pub struct Listing {
     pub active: bool,
     pub prints_instructions: bool,
-    records: Vec<Record>,
+    pub records: Vec<Record>,
+    /// Set for an inspection, which takes the records as they are.
+    pub watch: Option<Watch>,
     /// The label of the latest `.` in an expression.
     dot: Option<SymbolId>,
 }
@@ -54,6 +57,7 @@ impl Listing {
                 TextOutput::Instructions | TextOutput::Encodings
             ),
             records: Vec::new(),
+            watch: None,
             dot: None,
         }
     }
@@ -112,15 +116,16 @@ impl Assembler<'_> {
             out.text(suffix);
             out.push(b'\n');
         }
-        if self.options.statements {
+        if self.options.statements || self.listing.watch.is_some() {
             let location = self.locate(span);
             self.listing.records.push(Record {
-                text: format!("{}{suffix}", lex::lossy(written)),
+                text: [&lex::lossy(written), suffix].concat(),
                 is_instruction,
                 start,
                 end,
                 location,
             });
+            self.watch();
         }
     }
 
@@ -193,10 +198,16 @@ impl Assembler<'_> {
 
     /// Gives the records their offsets, after layout.
     pub fn list_statements(&mut self) {
-        let records = std::mem::take(&mut self.listing.records);
+        if self.options.statements {
+            let records = self.listing.records.iter();
+            self.output.statements = records.map(|it| self.listed_statement(it)).collect();
+        }
+    }
+
+    pub fn listed_statement(&self, record: &Record) -> Statement {
         let (sections, sources) = (&self.sections, &self.sources);
-        let statements = records.into_iter().map(|record| Statement {
-            text: record.text,
+        Statement {
+            text: record.text.clone(),
             is_instruction: record.is_instruction,
             section: sections.section_of(record.start),
             offset: sections.offset_of(record.start),
@@ -205,7 +216,6 @@ impl Assembler<'_> {
             called_from: (sources.chain(record.location).last())
                 .map(|(_, at)| sources.position(at)),
             chain: self.steps_to(record.location),
-        });
-        self.output.statements = statements.collect();
+        }
     }
 }

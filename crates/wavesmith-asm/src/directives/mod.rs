@@ -131,6 +131,12 @@ directives! { |asm, at, cursor|
     }
 }
 
+pub fn directive_names() -> impl Iterator<Item = &'static str> {
+    let generic = NAMES.iter().chain(conditional::NAMES);
+    let generic = generic.filter_map(|name| str::from_utf8(name).ok());
+    generic.chain(amdgpu::DIRECTIVES.iter().chain(dwarf::DIRECTIVES).copied())
+}
+
 fn set(flag: &mut bool, value: bool) -> Result<(), Fault> {
     *flag = value;
     Ok(())
@@ -188,10 +194,7 @@ impl Assembler<'_> {
             b".dword" | b".xword" => "use `.long` for 32 bits or `.quad` for 64",
             b".eqv" => "use `.set`",
             _ => {
-                let generic = NAMES.iter().chain(conditional::NAMES);
-                let generic = generic.filter_map(|name| str::from_utf8(name).ok());
-                let others = amdgpu::DIRECTIVES.iter().chain(dwarf::DIRECTIVES).copied();
-                let known = generic.chain(others).map(|name| -> &str { name });
+                let known = directive_names().map(|name| -> &str { name });
                 return fault.suggesting(name, known.chain(self.macros.names().take(1000)));
             }
         };

@@ -7,6 +7,7 @@
 
 mod describe;
 mod fast_paths;
+mod inspection;
 mod robustness;
 
 use std::path::{Path, PathBuf};

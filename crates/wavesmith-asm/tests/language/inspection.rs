@@ -1,0 +1,64 @@
+//! An inspection says what an assembly does, and more.
+
+use wavesmith_asm::{Meaning, NoIncludes, Options, assemble, inspect};
+
+const SOURCE: &str = r#".amdgcn_target "amdgcn-amd-amdhsa--gfx900"
+.macro step
+    x = x + 1
+    s_nop x
+.endm
+x = 1
+start: step
+.p2align 4
+    step
+end: s_branch start
+x = end - start
+x = end + 4
+"#;
+
+#[test]
+fn statements_are_those_of_the_listing() {
+    let (plain, mut includes) = (Options::default(), NoIncludes);
+    let listed = Options {
+        statements: true,
+        ..Options::default()
+    };
+    let expected = assemble("a.s", SOURCE.as_bytes(), &listed, &mut NoIncludes).statements;
+    let found = inspect("a.s", SOURCE.as_bytes(), &plain, &mut includes, None);
+    let all = (0..found.statement_count()).map(|number| found.statement(number).unwrap());
+    assert_eq!(Vec::from_iter(all), expected);
+    for statement in expected.into_iter().filter(|it| it.size > 0) {
+        let last_byte = statement.offset + statement.size - 1;
+        assert_eq!(
+            found.statement_at(statement.section, last_byte),
+            Some(statement)
+        );
+    }
+}
+
+#[test]
+fn a_symbol_has_a_history_even_after_an_error() {
+    let source = format!("{SOURCE}s_nonsense\n");
+    let (options, mut includes) = (Options::default(), NoIncludes);
+    let mut found = inspect(
+        "a.s",
+        source.as_bytes(),
+        &options,
+        &mut includes,
+        Some(b"x"),
+    );
+    assert!(found.object().is_none() && found.draft().is_some());
+    let mut expected = Vec::from([1, 2, 3, 16 + 4].map(Meaning::Number));
+    expected.push(Meaning::Address {
+        section: ".text".into(),
+        offset: 24,
+    });
+    let history = found.history();
+    assert_eq!(
+        Vec::from_iter(history.iter().map(|it| it.1.clone())),
+        expected
+    );
+    let origins = found.origins(history[1].0 - 1);
+    let lines = origins.map(|(_, bytes)| source[bytes].trim());
+    assert_eq!(Vec::from_iter(lines), ["x = x + 1", "step"]);
+}
