@@ -29,6 +29,13 @@ type Formula = Range<u32>;
 /// lists their formulas.
 type Values = (u32, [i32; MOST_EXPRESSIONS]);
 
+/// Statements that are passed over in search of their end.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Stretch {
+    Branch,
+    Body,
+}
+
 #[derive(Default)]
 pub struct Rereading {
     /// The address of the text being read and the place of its start, if it has been read before.
@@ -40,8 +47,8 @@ pub struct Rereading {
     instructions: HashMap<Place, (Range<u32>, u32)>,
     operands: Vec<Formula>,
     encodings: HashMap<Values, Encoding>,
-    /// From where a branch is skipped, the position of the directive that ends it.
-    branches: HashMap<Place, u32>,
+    /// The position of the directive that ends each stretch.
+    ends: HashMap<(Stretch, Place), u32>,
     /// The expressions of the instruction being read; `None` once one of them is no formula.
     trace: Option<Trace>,
 }
@@ -76,14 +83,14 @@ impl Rereading {
             self.expressions.clear();
             self.instructions.clear();
             self.operands.clear();
-            self.branches.clear();
+            self.ends.clear();
             self.forget_encodings();
         }
     }
 
     #[inline]
     fn is_full(&self) -> bool {
-        let places = self.expressions.len() + self.instructions.len() + self.branches.len();
+        let places = self.expressions.len() + self.instructions.len() + self.ends.len();
         places + (self.terms.len() + self.operands.len()) / 8 > MOST_ENTRIES
     }
 
@@ -191,14 +198,25 @@ impl Rereading {
         self.encodings.insert((operands, trace.values), encoding);
     }
 
+    /// Runs `search`, which moves the cursor to the directive that ends the stretch, if any does.
+    /// Once that is known, the search starts there.
     #[inline]
-    pub fn branch_end(&self, place: Place) -> Option<usize> {
-        self.branches.get(&place).map(|&end| end as usize)
-    }
-
-    pub fn learn_branch_end(&mut self, place: Place, end: usize) {
-        if !self.is_full() {
-            self.branches.insert(place, end as u32);
+    pub fn find_end<T>(
+        &mut self,
+        stretch: Stretch,
+        cursor: &mut Cursor,
+        search: impl FnOnce(&mut Cursor) -> Option<T>,
+    ) -> Option<T> {
+        let place = self.place(cursor.text, cursor.pos).map(|at| (stretch, at));
+        let known = place.and_then(|place| self.ends.get(&place));
+        let known = known
+            .map(|&end| end as usize)
+            .filter(|&end| end < cursor.text.len());
+        cursor.pos = known.unwrap_or(cursor.pos);
+        let found = search(cursor)?;
+        if let (Some(place), None, false) = (place, known, self.is_full()) {
+            self.ends.insert(place, cursor.pos as u32);
         }
+        Some(found)
     }
 }

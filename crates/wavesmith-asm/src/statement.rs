@@ -58,7 +58,7 @@ impl Assembler<'_> {
             if start >= self.ahead.stop && self.sources.frames.len() == 1 && self.take_run(cursor) {
                 continue;
             }
-            let key = match uses_memo && cursor.peek().is_ascii_alphabetic() {
+            let key = match uses_memo {
                 true if self.sources.frames.len() == 1 => {
                     self.memo.key_in_main_file(cursor.text, start)
                 }

@@ -1,7 +1,7 @@
 //! Numbers in operands. A lone integer is read here; anything more is the assembler's expression.
 
 use rustc_apfloat::Float;
-use wavesmith_text::{Cursor, Expressions, Extent, Fault, Value, is_name_part};
+use wavesmith_text::{Cursor, Expressions, Extent, Fault, Value, hex_digit, is_name_part};
 
 /// Takes a decimal or hexadecimal integer if no operator follows it.
 #[inline(always)]
@@ -14,7 +14,7 @@ pub(crate) fn lone_integer(cursor: &mut Cursor) -> Option<i64> {
         (b'0', b'x') => {
             at += 2;
             start = at;
-            while let Some(digit) = char::from(cursor.peek_at(at)).to_digit(16) {
+            while let Some(digit) = hex_digit(cursor.peek_at(at)) {
                 value = value << 4 | u64::from(digit);
                 at += 1;
             }

@@ -30,6 +30,22 @@ pub fn is_name_part(byte: u8) -> bool {
     CLASSES[usize::from(byte)] & NAME_PART != 0
 }
 
+/// By table, since a branch between digits and letters would be mispredicted.
+#[inline]
+pub fn hex_digit(byte: u8) -> Option<u8> {
+    static DIGITS: [u8; 256] = {
+        let (mut digits, mut byte) = ([u8::MAX; 256], 0);
+        while byte < 256 {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                digits[byte] = digit as u8;
+            }
+            byte += 1;
+        }
+        digits
+    };
+    Some(DIGITS[usize::from(byte)]).filter(|&digit| digit < 16)
+}
+
 /// Of the block comment that `text` starts with.
 #[cold]
 #[inline(never)]

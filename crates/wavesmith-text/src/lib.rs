@@ -8,7 +8,7 @@ pub mod print;
 pub mod scan;
 mod suggest;
 
-pub use cursor::{Cursor, is_name_part, is_name_start};
+pub use cursor::{Cursor, hex_digit, is_name_part, is_name_start};
 pub use expression::{ExprId, Expressions, Extent, Literals, Value};
 pub use fault::{Fault, FaultDetail, Severity, Span};
 pub use suggest::nearest;

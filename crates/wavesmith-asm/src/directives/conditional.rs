@@ -3,6 +3,7 @@
 use wavesmith_text::{Cursor, Fault, Span};
 
 use crate::expr::{Stage, Unresolved};
+use crate::reread::Stretch;
 use crate::source::Location;
 use crate::symbols::State;
 use crate::{Assembler, amdgpu, lex};
@@ -70,6 +71,27 @@ fn keyword(name: &[u8]) -> Option<Keyword> {
         let upper = name.iter().any(u8::is_ascii_uppercase);
         upper.then(|| lower_case_keyword(&name.to_ascii_lowercase()))?
     })
+}
+
+/// `depth` counts the conditions that are open inside the branch.
+#[inline]
+fn end_of_branch(cursor: &mut Cursor, depth: &mut usize) -> Option<(Keyword, Span)> {
+    while lex::seek_statement(cursor) {
+        let name = match cursor.peek() {
+            b'.' => cursor.peek_name(),
+            _ => &[],
+        };
+        match (keyword(name), *depth) {
+            (Some(Keyword::If(_)), _) => *depth += 1,
+            (Some(Keyword::EndIf), 1..) => *depth -= 1,
+            (Some(keyword), 0) => {
+                return Some((keyword, Span::new(cursor.pos, cursor.pos + name.len())));
+            }
+            _ => {}
+        }
+        lex::skip_statement(cursor);
+    }
+    None
 }
 
 /// Working out a location takes time, so that waits until the `.if` outlives its text.
@@ -236,31 +258,12 @@ impl Assembler<'_> {
 
     /// Moves to the directive that ends the branch being skipped.
     fn next_branch(&mut self, cursor: &mut Cursor) -> Option<(Keyword, Span)> {
-        let depth = self.conditions.skipped.as_mut()?;
-        let place = (self.rereading.place(cursor.text, cursor.pos)).filter(|_| *depth == 0);
-        let known = place.and_then(|place| self.rereading.branch_end(place));
-        cursor.pos = known
-            .filter(|&end| end < cursor.text.len())
-            .unwrap_or(cursor.pos);
-        while lex::seek_statement(cursor) {
-            let name = match cursor.peek() {
-                b'.' => cursor.peek_name(),
-                _ => &[],
-            };
-            match (keyword(name), *depth) {
-                (Some(Keyword::If(_)), _) => *depth += 1,
-                (Some(Keyword::EndIf), 1..) => *depth -= 1,
-                (Some(keyword), 0) => {
-                    if let (Some(place), None) = (place, known) {
-                        self.rereading.learn_branch_end(place, cursor.pos);
-                    }
-                    return Some((keyword, Span::new(cursor.pos, cursor.pos + name.len())));
-                }
-                _ => {}
+        match self.conditions.skipped.as_mut()? {
+            depth @ 0 => {
+                (self.rereading).find_end(Stretch::Branch, cursor, |it| end_of_branch(it, depth))
             }
-            lex::skip_statement(cursor);
+            depth => end_of_branch(cursor, depth),
         }
-        None
     }
 
     /// Runs before the top frame's text goes away.

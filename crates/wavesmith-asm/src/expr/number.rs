@@ -1,6 +1,6 @@
 //! Numbers as they are written.
 
-use wavesmith_text::{Cursor, Fault, Span, is_name_part};
+use wavesmith_text::{Cursor, Fault, Span, hex_digit, is_name_part};
 
 use crate::lex;
 
@@ -16,7 +16,7 @@ pub fn short_integer(cursor: &mut Cursor) -> Option<i64> {
     } else if cursor.peek_at(1) == b'x' && cursor.peek_at(2).is_ascii_hexdigit() {
         length = 2;
         while length < 18
-            && let Some(digit) = char::from(cursor.peek_at(length)).to_digit(16)
+            && let Some(digit) = hex_digit(cursor.peek_at(length))
         {
             value = value << 4 | i64::from(digit);
             length += 1;

@@ -15,6 +15,7 @@ use wavesmith_text::hash::same_name;
 use wavesmith_text::{Cursor, Fault, Span};
 
 use crate::names::hash;
+use crate::reread::Stretch;
 use crate::source::{FrameKind, Location, Text};
 use crate::{Assembler, lex};
 use arguments::Arguments;
@@ -118,39 +119,50 @@ impl<'a> Macros<'a> {
     }
 }
 
-/// Takes the statements up to and including the `closers` that matches, and gives their text.
-fn block(
-    cursor: &mut Cursor,
-    opening: Span,
-    openers: &[&[u8]],
-    closers: &[&str],
-) -> Result<Span, Fault> {
-    lex::skip_statement(cursor);
-    let (start, mut depth) = (cursor.pos, 0usize);
+/// Moves to the first of `closers` that matches, and gives its length.
+fn end_of_block(cursor: &mut Cursor, openers: &[&[u8]], closers: &[&str]) -> Option<usize> {
+    let mut depth = 0usize;
     while lex::seek_statement(cursor) {
         if cursor.peek() == b'.' {
             let name = cursor.peek_name();
             if openers.contains(&name) {
                 depth += 1;
             } else if closers.iter().any(|closer| closer.as_bytes() == name) {
-                if depth == 0 {
-                    let body = Span::new(start, cursor.pos);
-                    cursor.advance(name.len());
-                    return lex::end_of_statement(cursor).map(|()| body);
-                }
-                depth -= 1;
+                let Some(outer) = depth.checked_sub(1) else {
+                    return Some(name.len());
+                };
+                depth = outer;
             }
         }
         lex::skip_statement(cursor);
     }
-    Err(lex::unclosed(cursor.text, opening, closers[0]))
+    None
 }
 
 impl<'a> Assembler<'a> {
+    /// Takes the statements up to and including the `closers` that matches, and gives their text.
+    fn body(
+        &mut self,
+        cursor: &mut Cursor,
+        opening: Span,
+        openers: &[&[u8]],
+        closers: &[&str],
+    ) -> Result<Span, Fault> {
+        lex::skip_statement(cursor);
+        let (start, search) = (cursor.pos, |it: &mut Cursor| {
+            end_of_block(it, openers, closers)
+        });
+        let closer = self.rereading.find_end(Stretch::Body, cursor, search);
+        let length = closer.ok_or_else(|| lex::unclosed(cursor.text, opening, closers[0]))?;
+        let body = Span::new(start, cursor.pos);
+        cursor.advance(length);
+        lex::end_of_statement(cursor).map(|()| body)
+    }
+
     pub fn define_macro(&mut self, opening: Span, cursor: &mut Cursor) -> Result<(), Fault> {
         let (start, mut heading) = (cursor.pos, *cursor);
         // The body is taken first, so that a faulty heading is one fault.
-        let body = block(cursor, opening, &[b".macro"], &[".endm", ".endmacro"])?;
+        let body = self.body(cursor, opening, &[b".macro"], &[".endm", ".endmacro"])?;
         let name = lex::symbol_name(&mut heading)?;
         let span = heading.span_from(start);
         heading.eat(b',');

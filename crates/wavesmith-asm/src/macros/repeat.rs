@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use wavesmith_text::{Cursor, Fault, Span};
 
+use super::EXPANSION_COST;
 use super::arguments::{self, Arguments};
 use super::template::{Counters, Template};
-use super::{EXPANSION_COST, block};
 use crate::source::{FrameKind, Passage, Text};
 use crate::{Assembler, lex};
 
@@ -18,18 +18,19 @@ pub struct Replay<'a> {
     rounds: u64,
 }
 
-/// Takes the body before the heading is read, so that a faulty heading is one fault.
-fn heading_and_body<'t>(
-    cursor: &mut Cursor<'t>,
-    opening: Span,
-) -> Result<(Cursor<'t>, Span), Fault> {
-    let openers: [&[u8]; 4] = [b".rept", b".rep", b".irp", b".irpc"];
-    Ok((*cursor, block(cursor, opening, &openers, &[".endr"])?))
-}
-
 impl<'a> Assembler<'a> {
+    /// Takes the body before the heading is read, so that a faulty heading is one fault.
+    fn heading_and_body<'t>(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+        opening: Span,
+    ) -> Result<(Cursor<'t>, Span), Fault> {
+        let openers: [&[u8]; 4] = [b".rept", b".rep", b".irp", b".irpc"];
+        Ok((*cursor, self.body(cursor, opening, &openers, &[".endr"])?))
+    }
+
     pub fn rept(&mut self, call: Span, cursor: &mut Cursor) -> Result<(), Fault> {
-        let (mut heading, body) = heading_and_body(cursor, call)?;
+        let (mut heading, body) = self.heading_and_body(cursor, call)?;
         let start = heading.pos;
         let count = self.absolute(&mut heading)?;
         lex::end_of_statement(&heading)?;
@@ -47,7 +48,7 @@ impl<'a> Assembler<'a> {
         cursor: &mut Cursor,
         by_character: bool,
     ) -> Result<(), Fault> {
-        let (mut heading, body) = heading_and_body(cursor, call)?;
+        let (mut heading, body) = self.heading_and_body(cursor, call)?;
         let name = lex::symbol_name(&mut heading)?;
         heading.expect(b',')?;
         let values = if by_character {

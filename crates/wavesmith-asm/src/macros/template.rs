@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use wavesmith_text::print::Print;
-use wavesmith_text::{Fault, Span};
+use wavesmith_text::{Fault, Span, scan};
 
 use super::EXPANSION_COST;
 use crate::source::{Mark, Origin, Passage, Text};
@@ -48,8 +48,7 @@ pub struct Template {
 }
 
 fn word_end(text: &[u8], from: usize) -> usize {
-    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
-    from + text[from..].iter().take_while(in_word).count()
+    scan::past(text, from, [*b"az", *b"AZ", *b"09", *b"__", *b"$$", *b".."])
 }
 
 /// A copy of fixed size needs no call, so a short piece is copied with what follows it.

@@ -21,9 +21,10 @@ pub struct Key {
 }
 
 impl Key {
-    /// Nothing for a statement that is very long, has a `/` in it, or is at the very end.
+    /// Nothing for a directive, or a statement that is very long, has a `/` or is at the very end.
     #[inline(always)]
     pub fn of_statement(source: &[u8], start: usize) -> Option<Key> {
+        source.get(start).filter(|it| it.is_ascii_alphabetic())?;
         let end = scan::next_in_blocks(source, start, const { scan::any_of(b"\n\r;/") })?;
         let line_end = match source[end..] {
             _ if end - start > LONGEST_TEXT => return None,

@@ -32,7 +32,11 @@ impl Memo {
                 return Some(key);
             }
         }
-        self.key_afresh(source, start)
+        match self.lines.len() {
+            ..CACHED_LINES => Key::of_statement(source, start),
+            _ if source[start].is_ascii_alphabetic() => self.read_ahead(source, start),
+            _ => None,
+        }
     }
 
     /// Must come before going back in the main file.
@@ -41,26 +45,20 @@ impl Memo {
     }
 
     #[inline(never)]
-    fn key_afresh(&mut self, text: &[u8], start: usize) -> Option<Key> {
-        let count = match self.lines.len() {
-            ..CACHED_LINES => 1,
-            _ => LINES_AHEAD,
-        };
+    fn read_ahead(&mut self, text: &[u8], start: usize) -> Option<Key> {
         let (mut cursor, keys) = (Cursor { text, pos: start }, &mut self.upcoming.keys);
         keys.clear();
-        for left in (0..count).rev() {
+        for _ in 0..LINES_AHEAD {
             let key = Key::of_statement(text, cursor.pos);
             cursor.pos = key.map_or_else(|| lex::line_end(text, cursor.pos), |key| key.line_end);
             keys.extend(key);
-            if left == 0 || !lex::seek_statement(&mut cursor) {
+            if !lex::seek_statement(&mut cursor) {
                 break;
             }
         }
         let first = keys.first().copied().filter(|key| key.start == start);
         self.upcoming.taken = usize::from(first.is_some());
-        if count > 1 {
-            self.prefetch();
-        }
+        self.prefetch();
         first
     }
 
