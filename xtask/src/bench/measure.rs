@@ -2,6 +2,7 @@
 
 use crate::tools::output_of;
 use anyhow::{Context, Result, ensure};
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -10,10 +11,26 @@ use std::time::{Duration, Instant};
 pub struct Job {
     pub folder: PathBuf,
     pub words: Vec<String>,
+    /// A folder that each run finds empty, as in a clean build.
+    pub clean_folder: Option<PathBuf>,
 }
 
 impl Job {
+    /// Old outputs are only moved aside: freeing thousands of files keeps a disk busy for seconds.
+    fn clean(&self) -> Result<()> {
+        let Some(folder) = &self.clean_folder else {
+            return Ok(());
+        };
+        let mut names = (0..).map(|number: u32| folder.with_extension(number.to_string()));
+        fs::rename(
+            folder,
+            names.find(|it| !it.exists()).context("no name is free")?,
+        )?;
+        Ok(fs::create_dir(folder)?)
+    }
+
     pub fn seconds(&self) -> Result<f64> {
+        self.clean()?;
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).current_dir(&self.folder);
         let start = Instant::now();
@@ -23,13 +40,14 @@ impl Job {
 
     /// The peak resident size of the job's largest process.
     pub fn megabytes(&self) -> Result<f64> {
+        self.clean()?;
         let mut time = Command::new("time");
         output_of(
             time.args(["-f", "%M", "-o", "peak"])
                 .args(&self.words)
                 .current_dir(&self.folder),
         )?;
-        let kibibytes: f64 = std::fs::read_to_string(self.folder.join("peak"))?
+        let kibibytes: f64 = fs::read_to_string(self.folder.join("peak"))?
             .trim()
             .parse()?;
         Ok(kibibytes * 1024.0 / 1e6)
@@ -66,7 +84,7 @@ pub struct Cores(Vec<String>);
 
 impl Cores {
     pub fn find() -> Result<Cores> {
-        let status = std::fs::read_to_string("/proc/self/status")?;
+        let status = fs::read_to_string("/proc/self/status")?;
         let list = status
             .lines()
             .find_map(|line| line.strip_prefix("Cpus_allowed_list:"));

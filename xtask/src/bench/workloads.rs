@@ -129,6 +129,7 @@ impl Site<'_> {
         let job = |line: &str| Job {
             folder: self.folder.clone(),
             words: line.split(' ').map(String::from).collect(),
+            clean_folder: None,
         };
         let mut ours = job(ours);
         ours.words.insert(0, self.wavesmith.display().to_string());
@@ -218,7 +219,10 @@ impl Site<'_> {
             llvm_mc("gfx90a")
         );
         let objects: Vec<_> = names.iter().map(|name| format!("{name}.o")).collect();
-        self.contest(&ours, &llvm, &objects)
+        let mut contest = self.contest(&ours, &llvm, &objects)?;
+        contest.ours.clean_folder = Some(self.folder.join("ours"));
+        contest.llvm.clean_folder = Some(self.folder.join("llvm"));
+        Ok(contest)
     }
 
     /// The two texts cannot be compared, so ours must assemble back to the code object.
