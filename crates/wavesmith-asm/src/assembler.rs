@@ -201,6 +201,7 @@ impl<'a> Assembler<'a> {
         amdgpu::after_layout(self);
         self.list_statements();
         let object = self.build_object(target);
+        self.report_late_wraps();
         let is_wanted = !self.reports.failed || self.listing.watch.is_some();
         self.output.object = is_wanted.then_some(object);
     }

@@ -313,6 +313,14 @@ impl<'a> Assembler<'a> {
         let file = match known {
             Some(file) if file > 0 => file as u32,
             _ => {
+                // One file has many names, and each is held to the end.
+                let held = files[1..].iter().map(|file| file.text.bytes.len());
+                let limits = &self.options.limits;
+                let limit = limits.expansion.max(limits.section_size);
+                if (held.sum::<usize>() + found.bytes.len()) as u64 > limit {
+                    let message = format!("the included files hold more than {limit} bytes");
+                    return Err(self.past_limit("expansion-limit", span, message));
+                }
                 self.output.files_read.push(found.path.clone());
                 self.sources.add_file(found.path, found.bytes.into())
             }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use wavesmith_object::Binding;
 use wavesmith_text::{ExprId, Fault, Span, Value};
 
+use super::wraps::Wraps;
 use super::{Binary, Function, Node, Specifier, Unary};
 use crate::source::Location;
 use crate::symbols::{State, SymbolId};
@@ -54,6 +55,7 @@ pub struct Evaluator {
     values: Vec<Outcome>,
     /// The value of each variable and the epoch that it holds for; a cycle while it is worked out.
     variables: HashMap<(SymbolId, Stage), (u64, Outcome)>,
+    pub(super) wraps: Wraps,
 }
 
 impl Sum {
@@ -179,6 +181,9 @@ impl Assembler<'_> {
             Node::Binary(operator, ..) => {
                 let (right, left) = (work.pop(), work.pop());
                 let (left, right) = (left?, right?);
+                if let (Ok(left), Ok(right)) = (left.number(), right.number()) {
+                    work.wraps.check(id, operator, left, right);
+                }
                 // As in LLVM, the distance to a variable waits for layout.
                 let stage = match (stage, left.alias.or(right.alias)) {
                     (Stage::Reading, Some(_)) => Stage::Operand,

@@ -54,6 +54,9 @@ pub fn plain_operand(
 #[inline(always)]
 fn apply(operator: Binary, left: i64, right: i64) -> Option<i64> {
     match operator {
+        Binary::Add => left.checked_add(right),
+        Binary::Subtract => left.checked_sub(right),
+        Binary::Multiply => left.checked_mul(right),
         Binary::ShiftLeft | Binary::ShiftRight if !(0..64).contains(&right) => None,
         _ => operator.apply(left, right),
     }

@@ -6,6 +6,7 @@ mod number;
 mod operators;
 mod parse;
 mod print;
+mod wraps;
 
 pub use evaluate::{Stage, Sum, Unresolved};
 pub use number::{float_length, integer};

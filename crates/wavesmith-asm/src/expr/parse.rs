@@ -71,24 +71,9 @@ impl Assembler<'_> {
                 right = self.operations(cursor, right, binding + 1)?;
                 next = Binary::at(cursor);
             }
-            if matches!(operator, Binary::ShiftLeft | Binary::ShiftRight)
-                && let Value::Constant(count @ (..0 | 64..)) = right
-            {
-                self.report_shift(count, cursor.span_from(start));
-            }
-            if self.exprs.verbatim {
-                left = Value::Deferred(self.exprs.id(left));
-            }
-            left = self.exprs.binary(operator, left, right);
+            left = self.operate(operator, left, right, cursor.span_from(start));
         }
         Ok(left)
-    }
-
-    #[cold]
-    fn report_shift(&mut self, count: i64, span: Span) {
-        let message = format!("a shift by {count} wraps to a shift by {}", count & 63);
-        let fault = Fault::trap("shift-count", span, message);
-        self.report_fault(fault.with_help("values have 64 bits: shift by 0 to 63"));
     }
 
     fn primary(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
@@ -160,11 +145,14 @@ impl Assembler<'_> {
         if let Some(length) = number::float_length(cursor.rest()) {
             let written = lex::lossy(&cursor.rest()[..length]);
             cursor.advance(length);
-            let value: Double = written.parse().map_err(|_| {
+            // The standard library is faster, but reads no hexadecimal.
+            let bits = written.parse().map(f64::to_bits);
+            let bits = bits.or_else(|_| written.parse().map(|it: Double| it.to_bits() as u64));
+            let bits = bits.map_err(|_| {
                 let message = format!("`{written}` is not a valid floating-point number");
                 Fault::error("bad-number", cursor.span_from(start), message)
             })?;
-            return Ok(Value::Constant(value.to_bits() as i64));
+            return Ok(Value::Constant(bits as i64));
         }
         let value = number::integer(cursor)?;
         let value =

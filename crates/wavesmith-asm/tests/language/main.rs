@@ -7,6 +7,7 @@
 
 mod describe;
 mod fast_paths;
+mod includes;
 mod inspection;
 mod robustness;
 

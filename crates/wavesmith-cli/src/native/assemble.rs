@@ -80,17 +80,19 @@ fn write_dependencies(flags: &Flags, rules: &[(&Path, Vec<&Path>)]) -> Result<()
     let rule = |(output, read): &(&Path, Vec<&Path>)| {
         files::dependencies::rule(output, read.iter().copied())
     };
+    let used = rules
+        .iter()
+        .flat_map(|(output, read)| read.iter().chain([output]))
+        .copied();
     match &flags.depfile {
         Some(path) if !rules.is_empty() => {
-            let used = rules
-                .iter()
-                .flat_map(|(output, read)| read.iter().chain([output]));
-            files::refuse_overwriting(used.copied(), [&**path])?;
+            files::refuse_overwriting(used, [&**path])?;
             files::write(path, &rules.iter().flat_map(rule).collect::<Vec<_>>())
         }
         None if flags.depfiles => {
-            let write = |it: &(&Path, _)| files::write(&it.0.with_added_extension("d"), &rule(it));
-            rules.iter().try_for_each(write)
+            let paths = Vec::from_iter(rules.iter().map(|it| it.0.with_added_extension("d")));
+            files::refuse_overwriting(used, paths.iter().map(PathBuf::as_path))?;
+            (paths.iter().zip(rules)).try_for_each(|(path, it)| files::write(path, &rule(it)))
         }
         _ => Ok(()),
     }

@@ -53,3 +53,11 @@ fn cmake_builds_a_code_object() {
     let direct = "wavesmith as \"$EXAMPLES/unrolled_copy.s\" -D UNROLL=8 -o -";
     assert!(sandbox.read("b/copy.co") == sandbox.run(direct).succeeds());
 }
+
+#[test]
+fn a_dependency_file_never_replaces_a_source() {
+    let sandbox = Sandbox::new();
+    let line = "cp \"$EXAMPLES/saxpy.s\" k.co.d; ! wavesmith as k.co.d -o k.co -MD 2>said \
+                && grep -q output-is-input said && cmp \"$EXAMPLES/saxpy.s\" k.co.d";
+    sandbox.run(line).succeeds();
+}
