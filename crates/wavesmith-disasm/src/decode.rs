@@ -1,6 +1,8 @@
 //! Reads pieces of code into lines of text, on several threads.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
@@ -10,7 +12,8 @@ use wavesmith_object::Object;
 use crate::addresses::{self, Address};
 use crate::layout::{Content, Layout, Piece};
 use crate::lines::{Line, Reader, Role, branch_words};
-use crate::{Options, demangle};
+use crate::memo::Memo;
+use crate::{Options, demangle, print};
 
 pub const S_NOP: u32 = 0xbf80_0000;
 pub const S_CODE_END: u32 = 0xbf9f_0000;
@@ -21,9 +24,9 @@ const BYTES_A_THREAD: u64 = 32 << 10;
 
 #[derive(Default)]
 pub struct Code {
-    /// Which thread's texts the lines point into.
+    /// The reader that made its lines, and which of them they are.
     reader: usize,
-    lines: Vec<Line>,
+    lines: Range<usize>,
     /// The offset of each branch, and that of its target.
     pub branches: Vec<(u64, i64)>,
     /// The offset of each instruction that uses the PC, and the address that comes of it.
@@ -33,11 +36,15 @@ pub struct Code {
     pub falls_through: bool,
     pub is_padding: bool,
     pub demangled: Option<String>,
+    /// For a descriptor, the lines inside its `.amdhsa_kernel` block, if any say all of its bits.
+    pub fields: Option<Vec<u8>>,
 }
 
 #[derive(Default)]
 pub struct Decoded {
-    texts: Vec<Vec<u8>>,
+    /// For each reader.
+    pub texts: Vec<Vec<u8>>,
+    lines: Vec<Vec<Line>>,
     /// For each piece of the layout.
     pub pieces: Vec<Code>,
     pub undecodable: usize,
@@ -60,10 +67,9 @@ impl Decoded {
         })
     }
 
-    pub fn lines(&self, piece: usize) -> impl Iterator<Item = (Line, &[u8])> {
+    pub fn lines(&self, piece: usize) -> &[Line] {
         let code = &self.pieces[piece];
-        let texts = &self.texts[code.reader];
-        code.lines.iter().map(|&line| (line, line.text(texts)))
+        &self.lines[code.reader][code.lines.clone()]
     }
 }
 
@@ -88,55 +94,78 @@ pub fn all<T>(
     options: &Options,
     meanwhile: impl FnOnce() -> T,
 ) -> (Decoded, T) {
-    let code = layout
-        .pieces
-        .iter()
-        .filter(|it| it.content == Content::Code);
-    let total: u64 = code.map(|piece| piece.end - piece.start).sum();
+    let mut sizes = [0; 2];
+    for piece in (layout.pieces.iter()).filter(|it| it.content == Content::Code) {
+        sizes[usize::from(piece.wave32)] += piece.end - piece.start;
+    }
+    let total = sizes[0] + sizes[1];
+    let threads = (options.threads.map_or(1, NonZeroUsize::get))
+        .min(1 + (total / BYTES_A_THREAD) as usize)
+        .min(Line::MOST_READERS);
+    let memos = [OnceLock::new(), OnceLock::new()];
+    let memo_for = |wave32: bool| {
+        let new = || Memo::new(with_wave(target, wave32), sizes[usize::from(wave32)]);
+        memos[usize::from(wave32)].get_or_init(new)
+    };
     let (taken, done) = (AtomicUsize::new(0), AtomicU64::new(0));
     let advance = |bytes: u64| {
+        let before = done.fetch_add(bytes, Relaxed);
+        options.moved(before, before + bytes);
         if let Some(progress) = options.progress {
-            progress(done.fetch_add(bytes, Relaxed) + bytes, total);
+            progress(before + bytes, total);
         }
     };
-    let work = || {
-        let (mut reader, mut results) = (Reader::new(), Vec::new());
+    let work = |number: usize| {
+        // Room that is never touched costs nothing, and growing would copy.
+        let share = total as usize / threads;
+        let (mut reader, mut lines) = (
+            Reader::new(number, 4 * share),
+            Vec::with_capacity(share / 2),
+        );
+        let mut results = Vec::new();
         loop {
             let index = taken.fetch_add(1, Relaxed);
             let Some(piece) = layout.pieces.get(index) else {
-                return (reader.texts, results);
+                return (reader.texts, lines, results);
             };
             let mut code = Code::default();
             if piece.content == Content::Code {
                 let bytes = &object.section(piece.section).data[..piece.end as usize];
-                code = read(&mut reader, piece, bytes, &with_wave(target, piece.wave32));
+                code = read(
+                    &mut reader,
+                    memo_for(piece.wave32),
+                    piece,
+                    bytes,
+                    &mut lines,
+                );
                 advance(piece.end - piece.start);
             }
-            if !matches!(piece.content, Content::Descriptor(_)) {
-                code.demangled = piece
-                    .symbol
-                    .and_then(|id| demangle(&object.symbol(id).name));
+            if let Content::Descriptor(kernel) = piece.content {
+                code.fields = print::fields(object, &layout.kernels[kernel]);
+            } else if let Some(id) = piece.symbol {
+                code.demangled = demangle(&object.symbol(id).name);
             }
             results.push((index, code));
         }
     };
-    let helpers =
-        (options.threads.map_or(1, NonZeroUsize::get) - 1).min((total / BYTES_A_THREAD) as usize);
     let mut decoded = Decoded::default();
     decoded
         .pieces
         .resize_with(layout.pieces.len(), Code::default);
     let other = thread::scope(|scope| {
         // Where the system has no more threads to give, the others do the work.
-        let start = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers = Vec::from_iter((0..helpers).filter_map(start));
+        let start = |number| {
+            let helper = thread::Builder::new().spawn_scoped(scope, move || work(number));
+            helper.ok()
+        };
+        let helpers = Vec::from_iter((1..threads).map_while(start));
         let other = meanwhile();
         let joined = helpers.into_iter().map(|helper| {
             helper
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
-        for (texts, results) in [work()].into_iter().chain(joined) {
+        for (texts, lines, results) in [work(0)].into_iter().chain(joined) {
             for (index, code) in results {
                 decoded.undecodable += code.undecodable.len();
                 decoded.pieces[index] = Code {
@@ -145,26 +174,33 @@ pub fn all<T>(
                 };
             }
             decoded.texts.push(texts);
+            decoded.lines.push(lines);
         }
         other
     });
-    decoded.is_parallel = helpers > 0;
+    decoded.is_parallel = threads > 1;
     (decoded, other)
 }
 
 /// `bytes` are the section's, up to the end of the piece.
-fn read(reader: &mut Reader, piece: &Piece, bytes: &[u8], target: &Target) -> Code {
-    let mut at = (piece.start + piece.header_size) as usize;
+fn read(
+    reader: &mut Reader,
+    memo: &Memo,
+    piece: &Piece,
+    bytes: &[u8],
+    lines: &mut Vec<Line>,
+) -> Code {
+    let (target, first_line) = (&memo.target, lines.len());
+    let (mut at, mut keys) = ((piece.start + piece.header_size) as usize, memo.keys(bytes));
     let mut code = Code {
         is_padding: true,
         ..Code::default()
     };
-    code.lines.reserve((bytes.len() - at) / 4);
     let mut stopped = piece.symbol.is_none() && piece.kernel.is_none();
     while at < bytes.len() {
         let line = match stopped.then(|| padding_size(bytes, at, target)) {
             Some(size @ 1..) => Line::padding(size),
-            _ => reader.line(&bytes[at..], target),
+            _ => reader.line(&mut keys, at),
         };
         let next = at + line.size();
         match line.role() {
@@ -178,11 +214,11 @@ fn read(reader: &mut Reader, piece: &Piece, bytes: &[u8], target: &Target) -> Co
                 .push((at as u64, addresses::follow(target, bytes, at))),
             Role::Undecodable => code.undecodable.push(at),
         }
-        code.lines.push(line);
+        lines.push(line);
         code.is_padding &= line.role() == Role::Padding;
         (at, stopped) = (next, line.stops());
     }
-    code.lines.shrink_to_fit();
+    code.lines = first_line..lines.len();
     code.falls_through = !stopped;
     code
 }

@@ -2,8 +2,8 @@
 //! added or removed. Internal to Wavesmith: no stable API.
 //!
 //! `layout` cuts sections into pieces at their symbols, `decode` reads the pieces of code on
-//! several threads, `references` finds what points where, `select` picks pieces for one kernel,
-//! and `print` writes them out.
+//! several threads that share a `memo`, `references` finds what points where, `select` picks
+//! pieces for one kernel, and `print` writes them out.
 
 mod addresses;
 mod color;
@@ -11,6 +11,7 @@ mod decode;
 mod kernels;
 mod layout;
 mod lines;
+mod memo;
 mod names;
 mod notes;
 mod pipe;
@@ -55,6 +56,18 @@ pub struct Options<'a> {
     pub threads: Option<NonZeroUsize>,
     /// Told how many bytes of code have been decoded, and of how many.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+    /// Called now and then, when the pages of the input that have been touched are done with.
+    pub release: Option<&'a (dyn Fn() + Sync)>,
+}
+
+impl Options<'_> {
+    /// Tells that a pass over the input has gone from `before` to `after`.
+    fn moved(&self, before: u64, after: u64) {
+        const HELD: u64 = 512 << 10;
+        if let Some(release) = self.release.filter(|_| before / HELD != after / HELD) {
+            release();
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,8 +114,8 @@ impl<'a> Listing<'a> {
         let chosen = chosen.transpose()?;
         let mut target = object.target;
         let only = chosen.map(|index| layout.kernels[index].name);
-        let list_notes = || notes::list(object, only);
-        let (mut decoded, notes) = decode::all(object, &layout, target, &options, list_notes);
+        let rest = || (notes::list(object, only), Names::new(object, &layout));
+        let (mut decoded, (notes, names)) = decode::all(object, &layout, target, &options, rest);
         for (name, first_family, feature) in DIALECTS {
             let mut other = target;
             let is_open = !options.keep_syntax && target.has(first_family) && !target.has(feature);
@@ -119,7 +132,7 @@ impl<'a> Listing<'a> {
         let references = References::resolve(object, &layout, &decoded);
         let selection = Selection::new(object, &layout, &decoded, &references, chosen);
         let mut listing = Listing {
-            names: Names::new(object, &layout),
+            names,
             object,
             options,
             target,
@@ -140,10 +153,8 @@ impl<'a> Listing<'a> {
     }
 
     pub fn write(&self, sink: &mut dyn io::Write) -> io::Result<()> {
-        match self.decoded.is_parallel {
-            true => pipe::through(|pipe| print::listing(self, pipe), sink),
-            false => print::listing(self, sink),
-        }
+        let make = |pipe: &mut dyn io::Write| print::listing(self, pipe);
+        pipe::through(make, sink, self.decoded.is_parallel)
     }
 
     fn find_warnings(&self) -> Vec<Error> {

@@ -1,13 +1,17 @@
-//! The text of instructions. Compiled code repeats itself, so equal bytes share one text.
+//! The text of instructions.
 
-use wavesmith_isa::{Features, Inst, Target};
+use std::hint::black_box;
+use std::ops::Range;
+
+use wavesmith_isa::{Inst, Target};
 use wavesmith_text::print::Print;
 
 use crate::addresses;
+use crate::memo::{Key, Keys};
 use crate::print::text;
 
-/// As a power of two: few enough to stay in a core's cache.
-const SLOT_BITS: u32 = 16;
+/// Most texts are no longer, and copying a fixed length is faster than copying the right one.
+const USUAL_TEXT: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -21,46 +25,54 @@ pub enum Role {
 }
 
 /// An instruction or a run of padding. There is one for each, so it is packed: from the lowest
-/// bit, 10 of size in bytes of code, 3 of role, 1 for stopping, 12 of text length, 38 of its start.
-/// Padding keeps its size in place of the start.
+/// bit, 8 of size in bytes of code, 3 of role, 1 for stopping, 12 of text length, 6 for the reader
+/// that has the text, 34 for its start there. Padding keeps its size in place of the start.
 #[derive(Clone, Copy)]
-pub struct Line(u64);
+pub struct Line(pub u64);
 
 impl Line {
     pub const LONGEST_PADDING: usize = 1 << 15;
+    pub const MOST_READERS: usize = 1 << 6;
     const LONGEST_TEXT: usize = 0xfff;
 
-    fn new(size: usize, role: Role, stops: bool, text: std::ops::Range<usize>) -> Line {
+    fn new(size: usize, role: Role, stops: bool, reader: usize, text: Range<usize>) -> Line {
         let length = text.len().min(Line::LONGEST_TEXT) as u64;
         Line(
             size as u64
-                | (role as u64) << 10
-                | u64::from(stops) << 13
-                | length << 14
-                | (text.start as u64) << 26,
+                | (role as u64) << 8
+                | u64::from(stops) << 11
+                | length << 12
+                | (reader as u64) << 24
+                | (text.start as u64) << 30,
         )
     }
 
     pub fn padding(size: usize) -> Line {
-        Line::new(0, Role::Padding, true, size..size)
+        Line::new(0, Role::Padding, true, 0, size..size)
     }
 
     #[inline]
     pub fn size(self) -> usize {
         match self.role() {
             Role::Padding => self.start(),
-            _ => self.0 as usize & 0x3ff,
+            _ => self.stated_size(),
         }
+    }
+
+    /// Nothing for padding.
+    #[inline]
+    pub fn stated_size(self) -> usize {
+        self.0 as usize & 0xff
     }
 
     #[inline]
     fn start(self) -> usize {
-        (self.0 >> 26) as usize
+        (self.0 >> 30) as usize
     }
 
     #[inline]
     pub fn role(self) -> Role {
-        match self.0 >> 10 & 7 {
+        match self.0 >> 8 & 7 {
             0 => Role::Plain,
             1 => Role::Branch,
             2 => Role::UsesPc,
@@ -72,67 +84,72 @@ impl Line {
     /// Whether the next word runs only if something jumps to it.
     #[inline]
     pub fn stops(self) -> bool {
-        self.0 >> 13 & 1 != 0
+        self.0 >> 11 & 1 != 0
     }
 
-    /// `texts` are those of the reader that made this line.
-    #[inline]
-    pub fn text(self, texts: &[u8]) -> &[u8] {
-        let length = (self.0 >> 14) as usize & Line::LONGEST_TEXT;
-        texts
-            .get(self.start()..self.start() + length)
-            .unwrap_or_default()
+    #[inline(always)]
+    fn reader(self) -> usize {
+        (self.0 >> 24) as usize % Line::MOST_READERS
+    }
+
+    /// Brings the texts of `lines` into the cache, by a loop so short that many loads overlap.
+    pub fn warm(lines: &[Line], texts: &[Vec<u8>]) {
+        for line in lines {
+            let text = texts[line.reader()].get(line.start()..);
+            let text = text.and_then(<[u8]>::first_chunk::<USUAL_TEXT>);
+            black_box(text.map(|text| text[0] ^ text[USUAL_TEXT - 1]));
+        }
+    }
+
+    /// Appends the text of an instruction. `texts` are those of each reader.
+    #[inline(always)]
+    pub fn print(self, texts: &[Vec<u8>], out: &mut Vec<u8>) {
+        let length = (self.0 >> 12) as usize & Line::LONGEST_TEXT;
+        let rest = &texts[self.reader()][self.start()..];
+        match rest.first_chunk::<USUAL_TEXT>() {
+            Some(more) if length <= USUAL_TEXT => {
+                let end = out.len() + length;
+                out.extend_from_slice(more);
+                out.truncate(end);
+            }
+            _ => out.extend_from_slice(&rest[..length]),
+        }
     }
 }
 
-/// For one target, in either wave size.
+/// Makes lines on one thread, and keeps their texts.
+#[derive(Default)]
 pub struct Reader {
+    number: usize,
     pub texts: Vec<u8>,
     inst: Inst,
     scratch: Vec<u8>,
-    /// For each wave size, the bytes and the line of recent instructions of one word or two.
-    recent: [Vec<(u64, u64)>; 2],
-}
-
-#[inline]
-fn slot(bytes: u64) -> usize {
-    (bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
 }
 
 impl Reader {
-    pub fn new() -> Reader {
+    /// `room` is for texts.
+    pub fn new(number: usize, room: usize) -> Reader {
         Reader {
-            texts: Vec::new(),
-            inst: Inst::default(),
-            scratch: Vec::new(),
-            recent: [(); 2].map(|()| vec![(0, 0); 1 << SLOT_BITS]),
+            number,
+            texts: Vec::with_capacity(room),
+            ..Reader::default()
         }
     }
 
-    /// The line for the instruction that `bytes` start with.
-    #[inline]
-    pub fn line(&mut self, bytes: &[u8], target: &Target) -> Line {
-        let Some(&words) = bytes.first_chunk() else {
-            return self.decode(bytes, target);
-        };
-        let wave = usize::from(target.has(Features::WAVE32));
-        let long = u64::from_le_bytes(words);
-        let keys = [(4, long & 0xffff_ffff), (8, long)];
-        for (size, key) in keys {
-            let (known, line) = self.recent[wave][slot(key)];
-            if (known, Line(line).size()) == (key, size) {
-                return Line(line);
+    /// The line for the instruction at this offset of the keys' code.
+    #[inline(always)]
+    pub fn line(&mut self, keys: &mut Keys, at: usize) -> Line {
+        let key = keys.at(at);
+        key.and_then(Key::find).unwrap_or_else(|| {
+            let target = &keys.memo.target;
+            let line = self.decode(&keys.code[at..], target);
+            // What is wrong with an instruction may depend on the bytes that follow.
+            let stands = line.role() != Role::Undecodable && self.inst.stands_alone(target);
+            if let Some(key) = key.filter(|_| stands) {
+                key.keep(line);
             }
-        }
-        let line = self.decode(bytes, target);
-        // What is wrong with an instruction may depend on the bytes that follow.
-        let key = keys
-            .iter()
-            .find(|it| it.0 == line.size() && line.role() != Role::Undecodable);
-        if let Some(&(_, key)) = key {
-            self.recent[wave][slot(key)] = (key, line.0);
-        }
-        line
+            line
+        })
     }
 
     #[inline(never)]
@@ -143,7 +160,8 @@ impl Reader {
             text::numbers(&bytes[..why.size], out);
             text::comment(start, out);
             out.text(&why.to_string());
-            return Line::new(why.size, Role::Undecodable, false, start..out.len());
+            let text = start..out.len();
+            return Line::new(why.size, Role::Undecodable, false, self.number, text);
         }
         self.scratch.clear();
         let role = if inst.branch_offset().is_some() {
@@ -156,12 +174,65 @@ impl Reader {
                 _ => Role::Plain,
             }
         };
-        text::instruction(&self.scratch, out);
-        Line::new(inst.size(), role, addresses::stops(inst), start..out.len())
+        text::instruction(&self.scratch, inst.mnemonic().len(), out);
+        let stops = addresses::stops(inst);
+        Line::new(inst.size(), role, stops, self.number, start..out.len())
     }
 }
 
 /// How many words on from its end a branch goes. Every kind keeps that in its first two bytes.
 pub fn branch_words(bytes: &[u8]) -> i16 {
     i16::from_le_bytes([bytes[0], bytes[1]])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memo::Memo;
+
+    /// Literals, DPP, and scales with and without the product that they may start.
+    const AWKWARD: [&[u32]; 7] = [
+        &[0x7e00_02ff],
+        &[0x7e00_02fa],
+        &[0xbe80_00ff],
+        &[0],
+        &[0xcc35_0000, 0x0402_0501],
+        &[0xcc35_0000, 0x0402_0501, 0xcc33_0000, 0x04a2_3108],
+        &[0xd3ac_0000, 0x0002_0501, 0xd3ad_0800, 0x0452_1904],
+    ];
+
+    #[test]
+    fn the_memo_gives_what_decoding_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let gpus = "gfx600 gfx803 gfx90a gfx950 gfx1030 gfx1100 gfx1201 gfx1250";
+        // The smaller memo runs out of slots.
+        for (gpu, room) in gpus.split(' ').flat_map(|it| [(it, 0), (it, 1 << 20)]) {
+            let pool = Vec::from_iter((0..300).map(|_| random.u32(..)));
+            let mut code = Vec::new();
+            while code.len() < 20_000 {
+                let words = match random.usize(..4 * AWKWARD.len()) {
+                    index if index < AWKWARD.len() => AWKWARD[index],
+                    _ => &pool[random.usize(..pool.len())..][..1],
+                };
+                code.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+            }
+            code.push(1);
+            let memo = Memo::new(Target::parse(gpu).unwrap(), room);
+            let (mut keys, mut at) = (memo.keys(&code), 0);
+            let (mut fast, mut general) = (Reader::default(), Reader::default());
+            let facts = |line: Line, reader: &Reader| {
+                let mut text = Vec::new();
+                line.print(std::slice::from_ref(&reader.texts), &mut text);
+                let text = String::from_utf8(text).unwrap();
+                (line.size(), line.role() as u8, line.stops(), text)
+            };
+            while at < code.len() {
+                let found = fast.line(&mut keys, at);
+                let made = general.decode(&code[at..], &memo.target);
+                assert_eq!(facts(found, &fast), facts(made, &general), "{gpu}");
+                at += made.size();
+            }
+            assert!(fast.texts.len() < general.texts.len(), "{gpu}");
+        }
+    }
 }

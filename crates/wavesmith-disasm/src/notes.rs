@@ -73,11 +73,13 @@ pub fn list(object: &Object, only: Option<&[u8]>) -> Notes {
 
 /// The note's bytes and those after it, if it is laid out as an assembler would.
 fn split_record<'a>(note: Note, bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let mut record = Vec::new();
-    note.write(&mut record);
-    bytes
-        .split_at_checked(record.len())
-        .filter(|it| it.0 == record)
+    let (mut head, size) = (Vec::new(), note.contents.len());
+    let contents = &[];
+    Note { contents, ..note }.write(&mut head);
+    head[4..8].copy_from_slice(&(size as u32).to_le_bytes());
+    let (record, after) = bytes.split_at_checked(head.len() + size.next_multiple_of(4))?;
+    let padding = &record.strip_prefix(&head[..])?[size..];
+    (padding.iter().all(|&byte| byte == 0)).then_some((record, after))
 }
 
 fn block(name: &str, yaml: String) -> [String; 3] {

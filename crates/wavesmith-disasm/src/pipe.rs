@@ -1,24 +1,33 @@
-//! Makes text on one thread while another writes it.
+//! Writes text in large blocks, on one thread while another makes it.
 
 use std::io::{self, Write};
-use std::sync::mpsc::{self, SyncSender};
-use std::thread;
+use std::sync::mpsc;
+use std::{mem, thread};
 
-use crate::print::CHUNK;
+/// Linux fills a file much faster by large writes that are aligned, as it takes large pages for them.
+const BLOCK: usize = 256 << 10;
+/// How far the making may run ahead of the writing, in blocks.
+const DEPTH: usize = 2;
 
-/// How far the making may run ahead of the writing, in chunks.
-const DEPTH: usize = 8;
+/// Gives `deliver` each block once it is full. That may put another buffer in its place.
+struct Blocks<'a> {
+    block: Vec<u8>,
+    deliver: &'a mut dyn FnMut(&mut Vec<u8>) -> io::Result<()>,
+}
 
-struct Pipe(SyncSender<Vec<u8>>);
-
-impl Write for Pipe {
+impl Write for Blocks<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let bytes = &bytes[..bytes.len().min(2 * CHUNK)];
-        self.0.send(bytes.into()).map_err(io::Error::other)?;
-        Ok(bytes.len())
+        if self.block.len() == BLOCK {
+            self.flush()?;
+        }
+        let room = BLOCK - self.block.len();
+        self.block.reserve_exact(room);
+        self.block.write(&bytes[..bytes.len().min(room)])
     }
 
     fn flush(&mut self) -> io::Result<()> {
+        (self.deliver)(&mut self.block)?;
+        self.block.clear();
         Ok(())
     }
 }
@@ -26,15 +35,29 @@ impl Write for Pipe {
 pub fn through(
     make: impl Fn(&mut dyn Write) -> io::Result<()> + Sync,
     sink: &mut dyn Write,
+    is_parallel: bool,
 ) -> io::Result<()> {
-    let (sender, receiver) = mpsc::sync_channel(DEPTH);
+    let in_blocks = &|deliver: &mut dyn FnMut(&mut Vec<u8>) -> io::Result<()>| {
+        let block = Vec::new();
+        let mut blocks = Blocks { block, deliver };
+        make(&mut blocks).and_then(|()| blocks.flush())
+    };
+    let ((send_full, full), (send_spent, spent)) = (mpsc::sync_channel(DEPTH), mpsc::channel());
+    let maker = move || {
+        in_blocks(&mut |block| {
+            let block = mem::replace(block, spent.try_recv().unwrap_or_default());
+            send_full.send(block).map_err(io::Error::other)
+        })
+    };
     thread::scope(|scope| {
-        // The maker fails only when the writer has, and the writer's error is the one to tell.
-        match thread::Builder::new().spawn_scoped(scope, || make(&mut Pipe(sender))) {
-            Ok(_) => receiver
-                .into_iter()
-                .try_for_each(|chunk| sink.write_all(&chunk)),
-            Err(_) => make(sink),
+        if !is_parallel || thread::Builder::new().spawn_scoped(scope, maker).is_err() {
+            return in_blocks(&mut |block| sink.write_all(block));
         }
+        // The maker fails only when the writer has, and the writer's error is the one to tell.
+        for block in full {
+            sink.write_all(&block)?;
+            _ = send_spent.send(block);
+        }
+        Ok(())
     })
 }

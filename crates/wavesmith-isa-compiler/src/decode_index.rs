@@ -18,7 +18,7 @@ pub struct Pattern {
     opcode_mask: u32,
     words: u32,
     /// Where forms fit the same bits, the first by this, and then by the tables' order, is decoded.
-    rank: (u8, bool),
+    rank: (bool, u8, bool),
 }
 
 impl Pattern {
@@ -26,13 +26,15 @@ impl Pattern {
         let (mut bits, mut opcode_mask) = (layout.base, 0);
         deposit(&mut bits, &layout.opcode, opcode.into());
         deposit(&mut opcode_mask, &layout.opcode, !0);
+        // What stands before the opcode may be an instruction too, and the whole must win.
+        let has_prefix = opcode_mask != 0 && opcode_mask as u32 == 0;
         Pattern {
             form: form as u32,
             mask: (layout.fixed | opcode_mask) as u32,
             bits: bits as u32,
             opcode_mask: opcode_mask as u32,
             words: layout.words.into(),
-            rank: (layout.words, !layout.is_preferred),
+            rank: (!has_prefix, layout.words, !layout.is_preferred),
         }
     }
 

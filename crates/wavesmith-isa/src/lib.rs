@@ -25,7 +25,7 @@ mod tables;
 mod target;
 mod view;
 
-pub use decode::{Reason, Undecodable};
+pub use decode::{LengthGuess, Reason, Undecodable};
 pub use effects::{Access, Purpose, Traits};
 pub use example::examples;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};

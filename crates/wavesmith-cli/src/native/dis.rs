@@ -51,7 +51,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     let file = source.read()?;
     if let Some(target) = source.target.filter(|_| flags.raw) {
         return flags
-            .list(&wavesmith_disasm::bare_code(&file, target))
+            .list(&file, &wavesmith_disasm::bare_code(&file, target))
             .map(|()| true);
     }
     let chosen = bundle::is_container(&file)
@@ -65,7 +65,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         if let Some(wanted) = source.target {
             take_syntax(&mut object.target, &wanted)?;
         }
-        flags.list(&object)
+        flags.list(&file, &object)
     })?;
     Ok(true)
 }
@@ -125,7 +125,7 @@ impl Flags {
         Err(Failure::new("ambiguous-code-object", message).with_help(help))
     }
 
-    fn list(&self, object: &Object) -> Result<(), Failure> {
+    fn list(&self, file: &Contents, object: &Object) -> Result<(), Failure> {
         let progress = Progress::new(&self.reporter);
         let is_shown = files::is_stream(&self.output);
         let show_progress = |done, total| progress.set(done, total);
@@ -140,6 +140,7 @@ impl Flags {
                 .jobs
                 .or_else(|| std::thread::available_parallelism().ok()),
             progress: Some(&show_progress),
+            release: Some(&|| file.release()),
         };
         let listing = Listing::new(object, options).map_err(|it| self.source.blame(None, it))?;
         progress.clear();

@@ -50,6 +50,18 @@ fn with_objects() -> Sandbox {
     sandbox
 }
 
+#[test]
+fn objdump_joins_scales_to_a_product_after_it_has_seen_them_alone() {
+    let product = "v_wmma_scale_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], v[40:55], v1, v2";
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.s",
+        format!("v_wmma_ld_scale_paired_b32 v1, v2\nv_nop\n{product}\n"),
+    );
+    let line = "wavesmith as -c --target gfx1250 k.s -o k.o && wavesmith objdump -d k.o";
+    assert!(sandbox.run(line).prints().contains(product));
+}
+
 /// `recorded.txt` has each command line after `$ `, then what llvm-objdump 22 printed for it.
 #[test]
 fn objdump_prints_what_llvm_does() {

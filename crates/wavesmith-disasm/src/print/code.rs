@@ -13,20 +13,41 @@ use crate::layout::Piece;
 use crate::lines::{Line, Role, branch_words};
 use crate::references::{Form, Reference};
 
+/// How many lines are fetched together, and listed between looks at the size of the text.
+const STRETCH: usize = 128;
+
 impl Printer<'_> {
     pub(super) fn code(&mut self, index: usize) -> io::Result<()> {
         let listing = self.listing;
         let piece = &listing.layout.pieces[index];
-        let section = listing.object.section(piece.section);
         if !listing.decoded.pieces[index].is_padding || piece.header_size > 0 {
             self.set_wave_size(piece.wave32);
         }
         if piece.header_size > 0 {
             self.header(piece)?;
         }
-        let annotates = listing.options.addresses || listing.options.bytes;
         let mut at = piece.start + piece.header_size;
-        for (line, text) in listing.decoded.lines(index) {
+        for lines in listing.decoded.lines(index).chunks(STRETCH) {
+            Line::warm(lines, &listing.decoded.texts);
+            at = self.lines(index, at, lines);
+            self.flush_if_full()?;
+        }
+        Ok(())
+    }
+
+    /// Some lines of a piece, from `at`. Gives where they end.
+    fn lines(&mut self, index: usize, mut at: u64, mut lines: &[Line]) -> u64 {
+        let listing = self.listing;
+        let piece = &listing.layout.pieces[index];
+        let section = listing.object.section(piece.section);
+        let annotates = listing.options.addresses || listing.options.bytes;
+        loop {
+            if !annotates {
+                self.plain_lines(&mut lines, &mut at);
+            }
+            let Some(&line) = lines.split_off_first() else {
+                return at;
+            };
             let end = at + line.size() as u64;
             let bytes = &section.data[at as usize..end as usize];
             if line.role() == Role::Padding {
@@ -35,31 +56,38 @@ impl Printer<'_> {
                 continue;
             }
             self.aligned = 1;
-            let start = if self.next_mark().min(self.next_reference()) < end {
-                self.marked_line(piece, at, line, text, bytes)
-            } else {
-                self.out.extend_from_slice(text);
-                self.out.len() - text.len()
-            };
+            let start = self.marked_line(piece, at, line, bytes);
             if annotates {
                 self.annotate(start, section.address + at, bytes);
             }
             self.out.push(b'\n');
-            self.flush_if_full()?;
             at = end;
         }
-        Ok(())
     }
 
-    /// An instruction with labels or references. Gives where its text starts.
-    fn marked_line(
-        &mut self,
-        piece: &Piece,
-        at: u64,
-        line: Line,
-        text: &[u8],
-        bytes: &[u8],
-    ) -> usize {
+    /// Takes instructions up to a label, a reference or padding.
+    fn plain_lines(&mut self, lines: &mut &[Line], at: &mut u64) {
+        let limit = self.next_mark().min(self.next_reference());
+        let (texts, out) = (&self.listing.decoded.texts[..], &mut self.out);
+        let (start, mut end) = (*at, *at);
+        let mut rest = *lines;
+        while let [line, after @ ..] = rest
+            && line.role() != Role::Padding
+            && end + line.size() as u64 <= limit
+        {
+            line.print(texts, out);
+            out.push(b'\n');
+            (end, rest) = (end + line.size() as u64, after);
+        }
+        (*at, *lines) = (end, rest);
+        if end > start {
+            self.aligned = 1;
+        }
+    }
+
+    /// An instruction with any labels and references. Gives where its text starts.
+    fn marked_line(&mut self, piece: &Piece, at: u64, line: Line, bytes: &[u8]) -> usize {
+        let texts = &self.listing.decoded.texts;
         let end = at + bytes.len() as u64;
         self.marks_before(at, end);
         if line.role() == Role::Branch {
@@ -72,7 +100,7 @@ impl Printer<'_> {
             };
             let reference = self.take_reference(at, end, fits);
             let start = self.out.len();
-            self.out.extend_from_slice(text);
+            line.print(texts, &mut self.out);
             match reference {
                 Some(reference) => self.operand(&reference),
                 None => self.out.decimal(branch_words(bytes) as u16),
@@ -111,12 +139,13 @@ impl Printer<'_> {
                 let (start, mut whole) = (self.out.len(), Vec::new());
                 self.operand(&reference);
                 inst.print_with(&target, &self.out.split_off(start), &mut whole);
-                text::instruction(&whole, &mut self.out);
+                text::instruction(&whole, 0, &mut self.out);
                 return start;
             }
         }
-        self.out.extend_from_slice(text);
-        self.out.len() - text.len()
+        let start = self.out.len();
+        line.print(texts, &mut self.out);
+        start
     }
 
     fn annotate(&mut self, start: usize, address: u64, bytes: &[u8]) {

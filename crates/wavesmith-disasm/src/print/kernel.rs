@@ -40,20 +40,48 @@ const ALWAYS: [&str; 5] = [
 ];
 
 /// An `.amdhsa_kernel` block, and the symbol of the code that it names.
-pub struct Block {
+pub struct Block<'a> {
     code: SymbolId,
-    fields: Vec<(&'static str, i64)>,
+    fields: &'a [u8],
+}
+
+/// The lines inside a kernel's block, unless its descriptor has bits that they cannot say.
+pub fn fields(object: &Object, kernel: &Kernel) -> Option<Vec<u8>> {
+    let Settings::Descriptor(descriptor) = kernel.settings else {
+        return None;
+    };
+    let directives = descriptor.directives(&object.target, object.version);
+    let (mut out, mut hint) = (Vec::with_capacity(512), 0);
+    for (name, value) in directives.fields {
+        hint = Field::find(name.as_bytes(), &object.target, hint).unwrap_or(hint);
+        let field = &FIELDS[hint];
+        let is_idle = value == 0 && field.default_for(&object.target, object.version) == 0;
+        if field.role != Role::XnackMask
+            && (!is_idle || field.is_required() || ALWAYS.contains(&name))
+        {
+            out.text("\t\t.amdhsa_");
+            out.text(name);
+            out.push(b' ');
+            out.decimal(value);
+            out.push(b'\n');
+        }
+    }
+    directives.exact.then_some(out)
 }
 
 /// For each kernel, its block or why it has none.
-pub fn blocks(listing: &Listing) -> Vec<Result<Block, &'static str>> {
+pub fn blocks<'a>(listing: &'a Listing) -> Vec<Result<Block<'a>, &'static str>> {
     let kernels = listing.layout.kernels.iter().enumerate();
     kernels
         .map(|(index, kernel)| block(listing, index, kernel))
         .collect()
 }
 
-fn block(listing: &Listing, index: usize, kernel: &Kernel) -> Result<Block, &'static str> {
+fn block<'a>(
+    listing: &'a Listing,
+    index: usize,
+    kernel: &Kernel,
+) -> Result<Block<'a>, &'static str> {
     const UNLIKE: &str = "its symbols are not those that the block would make";
     let Listing {
         object,
@@ -66,7 +94,8 @@ fn block(listing: &Listing, index: usize, kernel: &Kernel) -> Result<Block, &'st
     else {
         return Err(UNLIKE);
     };
-    let piece = &layout.pieces[layout.piece_at(kernel.place)];
+    let at = layout.piece_at(kernel.place);
+    let piece = &layout.pieces[at];
     let entry = listing
         .references
         .within(piece)
@@ -92,15 +121,9 @@ fn block(listing: &Listing, index: usize, kernel: &Kernel) -> Result<Block, &'st
     if !is_like {
         return Err(UNLIKE);
     }
-    let directives = descriptor.directives(&object.target, object.version);
-    let block = Block {
-        code,
-        fields: directives.fields,
-    };
-    directives
-        .exact
-        .then_some(block)
-        .ok_or("some of its bits have no directive")
+    let fields = listing.decoded.pieces[at].fields.as_deref();
+    let fields = fields.ok_or("some of its bits have no directive")?;
+    Ok(Block { code, fields })
 }
 
 fn has_headers(object: &Object) -> bool {
@@ -133,7 +156,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn descriptor(&mut self, piece: &Piece, index: usize) -> io::Result<()> {
-        let (object, kernel) = (self.listing.object, &self.listing.layout.kernels[index]);
+        let kernel = &self.listing.layout.kernels[index];
         let block = match (&self.blocks[index], kernel.settings) {
             (Ok(block), _) => block,
             (Err(why), Settings::Descriptor(descriptor)) => {
@@ -149,21 +172,7 @@ impl Printer<'_> {
         });
         self.about(".amdhsa_kernel", block.code);
         self.out.push(b'\n');
-        let mut hint = 0;
-        for &(name, value) in &block.fields {
-            hint = Field::find(name.as_bytes(), &object.target, hint).unwrap_or(hint);
-            let field = &FIELDS[hint];
-            let is_idle = value == 0 && field.default_for(&object.target, object.version) == 0;
-            if field.role != Role::XnackMask
-                && (!is_idle || field.is_required() || ALWAYS.contains(&name))
-            {
-                self.out.text("\t\t.amdhsa_");
-                self.out.text(name);
-                self.out.push(b' ');
-                self.out.decimal(value);
-                self.out.push(b'\n');
-            }
-        }
+        self.out.extend_from_slice(block.fields);
         self.out.text("\t.end_amdhsa_kernel\n");
         Ok(())
     }

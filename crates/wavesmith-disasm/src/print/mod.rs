@@ -14,6 +14,7 @@ use wavesmith_isa::Features;
 use wavesmith_object::{Referent, SectionId, elf};
 use wavesmith_text::print::Print;
 
+pub use self::kernel::fields;
 use self::symbols::{Mark, Progress};
 use crate::decode::KERNEL_ALIGN;
 use crate::layout::{Content, Piece};
@@ -21,7 +22,7 @@ use crate::references::Reference;
 use crate::{Listing, Place, color};
 
 /// How much text is gathered before it is written.
-pub const CHUNK: usize = 96 << 10;
+const CHUNK: usize = 16 << 10;
 
 const FLAG_LETTERS: [(u8, u64); 9] = [
     (b'a', elf::SHF_ALLOC),
@@ -49,7 +50,7 @@ struct Printer<'a> {
     out: Vec<u8>,
     sink: &'a mut dyn Write,
     /// For each kernel.
-    blocks: &'a [Result<kernel::Block, &'static str>],
+    blocks: &'a [Result<kernel::Block<'a>, &'static str>],
     all_marks: &'a [(Place, Mark)],
     /// What is still to come in this piece.
     marks: &'a [(Place, Mark)],
@@ -238,6 +239,7 @@ impl Printer<'_> {
             }
             self.marks_before(piece.end, u64::MAX);
             self.relocations_before(piece.end, u64::MAX);
+            listing.options.moved(piece.start, piece.end);
             self.flush_if_full()?;
         }
         Ok(())

@@ -10,25 +10,25 @@ const BYTES_A_LINE: usize = 16;
 const SHORTEST_STRING: usize = 6;
 const LONGEST_STRING_LINE: usize = 96;
 
-#[inline]
-fn blanks(count: usize, out: &mut Vec<u8>) {
-    out.resize(out.len() + count.max(1), b' ');
-}
-
 /// Starts a line, up to its operands.
 #[inline]
 pub fn directive(name: impl AsRef<[u8]>, out: &mut Vec<u8>) {
+    let name = name.as_ref();
+    let end = out.len() + 1 + OPERANDS.max(name.len() + 1);
     out.push(b'\t');
-    out.extend_from_slice(name.as_ref());
-    blanks(OPERANDS.saturating_sub(name.as_ref().len()), out);
+    out.extend_from_slice(name);
+    // A fixed length takes no call to copy.
+    out.extend_from_slice(&[b' '; OPERANDS]);
+    out.truncate(end);
 }
 
+/// The first `known` bytes of `text` have no blank.
 #[inline]
-pub fn instruction(text: &[u8], out: &mut Vec<u8>) {
-    match text.iter().position(|&byte| byte == b' ') {
-        Some(end) => {
-            directive(&text[..end], out);
-            out.extend_from_slice(&text[end + 1..]);
+pub fn instruction(text: &[u8], known: usize, out: &mut Vec<u8>) {
+    match text[known..].iter().position(|&byte| byte == b' ') {
+        Some(more) => {
+            directive(&text[..known + more], out);
+            out.extend_from_slice(&text[known + more + 1..]);
         }
         None => {
             out.push(b'\t');
@@ -39,7 +39,7 @@ pub fn instruction(text: &[u8], out: &mut Vec<u8>) {
 
 /// Starts a comment on the line that begins at `start`.
 pub fn comment(start: usize, out: &mut Vec<u8>) {
-    blanks((start + 1 + COMMENTS).saturating_sub(out.len()), out);
+    out.resize((start + 1 + COMMENTS).max(out.len() + 1), b' ');
     out.text("; ");
 }
 

@@ -47,6 +47,15 @@ fn random_bytes_come_back_on_any_number_of_threads() {
         )
     };
     assert!(on(1) == on(4));
+
+    // A full disk stops the thread that makes the text too.
+    let (object, threads) = (Object::read(&file).unwrap(), 4.try_into().ok());
+    let options = Options {
+        threads,
+        ..Default::default()
+    };
+    let written = (Listing::new(&object, options).unwrap()).write(&mut &mut [0; 100][..]);
+    assert_eq!(written.unwrap_err().kind(), std::io::ErrorKind::WriteZero);
 }
 
 #[test]

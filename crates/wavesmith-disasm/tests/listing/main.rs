@@ -145,6 +145,33 @@ fn listings_are_as_recorded() {
     }
 }
 
+/// With addresses, every line takes the way of those that have labels.
+#[test]
+fn addresses_add_only_comments() {
+    let mut random = fastrand::Rng::with_seed(3);
+    // Some of these words are branches, to the start of an instruction or into one.
+    let mut word = || match random.u32(..8) {
+        0 => 0xbf85_0000 + random.u32(..50),
+        1 => random.u32(..),
+        _ => 0x0200_00f0 + random.u32(..300),
+    };
+    let words = String::from_iter((0..5000).map(|_| format!(".long {}\n", word())));
+    let generated = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{words}");
+    let written = sources().into_iter().map(fs::read_to_string);
+    for source in written.map(Result::unwrap).chain([generated]) {
+        let file = build(&source, Stage::Linked);
+        let [plain, annotated] = [false, true].map(|addresses| {
+            let options = Options {
+                addresses,
+                ..Default::default()
+            };
+            let code = |line: &str| line.split(';').next().unwrap().trim_end().to_owned();
+            Vec::from_iter(list(&file, options).lines().map(code))
+        });
+        assert!(plain == annotated);
+    }
+}
+
 #[test]
 fn one_kernel_brings_what_it_reaches() {
     let file = build(include_str!("sources/calls.s"), Stage::Linked);

@@ -11,6 +11,8 @@ mod sizes;
 #[cfg(test)]
 mod tests;
 
+pub use index::LengthGuess;
+
 use crate::Target;
 use crate::inst::Inst;
 use crate::tables::{Form, Words, variant};
@@ -128,6 +130,14 @@ impl Inst {
             };
         }
         Err(failure)
+    }
+
+    /// Whether its bytes decode to it whatever follows them. The scales of a matrix product are
+    /// also the start of a longer instruction.
+    #[inline]
+    pub fn stands_alone(&self, target: &Target) -> bool {
+        let first = index::starting_with(self.words[0], target).next();
+        first.is_none_or(|form| form.layout().size <= self.size)
     }
 }
 

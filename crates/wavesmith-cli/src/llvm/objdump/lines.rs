@@ -172,7 +172,7 @@ impl Printer<'_> {
             Some(label) => inst.print_with(&self.target, label.name, out),
             None => disassembly::print_instruction(inst, &self.target, out),
         }
-        if destination.is_none() {
+        if destination.is_none() && inst.stands_alone(&self.target) {
             recent.remember(bytes, size, &out[line + 1..]);
         }
         comment(line, address, &bytes[..size], out);
