@@ -13,6 +13,8 @@ pub struct Encoding<'a> {
     /// Fixed bits, and the value of each field that no operand fills.
     pub base: u128,
     fields: HashMap<&'a str, Bits>,
+    /// The runs of bits that cover it once: a name, the highest bit and the lowest.
+    pub pieces: Vec<(&'a str, u8, u8)>,
     /// For an extension: the value of `src0` that announces it.
     escape: Option<u32>,
 }
@@ -87,6 +89,17 @@ impl<'a> Encoding<'a> {
                 if covered & mask != 0 {
                     return Err(row.error(format!("`{word}` overlaps another field")));
                 }
+                let name = match () {
+                    _ if !is_fixed => left,
+                    _ if covered == 0 => "encoding",
+                    _ => "reserved",
+                };
+                for run in bits.chunk_by(|low, high| low.map(|bit| bit + 1) == *high) {
+                    let ends = run[run.len() - 1].zip(run[0]);
+                    encoding
+                        .pieces
+                        .extend(ends.map(|(high, low)| (name, high, low)));
+                }
                 covered |= mask;
                 deposit(&mut encoding.base, &bits, row.hex(value)?.into());
             }
@@ -112,6 +125,9 @@ impl<'a> Encoding<'a> {
                     .map(|bit| bit.map(|bit| bit + self.bits))
                     .collect(),
             );
+        }
+        for &(name, high, low) in &extension.pieces {
+            self.pieces.push((name, high + self.bits, low + self.bits));
         }
         self.base |= extension.base << self.bits;
         self.bits += extension.bits;

@@ -1,6 +1,6 @@
 //! `forms.txt` and the signatures: how operands are written, and where they go.
 
-use crate::item::{Item, Items, When, parse_items, parse_when};
+use crate::item::{Item, Items, When, parse_item, parse_when};
 use crate::table::{Result, Row, Table};
 use std::collections::HashMap;
 
@@ -34,16 +34,9 @@ impl<'a> Forms<'a> {
                 ["rule", name, ref meaning @ ..] => all.rules.push((name, meaning.join(" "))),
                 ["form", names, ref words @ ..] => {
                     let traits: Vec<_> = names.split(',').collect();
-                    let mut items = Items::new();
-                    for word in words {
-                        match word.strip_prefix("like=").map(|other| all.forms.get(other)) {
-                            Some(Some(other)) => items.extend(other.items.clone()),
-                            Some(None) => {
-                                return Err(row.error(format!("`{word}` names no earlier form")));
-                            }
-                            None => items.extend(parse_items(&row, &[word])?),
-                        }
-                    }
+                    let items = expand_items(&row, words, "form", |other| {
+                        Some(&all.forms.get(other)?.items)
+                    })?;
                     all.forms.insert(
                         traits[0],
                         Form {
@@ -84,6 +77,24 @@ impl<'a> Forms<'a> {
     }
 }
 
+/// The items that `words` name, with those of an `earlier` form or signature for each `like=`.
+fn expand_items<'a: 'e, 'e>(
+    row: &Row,
+    words: &[&'a str],
+    what: &str,
+    earlier: impl Fn(&str) -> Option<&'e Items<'a>>,
+) -> Result<Items<'a>> {
+    let mut items = Items::new();
+    for word in words {
+        match word.strip_prefix("like=").map(&earlier) {
+            Some(Some(other)) => items.extend_from_slice(other),
+            Some(None) => return Err(row.error(format!("`{word}` names no earlier {what}"))),
+            None => items.push(parse_item(row, word)?),
+        }
+    }
+    Ok(items)
+}
+
 pub struct Signature<'a> {
     pub row: Row<'a>,
     pub items: Items<'a>,
@@ -100,17 +111,9 @@ impl Signature<'_> {
 pub fn parse_signatures<'a>(tables: &'a [Table]) -> Result<HashMap<&'a str, Signature<'a>>> {
     let mut signatures: HashMap<&str, Signature> = HashMap::new();
     for row in tables.iter().flat_map(Table::records) {
-        let mut items = Items::new();
-        for word in &row.words[1..] {
-            match word
-                .strip_prefix("like=")
-                .map(|other| signatures.get(other))
-            {
-                Some(Some(other)) => items.extend(other.items.clone()),
-                Some(None) => return Err(row.error(format!("`{word}` names no earlier signature"))),
-                None => items.extend(parse_items(&row, &[word])?),
-            }
-        }
+        let items = expand_items(&row, &row.words[1..], "signature", |other| {
+            Some(&signatures.get(other)?.items)
+        })?;
         if let Some(first) = signatures.insert(
             row.words[0],
             Signature {

@@ -4,11 +4,12 @@ use crate::Tables;
 use crate::decode_index::{self, Pattern};
 use crate::encodings::deposit;
 use crate::hash::NameIndex;
+use crate::labels::Labels;
 use crate::layout::{Layout, Resolver};
+use crate::pool::Pool;
 use crate::table::{Result, Row, Table};
 use crate::targets::Condition;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::hash::Hash;
 
 /// The suffixes, and the VOPD places, that a form can answer to; the index is the run-time bit.
 /// The bit after them marks a synonym.
@@ -24,30 +25,6 @@ const VARIANTS: [&str; 9] = [
     "dual3",
 ];
 
-/// Gives each distinct value a number.
-struct Pool<T> {
-    numbers: HashMap<T, usize>,
-    values: Vec<T>,
-}
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Pool {
-            numbers: HashMap::new(),
-            values: Vec::new(),
-        }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Pool<T> {
-    fn add(&mut self, value: T) -> usize {
-        *self.numbers.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            self.values.len() - 1
-        })
-    }
-}
-
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Form<'a> {
     name: &'a str,
@@ -62,9 +39,13 @@ pub struct Instructions<'a> {
     /// For each mnemonic and family, the forms in the order in which they are tried.
     forms: BTreeMap<&'a str, HashMap<usize, Vec<Form<'a>>>>,
     layouts: Pool<Layout<'a>>,
-    /// The forms, at opcode 0 and without a name, of a signature in a set on a family.
-    expansions: HashMap<(&'a str, &'a str, usize), Vec<Form<'a>>>,
+    pub labels: Labels<'a>,
+    /// For a signature in a set on a family.
+    expansions: HashMap<(&'a str, &'a str, usize), Expansion<'a>>,
 }
+
+/// Forms at opcode 0 and without a name, each with its label.
+type Expansion<'a> = Vec<(Form<'a>, usize)>;
 
 impl<'a> Instructions<'a> {
     pub fn parse(files: &'a [Table], tables: &Tables<'a>) -> Result<Self> {
@@ -107,12 +88,15 @@ impl<'a> Instructions<'a> {
                     .ancestry(family)
                     .find_map(|family| opcodes.get(&family))
                 {
-                    let forms = all.expand(&row, tables, signature, set, family)?;
+                    let forms = all.expand(&row, tables, signature, set, family)?.clone();
                     let variants = u64::from(synonym.is_some()) << VARIANTS.len();
                     let name = synonym
                         .and_then(|rest| rest.strip_prefix('='))
                         .unwrap_or(name);
-                    let named = |form: &Form| Form {
+                    for (form, label) in &forms {
+                        all.labels.attach(*label, name, form.layout);
+                    }
+                    let named = |(form, _): &(Form, usize)| Form {
                         name,
                         opcode: form.opcode + opcode,
                         variants: form.variants | variants,
@@ -163,7 +147,7 @@ impl<'a> Instructions<'a> {
         signature: &'a str,
         set: &'a str,
         family: usize,
-    ) -> Result<&[Form<'a>]> {
+    ) -> Result<&Expansion<'a>> {
         let key = (signature, set, family);
         if !self.expansions.contains_key(&key) {
             let signature = tables
@@ -175,7 +159,7 @@ impl<'a> Instructions<'a> {
                 .sets
                 .get(set)
                 .ok_or_else(|| row.error(format!("unknown set of forms `{set}`")))?;
-            let mut forms = Vec::new();
+            let mut forms = Expansion::new();
             for member in members {
                 let Some(encoding) =
                     &tables
@@ -201,7 +185,9 @@ impl<'a> Instructions<'a> {
                         halves,
                         known,
                     };
-                    for (condition, layout) in resolver.layouts(&member.when)? {
+                    for (condition, mut layout) in resolver.layouts(&member.when)? {
+                        let mut label = vec![member.encoding.into()];
+                        label.append(&mut layout.classes);
                         let layout = self.layouts.add(layout);
                         let form = Form {
                             name: "",
@@ -210,8 +196,8 @@ impl<'a> Instructions<'a> {
                             variants,
                             condition,
                         };
-                        if !forms.contains(&form) {
-                            forms.push(form);
+                        if forms.iter().all(|(other, _)| *other != form) {
+                            forms.push((form, self.labels.add(label)));
                         }
                     }
                 }

@@ -45,11 +45,7 @@ fn tail<'a>(text: &mut &'a str, separator: char) -> Option<&'a str> {
     Some(tail)
 }
 
-pub fn parse_items<'a>(row: &Row, words: &[&'a str]) -> Result<Items<'a>> {
-    words.iter().map(|word| parse_item(row, word)).collect()
-}
-
-fn parse_item<'a>(row: &Row, mut word: &'a str) -> Result<(Item<'a>, When<'a>)> {
+pub fn parse_item<'a>(row: &Row, mut word: &'a str) -> Result<(Item<'a>, When<'a>)> {
     let when = parse_when(tail(&mut word, '@').unwrap_or_default());
     let item = if word == "never" {
         Item::Never
@@ -104,6 +100,18 @@ fn parse_operand<'a>(row: &Row, mut word: &'a str) -> Result<Operand<'a>> {
 impl<'a> Operand<'a> {
     pub fn has(&self, flag: &str) -> bool {
         self.flags.contains(&flag)
+    }
+
+    /// As in `vsrc_f32`; `xn` stands for several counts. A symbolic operand is its own class.
+    pub fn class_name(&self) -> String {
+        match (self.class, self.ty.map(|ty| (ty, ty.split_once('x')))) {
+            (None, _) => self.role.into(),
+            (Some(class), None) => class.into(),
+            (Some(class), Some((_, Some((element, counts))))) if counts.contains('.') => {
+                format!("{class}_{element}xn")
+            }
+            (Some(class), Some((ty, _))) => format!("{class}_{ty}"),
+        }
     }
 
     /// A form's operand, with what a signature says about it on top.

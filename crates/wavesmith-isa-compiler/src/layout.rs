@@ -13,6 +13,8 @@ use crate::targets::{Condition, camel_case};
 pub struct Layout<'a> {
     pub slots: Vec<String>,
     pub roles: Vec<&'a str>,
+    /// Of the operands that are not modifiers. They move to a label before layouts are shared.
+    pub classes: Vec<String>,
     pub fields: String,
     /// The instruction's bits with opcode 0, and its opcode field.
     pub base: u128,
@@ -190,6 +192,11 @@ impl<'a> Resolver<'a, '_> {
         Ok(Layout {
             slots,
             roles: operands.iter().map(|operand| operand.role).collect(),
+            classes: operands
+                .iter()
+                .filter(|it| self.is_positional(it))
+                .map(Operand::class_name)
+                .collect(),
             fields,
             base,
             opcode,

@@ -7,9 +7,11 @@ mod forms;
 mod hash;
 mod instructions;
 mod item;
+mod labels;
 mod layout;
 mod names;
 mod operands;
+mod pool;
 mod slot;
 mod table;
 mod targets;
@@ -76,6 +78,10 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
         (
             "effects.rs",
             effects::compile(&read("effects.txt")?, &instructions.mnemonics())?,
+        ),
+        (
+            "labels.rs",
+            instructions.labels.emit(&tables, &instructions.mnemonics()),
         ),
         ("instructions.rs", code.concat()),
     ])

@@ -149,6 +149,19 @@ impl Targets {
         Ok(condition)
     }
 
+    /// A line for each feature, in the order of their bits: its kind, its name and its meaning.
+    pub fn legend(&self) -> String {
+        let line = |(bit, (name, meaning)): (usize, &(String, String))| {
+            let kind = match () {
+                _ if self.options >> bit & 1 != 0 => "option",
+                _ if self.families.iter().any(|it| it.name == *name) => "family",
+                _ => "feature",
+            };
+            format!("{kind} {name} {meaning}\n")
+        };
+        self.features.iter().enumerate().map(line).collect()
+    }
+
     pub fn emit(&self) -> String {
         let mut code =
             String::from("#[derive(Clone, Copy, Debug, PartialEq, Eq)]\npub enum Family {\n");

@@ -40,43 +40,47 @@ pub fn examples(target: &Target) -> impl Iterator<Item = Result<String, String>>
     })
 }
 
-struct Example<'a> {
-    name: &'a str,
-    form: Form,
-    target: &'a Target,
+pub(crate) struct Example<'a> {
+    pub name: &'a str,
+    pub form: Form,
+    pub target: &'a Target,
     /// Whether to start from accumulation registers.
-    accumulates: bool,
+    pub accumulates: bool,
 }
 
 /// What to write for each slot, in its place; empty for nothing.
-type Parts = Vec<String>;
+pub(crate) type Parts = Vec<String>;
 
 impl Example<'_> {
     fn build(&self) -> Result<String, String> {
-        let layout = self.form.layout();
-        let choices: Vec<_> = layout
-            .slots()
-            .enumerate()
-            .map(|(index, slot)| self.choices(index, slot, layout))
-            .collect();
-        let mut parts: Parts = choices.iter().map(|choices| choices[0].clone()).collect();
-        if !self.assembles(&parts) {
-            parts = self.resized(&parts).ok_or_else(|| self.text(&parts))?;
-        }
-        for (index, choices) in choices.iter().enumerate() {
-            for choice in &choices[1..] {
-                let mut richer = parts.clone();
-                richer[index].clone_from(choice);
-                if let Some(richer) = if self.assembles(&richer) {
-                    Some(richer)
-                } else {
-                    self.resized(&richer)
-                } {
-                    parts = richer;
-                }
+        let (mut parts, layout) = (self.plain()?, self.form.layout());
+        for (index, slot) in layout.slots().enumerate() {
+            for choice in self.choices(index, slot, layout).into_iter().skip(1) {
+                parts = self.with(&parts, index, &choice).unwrap_or(parts);
             }
         }
         Ok(self.text(&parts))
+    }
+
+    /// The plainest statement that reaches the form, or else the text that was tried.
+    pub fn plain(&self) -> Result<Parts, String> {
+        let layout = self.form.layout();
+        let first = |(index, slot)| self.choices(index, slot, layout).into_iter().next();
+        let parts: Parts = layout.slots().enumerate().filter_map(first).collect();
+        match self.assembles(&parts) {
+            true => Ok(parts),
+            false => self.resized(&parts).ok_or_else(|| self.text(&parts)),
+        }
+    }
+
+    /// The statement with `text` in one slot, and registers of the sizes that this calls for.
+    pub fn with(&self, parts: &Parts, index: usize, text: &str) -> Option<Parts> {
+        let mut other = parts.clone();
+        other[index] = text.into();
+        match self.assembles(&other) {
+            true => Some(other),
+            false => self.resized(&other),
+        }
     }
 
     /// Tries other sizes for an operand whose size a rule gives.
@@ -153,7 +157,7 @@ impl Example<'_> {
             .collect()
     }
 
-    fn text(&self, parts: &Parts) -> String {
+    pub fn text(&self, parts: &Parts) -> String {
         let (layout, variants) = (self.form.layout(), self.form.variants());
         let mut text = self.name.to_string();
         let suffixes = [
@@ -204,7 +208,7 @@ impl Example<'_> {
         }
     }
 
-    fn has_short_twin(&self) -> bool {
+    pub fn has_short_twin(&self) -> bool {
         let mut forms = MNEMONICS
             .find(self.name.as_bytes())
             .into_iter()
@@ -212,8 +216,12 @@ impl Example<'_> {
         forms.any(|form| form.variants() & variant::E32 != 0)
     }
 
-    /// Whether the statement reaches this form, with no trap.
     fn assembles(&self, parts: &Parts) -> bool {
+        self.assembled(parts).is_some()
+    }
+
+    /// The instruction, if the statement reaches this form with no trap.
+    pub fn assembled(&self, parts: &Parts) -> Option<Inst> {
         let text = self.text(parts);
         let (mut cursor, mut literals, mut inst) = (
             Cursor::new(text.as_bytes()),
@@ -222,10 +230,12 @@ impl Example<'_> {
         );
         let mnemonic = cursor.token_span();
         cursor.name();
-        inst.parse(self.target, mnemonic, &mut cursor, &mut literals)
+        let is_reached = inst
+            .parse(self.target, mnemonic, &mut cursor, &mut literals)
             .is_ok()
             && literals.reported.is_empty()
-            && inst.halves().any(|(form, _)| form == self.form)
+            && inst.halves().any(|(form, _)| form == self.form);
+        is_reached.then_some(inst)
     }
 }
 

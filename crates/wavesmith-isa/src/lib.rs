@@ -4,6 +4,7 @@
 //! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays.
 
 mod cache;
+pub mod catalog;
 mod constant;
 mod decode;
 mod effects;

@@ -162,6 +162,12 @@ impl Field {
         })
     }
 
+    /// The bits of the instruction that it has, from the value's lowest.
+    pub fn bits(&self) -> Vec<u8> {
+        let runs = self.0.iter().map(|&[at, width, _]| at..at + width);
+        runs.flatten().collect()
+    }
+
     /// The bits of a value that have a place.
     #[inline(always)]
     pub fn mask(&self) -> u32 {
@@ -357,7 +363,12 @@ impl Form {
 
     #[inline(always)]
     pub fn layout(self) -> &'static Layout {
-        &LAYOUTS[usize::from(self.0 as u16)]
+        &LAYOUTS[self.layout_index()]
+    }
+
+    #[inline(always)]
+    pub fn layout_index(self) -> usize {
+        usize::from(self.0 as u16)
     }
 
     #[inline]
@@ -372,7 +383,13 @@ impl Form {
 
     #[inline(always)]
     pub fn is_on(self, target: &Target) -> bool {
-        target.meets(CONDITIONS[usize::from((self.0 >> 44) as u8)])
+        target.meets(self.condition())
+    }
+
+    /// What it asks of a target beyond what its family settles.
+    #[inline(always)]
+    pub fn condition(self) -> Condition {
+        CONDITIONS[usize::from((self.0 >> 44) as u8)]
     }
 
     #[inline(always)]

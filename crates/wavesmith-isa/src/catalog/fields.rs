@@ -1,0 +1,264 @@
+//! Which part of a form each bit belongs to, and what it says in one instruction.
+
+use super::{Entry, labels, printed};
+use crate::operand::{Operand, kind};
+use crate::tables::{Codec, NO_BIT, Role, Slot, rule};
+use crate::{Inst, Target, constant, modifier, register};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub name: String,
+    pub kind: FieldKind,
+    /// The bits of the instruction that it has, from its lowest.
+    pub bits: Vec<u8>,
+    /// In a form, the value of an opcode or a fixed field; in an instruction, of any.
+    pub value: Option<u64>,
+    /// In an instruction, what the value stands for; empty if it is no more than a number.
+    pub meaning: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldKind {
+    Opcode,
+    /// An operand, a bit that goes with one, or what a rule works out from them.
+    Operand,
+    Modifier,
+    /// The form gives it one value.
+    Fixed,
+}
+
+fn gather(bits: &[u8], is_set: &dyn Fn(usize) -> bool) -> u64 {
+    let bits = bits.iter().rev();
+    bits.fold(0, |value, &bit| value << 1 | u64::from(is_set(bit.into())))
+}
+
+impl Entry {
+    /// Covers each bit once, from the highest bit of the first word on.
+    pub fn fields(&self) -> Vec<Field> {
+        let mut fields: Vec<_> = self.owned_fields().into_iter().map(|it| it.0).collect();
+        sort(&mut fields);
+        fields
+    }
+
+    /// Each field, with the slot whose value it holds.
+    fn owned_fields(&self) -> Vec<(Field, Option<&'static Slot>)> {
+        let (layout, pieces) = (self.form.layout(), labels::pieces(self.form, &self.target));
+        let mut words = [0; 8];
+        words[..4].copy_from_slice(&layout.base);
+        layout.opcode.put(&mut words, self.form.opcode());
+        let (mut fields, mut taken) = (Vec::new(), 0u128);
+        let mut claim = |name: &str, kind, mut bits: Vec<u8>, slot| {
+            bits.retain(|&bit| bit != NO_BIT && taken >> bit & 1 == 0);
+            bits.iter().for_each(|bit| taken |= 1 << bit);
+            let is_given = matches!(kind, FieldKind::Opcode | FieldKind::Fixed);
+            let value = is_given.then(|| gather(&bits, &|at| words[at / 32] >> (at % 32) & 1 != 0));
+            if !bits.is_empty() {
+                let (name, meaning) = (name.into(), String::new());
+                let field = Field {
+                    name,
+                    kind,
+                    bits,
+                    value,
+                    meaning,
+                };
+                fields.push((field, slot));
+            }
+        };
+        claim("op", FieldKind::Opcode, layout.opcode.bits(), None);
+        for slot in layout.slots() {
+            let (name, bits) = (slot.role.info().name, slot.field.bits());
+            if slot.role == Role::Cache {
+                for (name, part) in pieces.iter().filter(|it| bits.contains(&it.1[0])) {
+                    claim(name, FieldKind::Modifier, part.clone(), Some(slot));
+                }
+            } else if !slot.role.is_modifier() {
+                let is_off = slot.accepts & !kind::WIDTHS == kind::OFF;
+                claim(
+                    name,
+                    if is_off {
+                        FieldKind::Fixed
+                    } else {
+                        FieldKind::Operand
+                    },
+                    bits,
+                    Some(slot),
+                );
+            } else if slot.max != 0 {
+                claim(name, FieldKind::Modifier, bits, Some(slot));
+            }
+        }
+        for slot in layout.slots() {
+            let bits = [
+                slot.neg,
+                slot.abs,
+                slot.sext,
+                slot.hi,
+                slot.acc,
+                slot.scalar,
+            ];
+            for (side, bit) in ["neg", "abs", "sext", "hi", "acc", "scalar"]
+                .iter()
+                .zip(bits)
+            {
+                if bit != NO_BIT {
+                    let name = [slot.role.info().name, side].join("_");
+                    claim(&name, FieldKind::Operand, vec![bit], None);
+                }
+            }
+        }
+        for (name, bits) in pieces {
+            let is_free = layout.fixed[usize::from(bits[0] / 32)] >> (bits[0] % 32) & 1 == 0;
+            let is_ruled = is_free && layout.has(rule::IMAGE | rule::RAY | rule::EXPORT);
+            let kind = if is_ruled || name == "other" {
+                FieldKind::Operand
+            } else {
+                FieldKind::Fixed
+            };
+            claim(name, kind, bits, None);
+        }
+        fields
+    }
+}
+
+fn sort(fields: &mut [Field]) {
+    fields.sort_by_cached_key(|field| field.bits.iter().map(|bit| bit ^ 31).min());
+}
+
+impl Inst {
+    /// Its form, or those of both halves.
+    pub fn entries(&self, target: &Target) -> Vec<Entry> {
+        let entry = |(form, _): (crate::tables::Form, _)| Entry {
+            written: form.name(),
+            form,
+            target: *target,
+        };
+        self.halves().map(entry).collect()
+    }
+
+    /// The fields of `bytes`, which are this instruction's but for any bits that it does not use.
+    pub fn fields(&self, target: &Target, bytes: &[u8]) -> Vec<Field> {
+        let is_set = |bit: usize| {
+            bytes
+                .get(bit / 8)
+                .is_some_and(|it| it >> (bit % 8) & 1 != 0)
+        };
+        let mut fields: Vec<Field> = Vec::new();
+        for (entry, (_, operands)) in self.entries(target).iter().zip(self.halves()) {
+            for (mut field, slot) in entry.owned_fields() {
+                let (given, value) = (field.value, gather(&field.bits, &is_set));
+                let is_shared = fields.iter().any(|other| other.bits == field.bits);
+                if field.name == "other" || is_shared {
+                    continue;
+                }
+                let operand = slot.and_then(|slot| {
+                    let mut own = self.operands[operands.clone()].iter();
+                    own.find(|it| entry.form.layout().slot(it.slot).role == slot.role)
+                });
+                field.meaning = match (field.kind, given, slot) {
+                    (_, Some(given), _) if given != value => {
+                        format!("the assembler writes {given:#x} here")
+                    }
+                    (FieldKind::Opcode, ..) => entry.printed().into(),
+                    (_, _, Some(slot)) => self.meaning(entry, &field.name, slot, operand),
+                    _ => String::new(),
+                };
+                if let Some(is_second) = entry.is_second_half()
+                    && !matches!(&*field.name, "encoding" | "reserved")
+                {
+                    field
+                        .name
+                        .insert_str(0, if is_second { "y." } else { "x." });
+                }
+                field.value = Some(value);
+                fields.push(field);
+            }
+        }
+        self.add_tail(target, &is_set, &mut fields);
+        sort(&mut fields);
+        fields
+    }
+
+    /// The literal, or the further addresses of an image, that follow the encoding.
+    fn add_tail(&self, target: &Target, is_set: &dyn Fn(usize) -> bool, fields: &mut Vec<Field>) {
+        let tail = usize::from(self.layout().size) * 8..self.size() * 8;
+        let literal = self.placed().find(|(_, it)| it.is_literal());
+        let width = if literal.is_some() {
+            tail.len().max(1)
+        } else {
+            8
+        };
+        for (index, start) in tail.step_by(width).enumerate() {
+            let bits: Vec<_> = (start..start + width).map(|bit| bit as u8).collect();
+            let (name, meaning) = match literal {
+                Some((slot, operand)) => ("literal".into(), source(slot, operand, target)),
+                None => (format!("addr{}", index + 1), String::new()),
+            };
+            let (kind, value) = (FieldKind::Operand, Some(gather(&bits, is_set)));
+            fields.push(Field {
+                name,
+                kind,
+                bits,
+                value,
+                meaning,
+            });
+        }
+        let list = self.operands().iter().find(|it| it.is(kind::LIST));
+        for (index, entry) in list.map_or(&[][..], |it| self.list(it)).iter().enumerate() {
+            let name = if index == 0 {
+                "addr".into()
+            } else {
+                format!("addr{index}")
+            };
+            if let Some(field) = fields.iter_mut().find(|field| field.name == name) {
+                let first = entry.index.into();
+                field.meaning =
+                    printed(&|out| register::print_tuple("v", first, entry.dwords, out));
+            }
+        }
+    }
+
+    fn meaning(&self, entry: &Entry, name: &str, slot: &Slot, operand: Option<&Operand>) -> String {
+        let (layout, target) = (entry.form.layout(), &entry.target);
+        let spell = |value| printed(&|out| modifier::print(slot, value, layout, target, out));
+        match operand {
+            _ if slot.role == Role::Cache => {
+                // One part of the policy: the words that are gone without its bits.
+                let value = i64::from(slot.field.get(&self.words));
+                let mut words = self.words;
+                let pieces = labels::pieces(entry.form, target);
+                for bit in pieces.iter().filter(|it| it.0 == name).flat_map(|it| &it.1) {
+                    words[usize::from(bit / 32)] &= !(1 << (bit % 32));
+                }
+                let (with, without) = (spell(value), spell(slot.field.get(&words).into()));
+                let is_own = |word: &&str| match word.split_once(':') {
+                    Some((start, _)) => start == name,
+                    None => !without.split(' ').any(|other| other == *word),
+                };
+                with.split(' ').find(is_own).unwrap_or_default().into()
+            }
+            None if slot.has(Slot::ALWAYS) && slot.tag != Role::None => spell(slot.default.into()),
+            None => String::new(),
+            Some(operand) if slot.tag != Role::None => spell(operand.value),
+            Some(operand) if operand.is_literal() && slot.codec == Codec::Source => {
+                "the literal".into()
+            }
+            Some(operand) => match slot.codec {
+                Codec::Number => operand.value.to_string(),
+                Codec::Branch => format!(
+                    "{:+} bytes from the next instruction",
+                    i64::from(operand.value as i16) * 4
+                ),
+                Codec::Source | Codec::Inlaid => source(slot, operand, target),
+            },
+        }
+    }
+}
+
+/// A register or a constant, without its input modifiers.
+fn source(slot: &Slot, operand: &Operand, target: &Target) -> String {
+    printed(&|out| match () {
+        _ if operand.is(kind::REGISTER) => register::print(operand, target, out),
+        _ if operand.is(kind::CONSTANT) => constant::print(operand, slot, out),
+        _ => out.extend_from_slice(b"off"),
+    })
+}

@@ -1,0 +1,153 @@
+//! The tables as the instruction reference reads them. None of this runs while assembling.
+
+mod fields;
+mod labels;
+mod modifiers;
+mod operands;
+
+pub use fields::{Field, FieldKind};
+pub use labels::{Feature, features};
+pub use modifiers::Modifier;
+pub use operands::{Operand, Use};
+
+use crate::example::Example;
+use crate::tables::{Form, MNEMONICS, rule, variant};
+use crate::{Features, Inst, Target, parse};
+
+/// Every mnemonic and alias of every target, sorted.
+pub fn mnemonics() -> impl Iterator<Item = &'static str> {
+    MNEMONICS.names()
+}
+
+/// A lower-case mnemonic as the tables have it, and the suffix, such as `_e64`, that followed it.
+pub fn find(written: &str) -> Option<(&'static str, &str)> {
+    let bare = parse::split_suffix(written.as_bytes()).0;
+    let name = MNEMONICS.name(MNEMONICS.find(bare)?);
+    Some((name, &written[bare.len()..]))
+}
+
+/// The forms that a mnemonic without a suffix reaches, in the order in which they are tried.
+pub fn forms(mnemonic: &str, target: &Target) -> Vec<Entry> {
+    let mut forms = family_forms(mnemonic, target);
+    forms.retain(|entry| entry.form.is_on(target));
+    forms
+}
+
+/// As `forms`, with those that only other processors or options of the family have.
+pub fn family_forms(mnemonic: &str, target: &Target) -> Vec<Entry> {
+    let Some(index) = MNEMONICS.find(mnemonic.as_bytes()) else {
+        return Vec::new();
+    };
+    let (written, target) = (MNEMONICS.name(index), *target);
+    let entry = |form| Entry {
+        written,
+        form,
+        target,
+    };
+    Form::all_of(index, &target).map(entry).collect()
+}
+
+/// One form of one mnemonic on one target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    written: &'static str,
+    form: Form,
+    target: Target,
+}
+
+impl Entry {
+    /// The mnemonic that it was found under.
+    pub fn written(&self) -> &'static str {
+        self.written
+    }
+
+    /// The mnemonic that it is printed with; another than `written` for an alias.
+    pub fn printed(&self) -> &'static str {
+        self.form.name()
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The suffix that tells it from the mnemonic's other forms; empty if it needs none.
+    pub fn suffix(&self) -> &'static str {
+        let (layout, variants) = (self.form.layout(), self.form.variants());
+        match () {
+            _ if variants & variant::E64_DPP != 0 => "_e64_dpp",
+            _ if variants & variant::SDWA != 0 => "_sdwa",
+            _ if variants & variant::DPP != 0 => "_dpp",
+            _ if layout.has(rule::SUFFIX_E32) => "_e32",
+            _ if layout.has(rule::SUFFIX_E64) => "_e64",
+            _ if variants & variant::E64 != 0 && self.builder().has_short_twin() => "_e64",
+            _ => "",
+        }
+    }
+
+    /// Whether the mnemonic reaches this form when `suffix` follows it.
+    pub fn answers_to(&self, suffix: &str) -> bool {
+        suffix.is_empty() || self.form.variants() & parse::split_suffix(suffix.as_bytes()).1 != 0
+    }
+
+    /// For a half of a dual instruction, whether it comes after the `::`.
+    pub fn is_second_half(&self) -> Option<bool> {
+        let place = self.form.variants() & (variant::DUAL_X | variant::DUAL_Y);
+        (place != 0).then_some(place == variant::DUAL_Y)
+    }
+
+    /// As in `tables/encodings.txt`; `+` joins an extension on.
+    pub fn encoding(&self) -> &'static str {
+        labels::encoding(self.form)
+    }
+
+    pub fn opcode(&self) -> u32 {
+        self.form.opcode()
+    }
+
+    /// In bytes, without a literal or further image addresses.
+    pub fn size(&self) -> usize {
+        self.form.layout().size.into()
+    }
+
+    /// Whether, within its family, only targets with this feature have it.
+    pub fn needs(&self, feature: Features) -> bool {
+        let other_size = match feature {
+            Features::WAVE32 => Features::WAVE64,
+            Features::WAVE64 => Features::WAVE32,
+            _ => Features::default(),
+        };
+        let condition = self.form.condition();
+        condition.need.0 & feature.0 != 0 || condition.refuse.0 & other_size.0 != 0
+    }
+
+    /// On one target, forms of one shape have the same operands, modifiers and rules.
+    pub fn shape(&self) -> u64 {
+        let (layout, label) = (
+            self.form.layout_index() as u64,
+            labels::label_start(self.form),
+        );
+        layout << 32 | u64::from(label) << 16 | u64::from(self.form.variants())
+    }
+
+    /// The plainest statement that reaches it, unless an earlier form takes every one.
+    pub fn example(&self) -> Option<(String, Inst)> {
+        let builder = self.builder();
+        let parts = builder.plain().ok()?;
+        Some((builder.text(&parts), builder.assembled(&parts)?))
+    }
+
+    fn builder(&self) -> Example<'_> {
+        Example {
+            name: self.written,
+            form: self.form,
+            target: &self.target,
+            accumulates: false,
+        }
+    }
+}
+
+fn printed(print: &dyn Fn(&mut Vec<u8>)) -> String {
+    let mut out = Vec::new();
+    print(&mut out);
+    String::from_utf8_lossy(&out).into_owned()
+}
