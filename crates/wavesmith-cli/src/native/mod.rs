@@ -8,6 +8,7 @@ mod code_objects;
 mod dis;
 mod extract;
 mod info;
+mod isa;
 mod link;
 mod listing;
 
@@ -51,6 +52,9 @@ enum Command {
     /// Pack code objects for several GPUs into an offload bundle
     #[command(args_override_self = true)]
     Bundle(bundle::Flags),
+    /// Look up an instruction, an operand class, a modifier or a feature
+    #[command(after_help = isa::EXAMPLES, args_override_self = true)]
+    Isa(isa::Flags),
     #[command(flatten)]
     FrontEnd(FrontEnd),
 }
@@ -84,6 +88,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         Command::Info(flags) => info::run(flags, reporter),
         Command::Extract(flags) => extract::run(flags, reporter),
         Command::Bundle(flags) => bundle::run(flags, reporter),
+        Command::Isa(flags) => isa::run(flags, reporter),
         Command::FrontEnd(_) => Err(Failure::usage(
             "this command's name cannot come from an `@file`",
         )),

@@ -1,0 +1,42 @@
+//! The instruction reference, read from the tables. Internal to Wavesmith: no stable API.
+//!
+//! `form` answers for one target. A `Scope` is the targets that a question is about; its methods
+//! give `Answer`s, in which targets that agree are merged. `text`, `json` and `site` render them.
+
+mod difference;
+mod drawing;
+mod explain;
+mod form;
+mod gates;
+pub mod glossary;
+mod instruction;
+mod json;
+mod lookup;
+mod scope;
+mod site;
+mod subject;
+mod text;
+
+pub use explain::hex_bytes;
+pub use form::{Form, alias_of, forms, mnemonics, modifiers};
+pub use scope::Scope;
+pub use site::site;
+pub use wavesmith_isa::catalog::{Field, FieldKind, Modifier, Operand, Use};
+
+pub enum Answer {
+    Instruction(instruction::Instruction),
+    Listing(Vec<instruction::Heading>),
+    Topic(subject::Topic),
+    Uses(subject::Uses),
+    Difference(difference::Difference),
+    Explanation(explain::Explanation),
+}
+
+/// Why a question has no answer.
+#[derive(Debug)]
+pub struct Miss {
+    /// The stable name of this kind of fault.
+    pub name: &'static str,
+    pub message: String,
+    pub help: Option<String>,
+}

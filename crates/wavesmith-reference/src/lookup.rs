@@ -1,0 +1,291 @@
+//! From what the user wrote to answers: names, patterns and near misses.
+
+use crate::scope::{Groups, Scope, id};
+use crate::subject::Subject;
+use crate::{Answer, Miss, glossary};
+use std::collections::BTreeSet;
+use wavesmith_isa::catalog;
+
+const MOST_SUGGESTIONS: usize = 6;
+
+pub(crate) fn is_pattern(name: &str) -> bool {
+    name.contains(['*', '?', '['])
+}
+
+/// Whether a name fits a pattern with `*`, `?` and sets such as `[iu]` or `[0-3]`.
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
+    let (pattern, name) = (pattern.as_bytes(), name.as_bytes());
+    // Only the last `*` ever needs to take more, which keeps this from blowing up.
+    let (mut at, mut next, mut retry) = (0, 0, None);
+    while next < name.len() {
+        let rest = &pattern[at..];
+        let set_end = rest.iter().position(|&it| it == b']');
+        let length = match (rest.first(), set_end) {
+            (Some(b'*'), _) => {
+                at += 1;
+                retry = Some((at, next + 1));
+                continue;
+            }
+            (Some(b'['), Some(end)) => is_in_set(&rest[1..end], name[next]).then_some(end + 1),
+            (Some(&wanted), _) => (wanted == b'?' || wanted == name[next]).then_some(1),
+            (None, _) => None,
+        };
+        match (length, retry) {
+            (Some(length), _) => (at, next) = (at + length, next + 1),
+            (None, Some(again)) => ((at, next), retry) = (again, Some((again.0, again.1 + 1))),
+            (None, None) => return false,
+        }
+    }
+    pattern[at..].iter().all(|&it| it == b'*')
+}
+
+fn is_in_set(set: &[u8], letter: u8) -> bool {
+    match set {
+        [b'!' | b'^', rest @ ..] => !is_in_set(rest, letter),
+        _ => {
+            set.contains(&letter)
+                || set
+                    .windows(3)
+                    .any(|it| it[1] == b'-' && (it[0]..=it[2]).contains(&letter))
+        }
+    }
+}
+
+impl Scope {
+    /// Answers for a mnemonic, a class, a modifier, a feature or a pattern. A pattern gives a list
+    /// of instructions, or with `in_full` each of them.
+    pub fn look_up(
+        &self,
+        written: &str,
+        in_full: bool,
+        give: &mut dyn FnMut(&Scope, Answer),
+    ) -> Result<(), Miss> {
+        let name = written.to_ascii_lowercase();
+        if is_pattern(&name) {
+            return self.look_up_pattern(&name, in_full, give);
+        }
+        let (mut is_found, mut elsewhere) = (false, Groups::new());
+        if let Some((mnemonic, suffix)) = catalog::find(&name) {
+            let instruction = self.instruction(mnemonic, suffix, &self.aliases());
+            elsewhere.clone_from(&instruction.heading.targets);
+            is_found = self.is_shown(&elsewhere);
+            if is_found {
+                give(self, Answer::Instruction(instruction));
+            }
+        }
+        for subject in Subject::named(&name) {
+            let own = self.scope_for(&subject);
+            let scope = own.as_ref().unwrap_or(self);
+            let topic = scope.topic(&subject, &name);
+            if scope.is_shown(&topic.targets) {
+                is_found = true;
+                give(scope, Answer::Topic(topic));
+            } else if elsewhere.is_empty() {
+                let has = |group| scope.members.iter().filter(move |it| it.1 == group);
+                let processors = Vec::from_iter(
+                    topic
+                        .targets
+                        .into_iter()
+                        .flat_map(has)
+                        .map(|it| it.0.processor()),
+                );
+                elsewhere = self.having(&|target| processors.contains(&target.processor()));
+            }
+        }
+        match is_found {
+            true => Ok(()),
+            false => Err(self.miss(&name, &elsewhere)),
+        }
+    }
+
+    /// Lists the forms that use a class, a modifier or a feature.
+    pub fn uses(&self, written: &str, give: &mut dyn FnMut(&Scope, Answer)) -> Result<(), Miss> {
+        let (name, mut is_known) = (written.to_ascii_lowercase(), false);
+        for subject in Subject::named(&name) {
+            let own = self.scope_for(&subject);
+            let scope = own.as_ref().unwrap_or(self);
+            let uses = scope.users(&subject, &name, &scope.shown());
+            if !uses.users.is_empty() || !scope.topic(&subject, &name).targets.is_empty() {
+                is_known = true;
+                give(scope, Answer::Uses(uses));
+            }
+        }
+        if is_known {
+            return Ok(());
+        }
+        let help = match catalog::find(&name) {
+            Some(_) => Some(format!("it is an instruction: run `wavesmith isa {name}`")),
+            None => suggestions(&name, &self.other_names()),
+        };
+        let message = format!(
+            "`{}` is no operand class, modifier or feature",
+            name.escape_debug()
+        );
+        Err(Miss {
+            name: "unknown-name",
+            message,
+            help,
+        })
+    }
+
+    /// What needs an option is seen only with the option on.
+    fn scope_for(&self, subject: &Subject) -> Option<Scope> {
+        match subject {
+            Subject::Feature(feature) if feature.kind == "option" => {
+                Some(self.with_option(feature.bit))
+            }
+            _ => None,
+        }
+    }
+
+    fn look_up_pattern(
+        &self,
+        pattern: &str,
+        in_full: bool,
+        give: &mut dyn FnMut(&Scope, Answer),
+    ) -> Result<(), Miss> {
+        let names = catalog::mnemonics().filter(|name| matches(pattern, name));
+        let mut headings = Vec::from_iter(names.map(|name| self.heading(name, "")));
+        let exists = |group: &usize| headings.iter().any(|it| it.targets.contains(group));
+        let elsewhere = Vec::from_iter((0..self.groups.len()).filter(exists));
+        headings.retain(|it| self.is_shown(&it.targets));
+        if headings.len() > 1 && !in_full {
+            give(self, Answer::Listing(headings));
+        } else if !headings.is_empty() {
+            let aliases = self.aliases();
+            for heading in headings {
+                give(
+                    self,
+                    Answer::Instruction(self.instruction(heading.name, "", &aliases)),
+                );
+            }
+        } else {
+            let others = self.other_names();
+            let others = others.iter().filter(|name| matches(pattern, name));
+            let found = others.filter(|name| self.look_up(name, in_full, give).is_ok());
+            if found.count() == 0 {
+                return Err(self.miss(pattern, &elsewhere));
+            }
+        }
+        Ok(())
+    }
+
+    /// The classes that forms have, the modifiers and the features.
+    fn other_names(&self) -> Vec<String> {
+        let mut names =
+            BTreeSet::from_iter(glossary::names("modifier").into_iter().map(String::from));
+        names.extend(self.features.iter().map(|it| it.name.to_string()));
+        let mut seen = BTreeSet::new();
+        for target in &self.groups {
+            for entry in catalog::mnemonics().flat_map(|name| catalog::forms(name, target)) {
+                if seen.insert(entry.shape()) {
+                    names.extend(entry.operands(None).into_iter().map(|it| it.class));
+                }
+            }
+        }
+        Vec::from_iter(names)
+    }
+
+    /// `elsewhere` has the name, though the chosen target lacks it.
+    fn miss(&self, name: &str, elsewhere: &Groups) -> Miss {
+        let shown = name.escape_debug();
+        if let Some((target, _)) = self.chosen.filter(|_| !elsewhere.is_empty()) {
+            let mut help = format!("it exists on {}", self.summary(elsewhere));
+            let renamed = catalog::find(name).and_then(|(mnemonic, _)| {
+                crate::difference::renamed(
+                    mnemonic,
+                    &self.groups[elsewhere[0]],
+                    &target,
+                    &self.aliases(),
+                )
+            });
+            help.extend(renamed.map(|other| format!("; here it is called `{other}`")));
+            let message = format!("{} does not have `{shown}`", id(&target));
+            return Miss {
+                name: "not-on-target",
+                message,
+                help: Some(help),
+            };
+        }
+        let (message, help) = match catalog::find(name) {
+            _ if is_pattern(name) => (format!("no name matches `{shown}`"), None),
+            Some((mnemonic, suffix)) if !suffix.is_empty() => (
+                format!("`{mnemonic}` has no `{suffix}` form"),
+                Some(format!(
+                    "`wavesmith isa {mnemonic}` shows the forms that it has"
+                )),
+            ),
+            Some(_) => (
+                format!("`{shown}` is on no target with its usual options"),
+                Some(
+                    "try `--legacy`, or a target with options, such as gfx1201:real-true16+".into(),
+                ),
+            ),
+            None => {
+                let is_shown = |name: &&'static str| self.is_shown(&self.heading(name, "").targets);
+                let mut known =
+                    Vec::from_iter(catalog::mnemonics().filter(is_shown).map(String::from));
+                known.append(&mut self.other_names());
+                let message =
+                    format!("`{shown}` is no instruction, operand class, modifier or feature");
+                (message, suggestions(name, &known))
+            }
+        };
+        Miss {
+            name: "unknown-name",
+            message,
+            help,
+        }
+    }
+}
+
+/// The names that `name` is a part of, or else the nearest spellings.
+fn suggestions(name: &str, known: &[String]) -> Option<String> {
+    let mut rest = Vec::from_iter(known.iter().map(String::as_str));
+    let mut near = Vec::from_iter(
+        rest.iter()
+            .copied()
+            .filter(|it| name.len() > 2 && it.contains(name)),
+    );
+    if near.len() > MOST_SUGGESTIONS {
+        return Some(format!(
+            "{} names contain it, such as `{}`: try '*{name}*'",
+            near.len(),
+            near[0]
+        ));
+    }
+    let bare = ["_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa"]
+        .iter()
+        .find_map(|it| name.strip_suffix(it));
+    let wanted = if near.is_empty() { 3 } else { 0 };
+    while near.len() < wanted
+        && let Some(next) =
+            wavesmith_text::nearest(bare.unwrap_or(name).as_bytes(), rest.iter().copied())
+    {
+        near.push(next);
+        rest.retain(|it| *it != next);
+    }
+    let last = near.pop()?;
+    Some(match near.is_empty() {
+        true => format!("did you mean `{last}`?"),
+        false => format!("did you mean `{}` or `{last}`?", near.join("`, `")),
+    })
+}
+
+#[test]
+fn patterns() {
+    for (pattern, name, is_match) in [
+        ("*", "", true),
+        ("v_*_f32", "v_add_f32", true),
+        ("v_*_f32", "v_cvt_f32_f16", false),
+        ("*a*b", "aabab", true),
+        ("v_add_?32", "v_add_f32", true),
+        ("v_add_[iu]32", "v_add_f32", false),
+        ("v_add_[!iu]32", "v_add_f32", true),
+        ("x[2-4]", "x3", true),
+        ("x[", "x[", true),
+        (&"*a".repeat(40), &"a".repeat(39), false),
+    ] {
+        assert_eq!(matches(pattern, name), is_match, "{pattern} on {name}");
+    }
+}

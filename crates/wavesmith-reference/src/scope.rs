@@ -1,0 +1,230 @@
+//! The targets that a question is about, in groups that have the same features.
+
+use crate::form::add;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use wavesmith_isa::catalog::{self, Entry, Feature, Modifier};
+use wavesmith_isa::{Features, Processor, Target};
+
+/// The options that a target's name can change, each with the feature that `+` turns on.
+const OPTIONS: [(&str, Features); 6] = [
+    ("wavefrontsize32", Features::WAVE32),
+    ("wavefrontsize64", Features::WAVE64),
+    ("real-true16", Features::TRUE16),
+    ("cumode", Features::CUMODE),
+    ("tgsplit", Features::TGSPLIT),
+    ("newer-encodings", Features::NEWER),
+];
+
+/// Numbers of groups, in rising order.
+pub(crate) type Groups = Vec<usize>;
+
+pub struct Scope {
+    /// The first target of each group, which stands for the rest.
+    pub(crate) groups: Vec<Target>,
+    /// Each target, with its group.
+    pub(crate) members: Vec<(Target, usize)>,
+    /// The target that the user named, and its group.
+    pub(crate) chosen: Option<(Target, usize)>,
+    pub(crate) features: Vec<Feature>,
+    /// Trying modifiers on the assembler is slow, so it is done once for a group and a shape.
+    tried: RefCell<HashMap<(usize, u64), Vec<Modifier>>>,
+}
+
+/// The options in which a target differs from its processor, as in `:real-true16+`.
+fn options(target: &Target) -> String {
+    let usual = Target::new(target.processor());
+    let mut text = String::new();
+    for (name, feature) in OPTIONS {
+        let is_on = target.has(feature);
+        if is_on != usual.has(feature) && (is_on || !name.starts_with("wave")) {
+            text += &format!(":{name}{}", if is_on { '+' } else { '-' });
+        }
+    }
+    text
+}
+
+/// As `--target` takes it.
+pub(crate) fn id(target: &Target) -> String {
+    target.processor().name.to_string() + &options(target)
+}
+
+/// The target with the other wave size, and with register halves the other way, where it has the
+/// choice; each with the option that does it.
+pub(crate) fn alternatives(target: &Target) -> Vec<(String, Target)> {
+    let wave = OPTIONS[usize::from(target.has(Features::WAVE32))].0;
+    let mut all = Vec::new();
+    for (name, is_on) in [(wave, true), ("real-true16", !target.has(Features::TRUE16))] {
+        let mut other = *target;
+        // LLVM takes wave64 for gfx1250, but the hardware has no such waves.
+        let is_real = name != "wavefrontsize64" || !target.has(Features::GFX1250);
+        if other.set_option(name, is_on).is_ok() && other != *target && is_real {
+            all.push((format!("{name}{}", if is_on { '+' } else { '-' }), other));
+        }
+    }
+    all
+}
+
+impl Scope {
+    /// Every processor with its usual options. With `chosen`, answers show only what that has.
+    pub fn new(chosen: Option<Target>, legacy: bool) -> Scope {
+        Scope::adjusted(chosen, &|target| target.set_legacy(legacy))
+    }
+
+    /// Every processor, with each wave size and each setting of register halves that it has.
+    pub fn everything() -> Scope {
+        let mut scope = Scope::new(None, false);
+        let mut next = 0;
+        while let Some(&(target, _)) = scope.members.get(next) {
+            for (_, other) in alternatives(&target) {
+                scope.add(other);
+            }
+            next += 1;
+        }
+        scope
+    }
+
+    /// The same question, with an option on wherever it can be.
+    pub(crate) fn with_option(&self, option: Features) -> Scope {
+        let legacy = option == Features::LEGACY || self.groups[0].has(Features::LEGACY);
+        Scope::adjusted(self.chosen.map(|it| it.0), &|target| {
+            target.set_legacy(legacy);
+            for (name, _) in OPTIONS.iter().filter(|it| it.1 == option) {
+                // A processor that lacks the option stays as it is.
+                _ = target.set_option(name, true);
+            }
+        })
+    }
+
+    fn adjusted(chosen: Option<Target>, adjust: &dyn Fn(&mut Target)) -> Scope {
+        let mut scope = Scope {
+            groups: Vec::new(),
+            members: Vec::new(),
+            chosen: None,
+            features: catalog::features(),
+            tried: RefCell::default(),
+        };
+        let mut add = |mut target| {
+            adjust(&mut target);
+            (target, scope.add(target))
+        };
+        for processor in Processor::all().iter().filter(|it| it.machine != 0) {
+            add(Target::new(processor));
+        }
+        scope.chosen = chosen.map(add);
+        scope
+    }
+
+    /// Gives the target's group.
+    pub(crate) fn add(&mut self, target: Target) -> usize {
+        let agrees = |other: &Target| {
+            let mut bits = self.features.iter().map(|it| it.bit);
+            bits.all(|bit| other.has(bit) == target.has(bit))
+        };
+        let group = self.groups.iter().position(agrees).unwrap_or_else(|| {
+            self.groups.push(target);
+            self.groups.len() - 1
+        });
+        let name = id(&target);
+        if self.members.iter().all(|it| id(&it.0) != name) {
+            self.members.push((target, group));
+        }
+        group
+    }
+
+    /// The groups whose forms are shown.
+    pub(crate) fn shown(&self) -> Groups {
+        match self.chosen {
+            Some((_, group)) => vec![group],
+            None => self.having(&|_| true),
+        }
+    }
+
+    pub(crate) fn having(&self, has: &dyn Fn(&Target) -> bool) -> Groups {
+        Vec::from_iter((0..self.groups.len()).filter(|&group| has(&self.groups[group])))
+    }
+
+    pub(crate) fn is_shown(&self, groups: &Groups) -> bool {
+        self.chosen
+            .map_or(!groups.is_empty(), |it| groups.contains(&it.1))
+    }
+
+    /// As `Entry::modifiers`, for an entry of this group.
+    pub(crate) fn modifiers(&self, group: usize, entry: &Entry) -> Vec<Modifier> {
+        let mut tried = self.tried.borrow_mut();
+        let known = tried.entry((group, entry.shape()));
+        known.or_insert_with(|| entry.modifiers(None)).clone()
+    }
+
+    /// Each target of these groups.
+    pub(crate) fn ids(&self, groups: &Groups) -> Vec<String> {
+        let members = self.members.iter().filter(|it| groups.contains(&it.1));
+        members.map(|it| id(&it.0)).collect()
+    }
+
+    /// The targets of these groups in few words, as in `gfx8 to gfx10, gfx11.0`.
+    pub(crate) fn summary(&self, groups: &Groups) -> String {
+        let mut by_options: Vec<(String, Vec<&Processor>)> = Vec::new();
+        for (target, _) in self.members.iter().filter(|it| groups.contains(&it.1)) {
+            let options = options(target);
+            match by_options.iter_mut().find(|it| it.0 == options) {
+                Some((_, processors)) => processors.push(target.processor()),
+                None => by_options.push((options, vec![target.processor()])),
+            }
+        }
+        let part = |(options, processors): &(String, Vec<&Processor>)| match &processors[..] {
+            [only] => format!("{}{options}", only.name),
+            _ if options.is_empty() => generations(processors),
+            _ => format!("{} with {options}", generations(processors)),
+        };
+        Vec::from_iter(by_options.iter().map(part)).join("; ")
+    }
+}
+
+/// Names whole generations as such. A generic processor has what its members share, so it is left out.
+fn generations(processors: &[&Processor]) -> String {
+    let is_real = |gpu: &&Processor| gpu.machine != 0 && !gpu.is_generic();
+    let has_all = |version: &[u8]| {
+        let mut real = Processor::all().iter().filter(is_real);
+        real.all(|gpu| !gpu.version.starts_with(version) || processors.contains(&gpu))
+    };
+    let mut names = Vec::new();
+    for gpu in processors.iter().copied().filter(is_real) {
+        let [major, minor, _] = gpu.version;
+        let (mut first, mut last) = (major, major);
+        let exists = |major: u8| Processor::all().iter().any(|it| it.version[0] == major);
+        while exists(first - 1) && has_all(&[first - 1]) {
+            first -= 1;
+        }
+        while exists(last + 1) && has_all(&[last + 1]) {
+            last += 1;
+        }
+        add(
+            &mut names,
+            match has_all(&[major]) {
+                true if last - first > 1 => format!("gfx{first} to gfx{last}"),
+                true => format!("gfx{major}"),
+                false if major >= 10 && has_all(&[major, minor]) => format!("gfx{major}.{minor}"),
+                false => gpu.name.into(),
+            },
+        );
+    }
+    if names.is_empty() {
+        names.extend(processors.iter().map(|gpu| gpu.name.into()));
+    }
+    names.join(", ")
+}
+
+/// Notes that a group has `item`, beside the others that have an equal one.
+pub(crate) fn merge<T: PartialEq>(merged: &mut Vec<(T, Groups)>, item: T, group: usize) {
+    match merged.iter_mut().find(|known| known.0 == item) {
+        Some((_, groups)) => include(groups, group),
+        None => merged.push((item, vec![group])),
+    }
+}
+
+pub(crate) fn include(groups: &mut Groups, group: usize) {
+    if let Err(at) = groups.binary_search(&group) {
+        groups.insert(at, group);
+    }
+}

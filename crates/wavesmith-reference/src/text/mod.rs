@@ -1,0 +1,275 @@
+//! Answers for a terminal.
+
+mod instruction;
+
+pub(crate) use instruction::usage;
+
+use crate::difference::{Difference, Lack};
+use crate::explain::Explanation;
+use crate::instruction::Heading;
+use crate::scope::{Groups, id};
+use crate::subject::{Topic, Uses};
+use crate::{Answer, Scope, drawing, glossary};
+
+const WIDTH: usize = 100;
+/// A cell longer than this does not widen its column.
+const WIDEST_COLUMN: usize = 44;
+
+const SECTIONS: [(Lack, &str); 7] = [
+    (Lack::Instruction, "Instructions that it lacks"),
+    (Lack::Name, "Instructions that it has under another name"),
+    (
+        Lack::Opcode,
+        "Instructions whose opcode and operands have another name there; the operation may differ",
+    ),
+    (Lack::Operands, "Mnemonics that take other operands there"),
+    (
+        Lack::Encoding,
+        "Encodings that it lacks, of instructions that both have",
+    ),
+    (Lack::Modifier, "Modifiers that it lacks"),
+    (Lack::Feature, "Features that it lacks"),
+];
+
+/// Appends text from a column on, broken at blanks. Text with line breaks of its own keeps them.
+fn wrap(text: &str, indent: usize, out: &mut String) {
+    let new_line = format!("\n{:indent$}", "");
+    if text.contains('\n') {
+        return *out += &text.replace('\n', &new_line);
+    }
+    let (mut column, width) = (indent, WIDTH.max(indent + 40));
+    for word in text.split_inclusive([' ', '|']) {
+        if column > indent && column + word.trim_end().len() > width {
+            out.truncate(out.trim_end().len());
+            (*out, column) = (std::mem::take(out) + &new_line, indent);
+        }
+        *out += word;
+        column += word.len();
+    }
+}
+
+/// Rows in aligned columns. A row's last cell takes the rest of the line, and is wrapped.
+fn table(rows: &[Vec<String>], indent: usize, out: &mut String) {
+    let mut widths = Vec::new();
+    for row in rows {
+        widths.resize(widths.len().max(row.len() - 1), 0);
+        for (width, cell) in widths.iter_mut().zip(&row[..row.len() - 1]) {
+            *width = cell.len().min(WIDEST_COLUMN).max(*width);
+        }
+    }
+    for row in rows {
+        let mut line = " ".repeat(indent);
+        for (cell, &width) in row[..row.len() - 1]
+            .iter()
+            .zip(&widths)
+            .filter(|it| *it.1 > 0)
+        {
+            line += &format!("{cell:width$}  ");
+        }
+        *out += &line;
+        wrap(&row[row.len() - 1], line.len(), out);
+        out.truncate(out.trim_end().len());
+        out.push('\n');
+    }
+}
+
+/// As a disassembler shows them.
+pub(crate) fn words(bytes: &[u8]) -> Vec<String> {
+    let words = bytes.as_chunks().0.iter();
+    words
+        .map(|&it| format!("{:08x}", u32::from_le_bytes(it)))
+        .collect()
+}
+
+fn in_words(kind: &str) -> &str {
+    glossary::meaning("accepts", kind).unwrap_or(kind)
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Scope {
+    pub fn text(&self, answer: &Answer) -> String {
+        let mut out = String::new();
+        match answer {
+            Answer::Instruction(instruction) => self.write_instruction(instruction, &mut out),
+            Answer::Listing(headings) => self.write_listing(headings, &mut out),
+            Answer::Topic(topic) => self.write_topic(topic, &mut out),
+            Answer::Uses(uses) => self.write_uses(uses, &mut out),
+            Answer::Difference(difference) => write_difference(difference, &mut out),
+            Answer::Explanation(explanation) => self.write_explanation(explanation, &mut out),
+        }
+        out
+    }
+
+    /// Says where `text` holds, unless that is everywhere in `whole` or one target was asked for.
+    fn qualified(&self, text: &str, groups: &Groups, whole: &Groups) -> String {
+        match self.chosen.is_some() || groups == whole {
+            true => text.into(),
+            false if text.contains('\n') => format!("{}:\n{text}", self.summary(groups)),
+            false => format!("{text}  ({})", self.summary(groups)),
+        }
+    }
+
+    fn place(&self) -> String {
+        self.chosen.map_or("any target".into(), |it| id(&it.0))
+    }
+
+    fn write_listing(&self, headings: &[Heading], out: &mut String) {
+        let row = |heading: &Heading| {
+            let alias = |(name, groups): &(&str, Groups)| {
+                self.qualified(&format!("= {name}"), groups, &heading.targets)
+            };
+            let mut parts = Vec::from_iter(heading.alias_of.iter().map(alias));
+            match self.chosen {
+                Some(_) if parts.is_empty() => parts.push(heading.encodings.join(", ")),
+                Some(_) => {}
+                None => parts.insert(0, self.summary(&heading.targets)),
+            }
+            vec![heading.name.into(), parts.join("  ")]
+        };
+        table(&Vec::from_iter(headings.iter().map(row)), 0, out);
+    }
+
+    fn write_topic(&self, topic: &Topic, out: &mut String) {
+        let Topic {
+            kind,
+            name,
+            meaning,
+            targets,
+            ..
+        } = topic;
+        let noun = if *kind == "class" {
+            "operand class"
+        } else {
+            kind
+        };
+        *out += &format!("{name} ({noun}): {meaning}\n");
+        let mut rows = vec![vec!["targets".into(), self.summary(targets)]];
+        let mut label = if *kind == "class" { "takes" } else { "written" };
+        for run in topic.values.chunk_by(|one, next| one.1 == next.1) {
+            let values = Vec::from_iter(run.iter().map(|it| in_words(&it.0))).join(", ");
+            rows.push(vec![
+                std::mem::take(&mut label).into(),
+                self.qualified(&values, &run[0].1, targets),
+            ]);
+        }
+        let users = count(topic.instructions, "instruction");
+        let list = if topic.instructions == 0 {
+            String::new()
+        } else {
+            format!(": see `--uses {name}`")
+        };
+        rows.push(vec!["used by".into(), users + &list]);
+        table(&rows, 2, out);
+    }
+
+    fn write_uses(&self, uses: &Uses, out: &mut String) {
+        let mut rows = Vec::new();
+        for (user, groups) in &uses.users {
+            let marked = |name: &&str| match user.matching.contains(name) {
+                true => format!("<{name}>"),
+                false => name.to_string(),
+            };
+            let operands = Vec::from_iter(user.operands.iter().map(marked)).join(", ");
+            let mut row = vec![
+                [user.mnemonic, user.suffix].concat(),
+                operands,
+                user.encoding.into(),
+            ];
+            row.extend(self.chosen.is_none().then(|| self.summary(groups)));
+            rows.push(row);
+        }
+        // Each form stays on one line, for `grep`.
+        rows.iter_mut().for_each(|row| row.push(String::new()));
+        table(&rows, 0, out);
+        let instructions = uses
+            .users
+            .chunk_by(|one, next| one.0.mnemonic == next.0.mnemonic)
+            .count();
+        let (forms, instructions) = (
+            count(rows.len(), "form"),
+            count(instructions, "instruction"),
+        );
+        *out += &format!(
+            "The {} `{}` on {}: {forms} of {instructions}\n",
+            uses.kind,
+            uses.name,
+            self.place()
+        );
+    }
+
+    fn write_explanation(&self, Explanation { reading, targets }: &Explanation, out: &mut String) {
+        *out += &format!("{}\n", reading.statement);
+        let place = self
+            .chosen
+            .map_or_else(|| self.summary(targets), |it| id(&it.0));
+        let mut rows = vec![
+            vec!["targets".into(), place],
+            vec!["encoding".into(), reading.encoding.clone()],
+            vec!["words".into(), words(&reading.bytes).join(" ")],
+        ];
+        for word in 0..reading.bytes.len() / 4 {
+            rows.push(vec![String::new(), drawing::word(&reading.fields, word)]);
+        }
+        table(&rows, 2, out);
+        let mut rows = vec![
+            ["bits", "field", "value", "meaning"]
+                .map(String::from)
+                .to_vec(),
+        ];
+        for field in &reading.fields {
+            let run = |&[high, low]: &[u8; 2]| {
+                if high == low {
+                    high.to_string()
+                } else {
+                    format!("{high}:{low}")
+                }
+            };
+            let value = field.value.unwrap_or_default();
+            rows.push(vec![
+                Vec::from_iter(drawing::runs(field).iter().map(run)).join(","),
+                field.name.clone(),
+                if value < 10 {
+                    value.to_string()
+                } else {
+                    format!("{value:#x}")
+                },
+                field.meaning.clone(),
+            ]);
+        }
+        table(&rows, 2, out);
+    }
+}
+
+fn write_difference(
+    Difference {
+        targets: [here, there],
+        gaps,
+    }: &Difference,
+    out: &mut String,
+) {
+    *out += &match gaps.is_empty() {
+        true => format!("{there} lacks nothing here that {here} has\n"),
+        false => format!("What {here} has, and {there} does not\n"),
+    };
+    for (lack, title) in SECTIONS {
+        let mut rows: Vec<Vec<String>> = Vec::new();
+        for gap in gaps.iter().filter(|it| it.lack == lack) {
+            let (name, detail) = (gap.name.clone(), gap.detail.clone());
+            match rows
+                .iter_mut()
+                .find(|row| lack == Lack::Encoding && Some(&row[0]) == detail.as_ref())
+            {
+                Some(row) => row[1] += &format!(" {name}"),
+                None if lack == Lack::Encoding => rows.push(vec![detail.unwrap_or_default(), name]),
+                None => rows.push([name].into_iter().chain(detail).collect()),
+            }
+        }
+        if !rows.is_empty() {
+            *out += &format!("\n{title} ({}):\n", rows.len());
+            table(&rows, 2, out);
+        }
+    }
+}
