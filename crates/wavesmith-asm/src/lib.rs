@@ -3,6 +3,7 @@
 //! One pass over the text appends bytes to sections, and leaves a gap or a fixup wherever a size
 //! or a value is not known yet. Layout then sizes the gaps, and fixups become bytes or relocations.
 
+mod advice;
 mod ahead;
 mod amdgpu;
 mod assembler;

@@ -186,7 +186,7 @@ impl Assembler<'_> {
         let before = self.entanglements();
         self.symbols.consulted = false;
         if let Err(fault) = inst.parse(target, mnemonic, cursor, self) {
-            return Err(self.suggest_macro(fault, mnemonic.of(cursor.text)));
+            return Err(self.advise(fault, target, mnemonic, cursor.text));
         }
         lex::end_of_statement(cursor)?;
         let fixup = inst.fixup();
