@@ -3,7 +3,6 @@
 //! A statement goes through `parse` (operands), `matcher` (a form), `encode` (bits) and `rules`.
 //! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays.
 
-mod advise;
 mod cache;
 pub mod catalog;
 mod constant;
@@ -12,6 +11,7 @@ mod effects;
 mod encode;
 mod example;
 mod explain;
+mod inspect;
 mod inst;
 mod matcher;
 mod modifier;
@@ -27,10 +27,10 @@ mod tables;
 mod target;
 mod view;
 
-pub use advise::{advise, nearest_register};
 pub use decode::{LengthGuess, Reason, Undecodable};
 pub use effects::{Access, Purpose, Traits};
 pub use example::examples;
+pub use inspect::InputModifiers;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use target::{Condition, Family, Features, Processor, Setting, Target, TargetError};
 pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};

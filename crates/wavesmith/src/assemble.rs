@@ -26,11 +26,29 @@ pub fn assemble(source: impl AsRef<[u8]>, options: &Options) -> Result<Output, E
 }
 
 /// Like [`assemble`], with `includes` to find the files of `.include` and `.incbin`.
-/// [`Includes`] has an example.
 ///
 /// # Errors
 ///
 /// As for [`assemble`]. A file that `includes` cannot give is a fault of the line that names it.
+///
+/// ```
+/// use wavesmith::{Included, Includes, Options, assemble_with};
+///
+/// struct Folder(&'static str);
+///
+/// impl Includes for Folder {
+///     fn read(&mut self, name: &str, _from: &str) -> std::io::Result<Included> {
+///         let path = format!("{}/{name}", self.0);
+///         Ok(Included::new(&path, std::fs::read(&path)?))
+///     }
+/// }
+///
+/// let mut kernels = Folder("kernels");
+/// let options = Options::new().target("gfx942".parse()?);
+/// let error = assemble_with(".include \"absent.inc\"", &options, &mut kernels).unwrap_err();
+/// assert!(error.to_string().contains("absent.inc"));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 pub fn assemble_with(
     source: impl AsRef<[u8]>,
     options: &Options,

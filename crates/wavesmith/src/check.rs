@@ -1,6 +1,8 @@
 use wavesmith_asm::NoIncludes;
 use wavesmith_check::source::Source;
+use wavesmith_check::{Finding, Place};
 
+use crate::files::{self, Found};
 use crate::includes::Adapter;
 use crate::{Diagnostic, Error, Includes, Options};
 
@@ -9,9 +11,12 @@ use crate::{Diagnostic, Error, Includes, Options};
 /// A finding is an [error](crate::Severity::Error) whose [help](Diagnostic::help) has the cure. A
 /// warning named `unchecked` marks what could not be followed. [`Options::allow`] takes their names.
 ///
+/// In place of source it takes any file that [`info`](crate::info) does, and checks all the code in
+/// it, whatever the target in `options`. Messages then give the kernel and the address.
+///
 /// # Errors
 ///
-/// The source does not assemble.
+/// The source does not assemble, or the file is damaged.
 ///
 /// ```
 /// let source = "
@@ -35,6 +40,23 @@ pub fn check(source: impl AsRef<[u8]>, options: &Options) -> Result<Vec<Diagnost
 /// # Errors
 ///
 /// As for [`check`].
+///
+/// ```
+/// use wavesmith::{Included, Includes, Options, check_with};
+///
+/// struct Loader;
+///
+/// impl Includes for Loader {
+///     fn read(&mut self, name: &str, _from: &str) -> std::io::Result<Included> {
+///         Ok(Included::new(name, "s_load_dword s2, s[0:1], 0"))
+///     }
+/// }
+///
+/// let options = Options::new().target("gfx942".parse()?);
+/// let findings = check_with(".include \"load.inc\"\n s_mov_b32 s3, s2", &options, &mut Loader)?;
+/// assert_eq!(findings[0].notes()[0].location().file(), "load.inc");
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 pub fn check_with(
     source: impl AsRef<[u8]>,
     options: &Options,
@@ -49,6 +71,19 @@ fn run(
     includes: &mut dyn wavesmith_asm::Includes,
 ) -> Result<Vec<Diagnostic>, Error> {
     let (name, options) = (options.checked()?.file_name.as_str(), &options.assembler);
+    let wanted = wavesmith_check::Options {
+        allow: options.allow.clone(),
+        ..Default::default()
+    };
+    if files::is_binary(text) {
+        let all = files::map_code_objects(text, |found| {
+            let findings = wavesmith_check::check(found.object, &wanted).findings;
+            Ok(Vec::from_iter(
+                findings.iter().map(|it| in_object(it, &found)),
+            ))
+        });
+        return Ok(all.map_err(Error::of_object)?.concat());
+    }
     let assembled = wavesmith_asm::assemble(name, text, options, includes);
     let Some(object) = assembled.object else {
         let diagnostics = assembled
@@ -57,10 +92,6 @@ fn run(
             .map(Diagnostic::of_source)
             .collect();
         return Err(Error { diagnostics });
-    };
-    let wanted = wavesmith_check::Options {
-        allow: options.allow.clone(),
-        ..Default::default()
     };
     let findings = Source {
         name,
@@ -73,4 +104,32 @@ fn run(
         .into_iter()
         .map(|it| Diagnostic::of_source(it.diagnostic))
         .collect())
+}
+
+fn in_object(finding: &Finding, found: &Found) -> Diagnostic {
+    let describe = |place: &Place| {
+        let start = found.object.section(place.site.section).address;
+        let address = start.wrapping_add(place.site.offset);
+        match &place.instruction {
+            Some(text) => format!("`{text}` at {address:#x}"),
+            None => format!("the descriptor at {address:#x}"),
+        }
+    };
+    let bundle = found.entry.map(|(number, _)| format!("bundle {number}, "));
+    let mut message = format!(
+        "{}{}, `{}`, {}: {}",
+        bundle.unwrap_or_default(),
+        found.object.target,
+        finding.routine.escape_debug(),
+        describe(&finding.place),
+        finding.message
+    );
+    let cause = finding.cause.as_ref();
+    message.extend(cause.map(|it| format!(" ({}: {})", describe(&it.place), it.message)));
+    let mut error = wavesmith_object::Error::new(finding.name, message);
+    error.help = finding.help.clone();
+    match finding.is_fault() {
+        true => Diagnostic::of_object(error),
+        false => Diagnostic::warning(error),
+    }
 }

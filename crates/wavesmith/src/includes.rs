@@ -32,6 +32,22 @@ pub trait Includes {
 }
 
 /// A file that [`Includes`] found.
+///
+/// ```
+/// # use wavesmith::{Included, Includes, Options, assemble_with};
+/// struct Faulty;
+///
+/// impl Includes for Faulty {
+///     fn read(&mut self, name: &str, _from: &str) -> std::io::Result<Included> {
+///         Ok(Included::new(format!("headers/{name}"), "s_endpgn"))
+///     }
+/// }
+///
+/// let options = Options::new().target("gfx942".parse()?);
+/// let error = assemble_with(".include \"end.inc\"", &options, &mut Faulty).unwrap_err();
+/// assert_eq!(error.diagnostics()[0].location().unwrap().file(), "headers/end.inc");
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Included {
     path: String,

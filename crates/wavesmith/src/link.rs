@@ -59,7 +59,16 @@ pub fn link<'a>(
 #[must_use]
 pub struct LinkOptions(pub(crate) link::Options);
 
-/// What a code object's build ID note holds. See [`LinkOptions`] for an example.
+/// What a code object's build ID note holds.
+///
+/// ```
+/// use wavesmith::{BuildId, LinkOptions, Options, assemble};
+///
+/// let linking = LinkOptions::new().build_id(BuildId::Bytes(b"tuned-16".into()));
+/// let options = Options::new().target("gfx900".parse()?).linking(linking);
+/// assert!(assemble("s_endpgm", &options)?.bytes().windows(8).any(|it| it == b"tuned-16"));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BuildId {

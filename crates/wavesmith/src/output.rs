@@ -2,7 +2,7 @@ use std::fmt;
 
 use crate::Diagnostic;
 
-/// An ELF file, and the warnings that came with it.
+/// An ELF file or a listing, and the warnings that came with it.
 ///
 /// ```
 /// let options = wavesmith::Options::new().target("gfx900".parse()?);
@@ -66,7 +66,10 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn unplaced(name: &'static str, message: String) -> Error {
-        let error = wavesmith_object::Error::new(name, message);
+        Error::of_object(wavesmith_object::Error::new(name, message))
+    }
+
+    pub(crate) fn of_object(error: wavesmith_object::Error) -> Error {
         Error {
             diagnostics: vec![Diagnostic::of_object(error)],
         }

@@ -1,0 +1,159 @@
+//! `wavesmith._native`. The package's `__init__.py` is the public face of these functions.
+//!
+//! Each does its work detached from the interpreter, so other Python threads run meanwhile.
+
+#![cfg(feature = "extension")]
+#![forbid(unsafe_code)]
+
+mod records;
+
+use std::io;
+
+use pyo3::exceptions::PyOSError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
+use wavesmith::{BuildId, Error, Included, LinkOptions, Options, Output};
+
+/// The output, and the warnings.
+type Made<'py> = (Bound<'py, PyBytes>, Vec<Bound<'py, PyAny>>);
+
+/// What `assemble` and `check` both take, as `_Settings` in the stub has it.
+type Settings = (
+    Option<String>,
+    String,
+    Vec<(String, i64)>,
+    Option<Py<PyAny>>,
+    Option<u8>,
+    bool,
+    Vec<String>,
+);
+
+/// Includes that a Python function finds.
+struct Finder {
+    find: Option<Py<PyAny>>,
+    /// An exception that is no fault of the source, such as `KeyboardInterrupt`.
+    raised: Option<PyErr>,
+}
+
+impl wavesmith::Includes for Finder {
+    fn read(&mut self, name: &str, from: &str) -> io::Result<Included> {
+        let Some(find) = self.find.as_ref().filter(|_| self.raised.is_none()) else {
+            return Err(io::Error::other(
+                "neither `includes` nor `include_dirs` is given",
+            ));
+        };
+        Python::attach(|py| {
+            let found = find.bind(py).call1((name, from));
+            match found.and_then(|it| it.extract::<(String, PyBackedBytes)>()) {
+                Ok((path, bytes)) => Ok(Included::new(path, &*bytes)),
+                Err(error) => {
+                    let why = io::Error::other(error.value(py).to_string());
+                    self.raised = Some(error).filter(|it| !it.is_instance_of::<PyOSError>(py));
+                    Err(why)
+                }
+            }
+        })
+    }
+}
+
+fn with_settings<T: Send>(
+    py: Python,
+    settings: Settings,
+    work: impl FnOnce(Options, &mut Finder) -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    let (target, file_name, defines, find, version, legacy, allow) = settings;
+    let mut finder = Finder { find, raised: None };
+    let result = detached(py, || {
+        let mut options = Options::new().file_name(file_name).legacy(legacy);
+        if let Some(target) = target {
+            options = options.target(target.parse()?);
+        }
+        if let Some(version) = version {
+            options = options.code_object_version(version);
+        }
+        for (name, value) in defines {
+            options = options.define(name, value);
+        }
+        work(allow.into_iter().fold(options, Options::allow), &mut finder)
+    });
+    finder.raised.map_or(result, Err)
+}
+
+fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
+    py.detach(work)
+        .map_err(|error| records::exception(py, &error))
+}
+
+fn made(py: Python<'_>, output: Output) -> PyResult<Made<'_>> {
+    let warnings = records::diagnostics(py, output.warnings())?;
+    Ok((PyBytes::new(py, output.bytes()), warnings))
+}
+
+#[pymodule]
+mod _native {
+    use super::*;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn assemble<'py>(
+        py: Python<'py>,
+        source: &[u8],
+        settings: Settings,
+        relocatable: bool,
+        debug_info: bool,
+    ) -> PyResult<Made<'py>> {
+        let output = with_settings(py, settings, |mut options, finder| {
+            if debug_info {
+                options = options.debug_info(true);
+            }
+            wavesmith::assemble_with(source, &options.relocatable(relocatable), finder)
+        });
+        made(py, output?)
+    }
+
+    #[pyfunction]
+    fn link<'py>(
+        py: Python<'py>,
+        objects: Vec<(String, PyBackedBytes)>,
+        sha1: bool,
+        build_id: Option<&[u8]>,
+        no_undefined: bool,
+    ) -> PyResult<Made<'py>> {
+        let mut options = LinkOptions::new().no_undefined(no_undefined);
+        let given = build_id.map(|bytes| BuildId::Bytes(bytes.into()));
+        if let Some(id) = given.or(sha1.then_some(BuildId::Sha1)) {
+            options = options.build_id(id);
+        }
+        let objects = objects.iter().map(|(name, bytes)| (&**name, &**bytes));
+        made(py, detached(py, || wavesmith::link(objects, &options))?)
+    }
+
+    #[pyfunction]
+    fn disassemble<'py>(py: Python<'py>, code_object: &[u8]) -> PyResult<Made<'py>> {
+        made(py, detached(py, || wavesmith::disassemble(code_object))?)
+    }
+
+    #[pyfunction]
+    fn check<'py>(
+        py: Python<'py>,
+        source: &[u8],
+        settings: Settings,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let findings = with_settings(py, settings, |options, finder| {
+            wavesmith::check_with(source, &options, finder)
+        });
+        records::diagnostics(py, &findings?)
+    }
+
+    #[pyfunction]
+    fn info<'py>(py: Python<'py>, file: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let objects = detached(py, || wavesmith::info(file))?;
+        objects
+            .iter()
+            .map(|it| records::code_object(py, it))
+            .collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! The library's values as the classes of `_records.py`.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+use wavesmith::{Argument, CodeObject, Diagnostic, Error, Kernel, Location, Note, Severity};
+
+type Record<'py> = PyResult<Bound<'py, PyAny>>;
+
+fn class<'py>(py: Python<'py>, name: &str) -> Record<'py> {
+    py.import("wavesmith._records")?.getattr(name)
+}
+
+/// An instance of `$class`. The fields after `..$from:` are those of the same name in `$from`.
+macro_rules! record {
+    ($py:ident, $class:ident { $($key:ident: $value:expr,)* $(..$from:ident: $($same:ident)*)? }) => {{
+        let fields = PyDict::new($py);
+        $(fields.set_item(stringify!($key), $value)?;)*
+        $($(fields.set_item(stringify!($same), &$from.$same)?;)*)?
+        class($py, stringify!($class))?.call((), Some(&fields))
+    }};
+}
+
+fn tuple<'py, T>(
+    py: Python<'py>,
+    items: &[T],
+    convert: fn(Python<'py>, &T) -> Record<'py>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    let records: PyResult<Vec<_>> = items.iter().map(|it| convert(py, it)).collect();
+    PyTuple::new(py, records?)
+}
+
+pub fn exception(py: Python, error: &Error) -> PyErr {
+    let make = || class(py, "Error")?.call1((diagnostics(py, error.diagnostics())?,));
+    make().map_or_else(|failure| failure, PyErr::from_value)
+}
+
+pub fn diagnostics<'py>(py: Python<'py>, all: &[Diagnostic]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    all.iter().map(|it| diagnostic(py, it)).collect()
+}
+
+fn diagnostic<'py>(py: Python<'py>, it: &Diagnostic) -> Record<'py> {
+    record!(
+        py,
+        Diagnostic {
+            name: it.name(),
+            severity: if it.severity() == Severity::Error {
+                "error"
+            } else {
+                "warning"
+            },
+            message: it.message(),
+            help: it.help(),
+            location: it.location().map(|it| location(py, it)).transpose()?,
+            notes: tuple(py, it.notes(), note)?,
+            text: it.to_string(),
+        }
+    )
+}
+
+fn note<'py>(py: Python<'py>, it: &Note) -> Record<'py> {
+    record!(
+        py,
+        Note {
+            message: it.message(),
+            location: location(py, it.location())?,
+        }
+    )
+}
+
+fn location<'py>(py: Python<'py>, it: &Location) -> Record<'py> {
+    record!(
+        py,
+        Location {
+            file: it.file(),
+            line: it.line(),
+            column: it.column(),
+            end_column: it.end_column(),
+            source_line: it.source_line(),
+        }
+    )
+}
+
+pub fn code_object<'py>(py: Python<'py>, it: &CodeObject) -> Record<'py> {
+    record!(py, CodeObject {
+        target: it.target.to_string(),
+        kernels: tuple(py, &it.kernels, kernel)?,
+        ..it: bundle id code_object_version linked size
+    })
+}
+
+fn kernel<'py>(py: Python<'py>, it: &Kernel) -> Record<'py> {
+    record!(py, Kernel {
+        arguments: tuple(py, &it.arguments, argument)?,
+        ..it: name demangled_name code_size wavefront_size vgprs agprs sgprs vgpr_spills sgpr_spills
+              lds_size scratch_size uses_dynamic_stack max_workgroup_size kernarg_size
+              occupancy max_occupancy occupancy_limit
+    })
+}
+
+fn argument<'py>(py: Python<'py>, it: &Argument) -> Record<'py> {
+    record!(py, Argument {
+        type: &it.type_name,
+        ..it: name offset size kind address_space
+    })
+}

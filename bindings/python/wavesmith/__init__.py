@@ -1,0 +1,205 @@
+"""Assembles, links, disassembles and checks code for AMD GPUs, with the same bytes as LLVM 22.
+
+>>> assemble("s_endpgm", target="gfx942")[1:4]
+b'ELF'
+
+Every function releases the GIL while it works, and any number of threads may call at once. Faulty
+input raises `Error`. A warning goes through the `warnings` module as a `DiagnosticWarning`.
+"""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, TypeAlias
+
+from . import _native
+from ._records import (
+    Argument,
+    CodeObject,
+    Diagnostic,
+    DiagnosticWarning,
+    Error,
+    Kernel,
+    Location,
+    Note,
+)
+
+__all__ = [
+    "Argument",
+    "CodeObject",
+    "Diagnostic",
+    "DiagnosticWarning",
+    "Error",
+    "Kernel",
+    "Location",
+    "Note",
+    "assemble",
+    "check",
+    "disassemble",
+    "info",
+    "link",
+]
+__version__: str = _native.VERSION
+
+_Bytes: TypeAlias = bytes | bytearray | memoryview
+_Folders: TypeAlias = Iterable[str | os.PathLike[str]]
+
+
+def assemble(
+    source: str | _Bytes,
+    target: str | None = None,
+    *,
+    file_name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | _Bytes] | None = None,
+    include_dirs: _Folders = (),
+    code_object_version: int | None = None,
+    legacy: bool = False,
+    allow: Iterable[str] = (),
+    relocatable: bool = False,
+    debug_info: bool = False,
+) -> bytes:
+    """Turns source into a code object that ROCm loads.
+
+    Args:
+        source: The text itself, not a path.
+        target: Such as "gfx942" or "gfx90a:xnack-". By default, the source's `.amdgcn_target`.
+        file_name: What diagnostics and debug information call the source.
+        defines: Symbols to define before the first line.
+        includes: The files of `.include` and `.incbin`, by name.
+        include_dirs: Where to look for the others, in order; then beside the file that asks, if
+            it was found on disk. Without these, no file is read.
+        code_object_version: For a source that names none. The default is 6.
+        legacy: Accept spellings that LLVM has dropped.
+        allow: Names of warnings to silence, and of refusals in place of which to take LLVM's result.
+        relocatable: Stop at an object for `link`.
+        debug_info: Record the source's lines in DWARF.
+    """
+    settings = _settings(
+        target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
+    )
+    return _warn(*_native.assemble(_text(source), settings, relocatable, debug_info))
+
+
+def link(
+    objects: Iterable[_Bytes] | Mapping[str, _Bytes],
+    *,
+    build_id: Literal["sha1"] | bytes | None = None,
+    no_undefined: bool = False,
+) -> bytes:
+    """Links relocatable objects into one code object, as `ld.lld -shared` does.
+
+    Args:
+        objects: In order. The keys of a mapping are what diagnostics call them.
+        build_id: "sha1" for a build ID that depends on the contents, or the ID itself.
+        no_undefined: Refuse a symbol that no object defines, instead of leaving it to the loader.
+    """
+    if isinstance(build_id, str) and build_id != "sha1":
+        raise ValueError(f"build_id must be 'sha1', bytes or None, not {build_id!r}")
+    _refuse_one("objects", objects)
+    if isinstance(objects, Mapping):
+        named = [(name, _bytes(data)) for name, data in objects.items()]
+    else:
+        named = [(f"object {index}", _bytes(data)) for index, data in enumerate(objects)]
+    given = None if isinstance(build_id, str) else build_id
+    return _warn(*_native.link(named, build_id == "sha1", given, no_undefined))
+
+
+def disassemble(code_object: _Bytes) -> str:
+    """Turns a code object, linked or relocatable, into source that assembles back to it."""
+    return _warn(*_native.disassemble(_bytes(code_object))).decode(errors="surrogateescape")
+
+
+def check(
+    source: str | _Bytes,
+    target: str | None = None,
+    *,
+    file_name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | _Bytes] | None = None,
+    include_dirs: _Folders = (),
+    code_object_version: int | None = None,
+    legacy: bool = False,
+    allow: Iterable[str] = (),
+) -> list[Diagnostic]:
+    """Lists the missing waits, hazards and wrong descriptors in source, or in what `info` takes.
+
+    The arguments are those of `assemble`; `allow` takes the names of findings too, and is the only
+    one that bears on a code object. A finding is an error, and a warning marks what could not be
+    followed. `Error` is raised only if the source does not assemble or the file is damaged.
+    """
+    settings = _settings(
+        target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
+    )
+    return _native.check(_text(source), settings)
+
+
+def info(file: _Bytes) -> list[CodeObject]:
+    """Lists the kernels of a code object, an offload bundle, or a host program or library.
+
+    The fields are those of `wavesmith info --format json`.
+    """
+    return _native.info(_bytes(file))
+
+
+def _bytes(data: _Bytes) -> bytes:
+    # A copy, since another thread could change a buffer once the GIL is released.
+    return data if isinstance(data, bytes) else bytes(memoryview(data))
+
+
+def _text(source: str | _Bytes) -> bytes:
+    return source.encode(errors="surrogateescape") if isinstance(source, str) else _bytes(source)
+
+
+def _refuse_one(name: str, items: object) -> None:
+    if isinstance(items, (str, bytes, bytearray, memoryview)):
+        raise TypeError(f"{name} must be a list, not one {type(items).__name__}")
+
+
+def _warn(output: bytes, diagnostics: list[Diagnostic]) -> bytes:
+    for diagnostic in diagnostics:
+        warnings.warn(DiagnosticWarning(diagnostic), stacklevel=3)
+    return output
+
+
+def _settings(
+    target: str | None,
+    file_name: str,
+    defines: Mapping[str, int] | None,
+    includes: Mapping[str, str | _Bytes] | None,
+    include_dirs: _Folders,
+    version: int | None,
+    legacy: bool,
+    allow: Iterable[str],
+) -> "_native._Settings":
+    _refuse_one("include_dirs", include_dirs)
+    _refuse_one("allow", allow)
+    find = _finder(includes or {}, include_dirs) if includes or include_dirs else None
+    # The assembler's numbers have 64 bits, and may be written signed or unsigned.
+    symbols = [
+        (name, value - (1 << 64) if value >> 63 == 1 else value)
+        for name, value in (defines or {}).items()
+    ]
+    return target, file_name, symbols, find, version, legacy, list(allow)
+
+
+def _finder(
+    includes: Mapping[str, str | _Bytes], include_dirs: _Folders
+) -> Callable[[str, str], tuple[str, bytes]]:
+    folders = [os.fspath(folder) for folder in include_dirs]
+    on_disk: set[str] = set()
+
+    def find(name: str, asker: str) -> tuple[str, bytes]:
+        if name in includes:
+            return name, _text(includes[name])
+        beside = [os.path.dirname(asker)] if asker in on_disk else []
+        for folder in folders + beside:
+            path = os.path.join(folder, name)
+            if os.path.isfile(path):
+                on_disk.add(path)
+                with open(path, "rb") as file:
+                    return path, file.read()
+        places = ["`includes`"] * bool(includes) + [f"`{folder}`" for folder in folders + beside]
+        raise FileNotFoundError(f"it is not in {' or '.join(places) or '`include_dirs`'}")
+
+    return find

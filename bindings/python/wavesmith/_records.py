@@ -1,0 +1,119 @@
+"""What the functions give and raise. Later versions may add fields."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Location:
+    """A stretch of one line of source. Lines and columns count from 1, columns in bytes."""
+
+    file: str
+    line: int
+    column: int
+    end_column: int
+    source_line: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    """Another place that plays a part in a diagnostic, such as the call of a macro."""
+
+    message: str
+    location: Location
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostic:
+    """One fault. Its name is stable; its wording is not."""
+
+    name: str
+    severity: Literal["error", "warning"]
+    message: str
+    help: str | None
+    """The way out."""
+    location: Location | None
+    """None for a fault of an option, an object or a link."""
+    notes: tuple[Note, ...]
+    text: str = field(repr=False)
+    """All of it, for a log."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Error(Exception):
+    """Why there is no output: at least one error, and any warnings."""
+
+    # Tracebacks show it, and pickles find the class by it.
+    __module__ = "wavesmith"
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class DiagnosticWarning(UserWarning):
+    """A warning that came with output."""
+
+    __module__ = "wavesmith"
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
+        super().__init__(diagnostic)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Argument:
+    """An argument of a kernel. A string that the metadata leaves out is empty."""
+
+    name: str
+    type: str
+    offset: int
+    size: int
+    kind: str
+    address_space: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernel:
+    """A kernel and what it uses. Sizes are in bytes, and occupancy in waves on a SIMD."""
+
+    name: str
+    demangled_name: str | None
+    code_size: int
+    wavefront_size: int
+    vgprs: int
+    agprs: int
+    sgprs: int
+    vgpr_spills: int
+    sgpr_spills: int
+    lds_size: int
+    scratch_size: int
+    uses_dynamic_stack: bool
+    max_workgroup_size: int
+    kernarg_size: int
+    arguments: tuple[Argument, ...]
+    occupancy: int
+    max_occupancy: int
+    occupancy_limit: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodeObject:
+    """One code object of a file. `bundle` and `id` are None if the file is the code object."""
+
+    bundle: int | None
+    id: str | None
+    target: str
+    code_object_version: int | None
+    linked: bool
+    size: int
+    kernels: tuple[Kernel, ...]
