@@ -5,10 +5,10 @@ mod check;
 mod config;
 mod diff;
 mod encodings;
+mod install;
 mod kernels;
 mod mc;
 mod objects;
-mod refusals;
 mod roundtrip;
 mod sweep;
 mod tools;
@@ -25,8 +25,6 @@ enum Task {
     Kernels(kernels::Options),
     /// Record LLVM's bytes for the statements of the encoding tests
     Record(encodings::Options),
-    /// Tally what is said about the statements that LLVM's tests refuse
-    Refusals(refusals::Options),
     /// List the instructions that LLVM has for a GPU and Wavesmith lacks
     Sweep(sweep::Options),
     /// Compare objects and code objects with LLVM's, on compiled OpenCL kernels
@@ -35,6 +33,8 @@ enum Task {
     Roundtrip(roundtrip::Options),
     /// Test the checker against the waits and hazards that LLVM guards
     Check(check::Options),
+    /// Install Wavesmith outside the checkout in each way, and assemble an example
+    Install(install::Options),
     /// Measure time and memory against LLVM
     Bench(bench::Options),
 }
@@ -44,11 +44,11 @@ fn main() -> ExitCode {
         Task::Diff(options) => diff::run(&options),
         Task::Kernels(options) => kernels::run(&options),
         Task::Record(options) => encodings::record(&options),
-        Task::Refusals(options) => refusals::run(&options),
         Task::Sweep(options) => sweep::run(&options),
         Task::Objects(options) => objects::run(&options),
         Task::Roundtrip(options) => roundtrip::run(&options),
         Task::Check(options) => check::run(&options),
+        Task::Install(options) => install::run(&options),
         Task::Bench(options) => bench::run(&options),
     };
     if let Err(error) = &result {

@@ -1,5 +1,6 @@
 //! The benchmark: whole processes against LLVM's, side by side, with the outputs checked equal.
 
+mod calls;
 mod chart;
 mod figures;
 mod measure;
@@ -46,13 +47,17 @@ pub fn run(options: &Options) -> Result<()> {
         .iter()
         .filter(|workload| options.workloads.is_match(workload.name))
         .collect();
+    let times_calls = options.workloads.is_match(calls::NAME);
     ensure!(
-        !chosen.is_empty(),
-        "the workloads are {}",
-        WORKLOADS.map(|workload| workload.name).join(", ")
+        !chosen.is_empty() || times_calls,
+        "the workloads are {}, {}",
+        WORKLOADS.map(|workload| workload.name).join(", "),
+        calls::NAME
     );
     let (wavesmith, cores) = (options.wavesmith.path()?, Cores::find()?);
-    print!("{}", figures::HEADING);
+    if !chosen.is_empty() {
+        print!("{}", figures::HEADING);
+    }
     let mut rows = Vec::new();
     for workload in &chosen {
         match measure(workload, &wavesmith, &cores, options) {
@@ -63,9 +68,18 @@ pub fn run(options: &Options) -> Result<()> {
             Err(error) => eprintln!("{}: {error:#}", workload.name),
         }
     }
-    let footing = figures::footing(fs::metadata(&wavesmith)?.len())?;
+    let (mut footing, mut failed) = (String::new(), chosen.len() - rows.len());
+    if times_calls {
+        match calls::table(&wavesmith, &cores, options) {
+            Ok(table) => footing += &table,
+            Err(error) => {
+                eprintln!("{}: {error:#}", calls::NAME);
+                failed += 1;
+            }
+        }
+    }
+    footing += &figures::footing(fs::metadata(&wavesmith)?.len())?;
     print!("{footing}");
-    let failed = chosen.len() - rows.len();
     ensure!(failed == 0, "{failed} workloads could not be measured");
     if options.write_docs {
         write_docs(&rows, &footing)?;

@@ -204,7 +204,6 @@ impl Run<'_> {
             position,
             labels: Vec::new(),
             help: None,
-            fix: None,
             expanded: None,
             chain: Vec::new(),
         });
