@@ -11,7 +11,8 @@ use crate::{Error, Instructions, Target, decode, files};
 /// The bytes are damaged, or hold no code object.
 ///
 /// ```
-/// # let code_object = wavesmith::assemble(include_str!("example.s"), &Default::default())?;
+/// # let source = std::fs::read("src/example.s").unwrap();
+/// let code_object = wavesmith::assemble(source, &Default::default())?;
 /// let objects = wavesmith::info(code_object.bytes())?;
 /// let names: Vec<_> = objects[0].kernels.iter().map(|it| &it.name).collect();
 /// assert_eq!(names, ["fill"]);
@@ -37,7 +38,8 @@ pub fn info(file: &[u8]) -> Result<Vec<CodeObject>, Error> {
 /// What [`info`] tells of one code object.
 ///
 /// ```
-/// # let code_object = wavesmith::assemble(include_str!("example.s"), &Default::default())?;
+/// # let source = std::fs::read("src/example.s").unwrap();
+/// let code_object = wavesmith::assemble(source, &Default::default())?;
 /// let object = &wavesmith::info(code_object.bytes())?[0];
 /// assert_eq!(object.target.to_string(), "gfx942");
 /// assert_eq!((object.code_object_version, object.linked), (Some(6), true));
@@ -66,7 +68,8 @@ pub struct CodeObject {
 /// A kernel and what it uses. A number that the code object does not give is 0.
 ///
 /// ```
-/// # let code_object = wavesmith::assemble(include_str!("example.s"), &Default::default())?;
+/// # let source = std::fs::read("src/example.s").unwrap();
+/// let code_object = wavesmith::assemble(source, &Default::default())?;
 /// let kernel = &wavesmith::info(code_object.bytes())?[0].kernels[0];
 /// assert_eq!((kernel.vgprs, kernel.wavefront_size, kernel.kernarg_size), (2, 64, 8));
 /// assert_eq!((kernel.occupancy, kernel.occupancy_limit), (8, None));
@@ -121,7 +124,8 @@ pub struct Kernel {
 /// An argument of a [`Kernel`]. A string that the metadata leaves out is empty.
 ///
 /// ```
-/// # let code_object = wavesmith::assemble(include_str!("example.s"), &Default::default())?;
+/// # let source = std::fs::read("src/example.s").unwrap();
+/// let code_object = wavesmith::assemble(source, &Default::default())?;
 /// let argument = &wavesmith::info(code_object.bytes())?[0].kernels[0].arguments[0];
 /// assert_eq!((argument.offset, argument.size), (0, 8));
 /// assert_eq!([&argument.name, &argument.kind], ["out", "global_buffer"]);
