@@ -9,6 +9,7 @@ mod install;
 mod kernels;
 mod mc;
 mod objects;
+mod refusals;
 mod roundtrip;
 mod sweep;
 mod tools;
@@ -25,6 +26,8 @@ enum Task {
     Kernels(kernels::Options),
     /// Record LLVM's bytes for the statements of the encoding tests
     Record(encodings::Options),
+    /// Tally what is said about the statements that LLVM's tests refuse
+    Refusals(refusals::Options),
     /// List the instructions that LLVM has for a GPU and Wavesmith lacks
     Sweep(sweep::Options),
     /// Compare objects and code objects with LLVM's, on compiled OpenCL kernels
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Task::Diff(options) => diff::run(&options),
         Task::Kernels(options) => kernels::run(&options),
         Task::Record(options) => encodings::record(&options),
+        Task::Refusals(options) => refusals::run(&options),
         Task::Sweep(options) => sweep::run(&options),
         Task::Objects(options) => objects::run(&options),
         Task::Roundtrip(options) => roundtrip::run(&options),

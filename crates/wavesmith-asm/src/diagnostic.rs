@@ -15,6 +15,7 @@ pub struct Diagnostic {
     pub labels: Vec<Label>,
     /// The way out.
     pub help: Option<String>,
+    pub fix: Option<Fix>,
     /// The line after macro arguments were put in, where that changed it.
     pub expanded: Option<String>,
     /// How the line was reached, innermost first. A very long chain loses its middle.
@@ -47,6 +48,14 @@ pub struct Position {
 pub struct Label {
     pub position: Position,
     pub text: String,
+}
+
+/// An edit that does what the help says. In a macro, it changes the macro's body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    /// What goes: `underline.len()` bytes from `offset`, all on one line.
+    pub position: Position,
+    pub replacement: String,
 }
 
 /// The statement that started an expansion or an include.

@@ -30,7 +30,7 @@ mod source;
 mod statement;
 mod symbols;
 
-pub use diagnostic::{Diagnostic, Label, Level, Position, Step, StepKind};
+pub use diagnostic::{Diagnostic, Fix, Label, Level, Position, Step, StepKind};
 pub use directives::directive_names;
 pub use inspect::{Inspection, Meaning, inspect};
 pub use listing::Statement;

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use wavesmith_text::{Fault, Severity, Span};
 
 use crate::source::{FrameKind, Location, Origin};
-use crate::{Assembler, Diagnostic, Label, Level, Step, StepKind, Traps, lex};
+use crate::{Assembler, Diagnostic, Fix, Label, Level, Step, StepKind, Traps, lex};
 
 /// How many steps of a long chain are kept, at its inner and its outer end.
 const INNER_STEPS: usize = 12;
@@ -32,14 +32,35 @@ impl Assembler<'_> {
     /// The same, with a label at a place that was kept from earlier.
     #[cold]
     pub fn report_with(&mut self, mut fault: Fault, earlier: Option<(Location, &str)>) {
-        let at = self.locate(fault.span);
+        let at = self.locate_words(fault.span);
         let labels = std::mem::take(&mut fault.0.labels).into_iter();
         let mut labels: Vec<_> = labels
-            .map(|(span, text)| (self.locate(span), text))
+            .map(|(span, text)| (self.locate_words(span), text))
             .collect();
         labels.extend(earlier.map(|(at, text)| (at, text.into())));
         let expanded = self.expanded_line(fault.span);
-        self.record(at, fault, labels, expanded);
+        let replaced = match fault.fix {
+            Some(wavesmith_text::Fix::Replace(span, _)) => self.locate_verbatim(span),
+            _ => None,
+        };
+        self.tell(at, fault, labels, expanded, replaced);
+    }
+
+    /// An operand's span includes the blanks after it, which are not worth underlining.
+    fn locate_words(&mut self, mut span: Span) -> Location {
+        if let Some(frame) = self.sources.frames.last() {
+            let text = span.of(&frame.text.bytes);
+            span.end -= (text.len() - text.trim_ascii_end().len()) as u32;
+        }
+        self.locate(span)
+    }
+
+    /// Where `span` came from, unless a macro's argument had a part in it.
+    fn locate_verbatim(&mut self, span: Span) -> Option<Location> {
+        let at = self.locate(span);
+        let read = span.of(&self.sources.frames.last()?.text.bytes);
+        let file = &self.sources.files[at.file as usize].text.bytes;
+        (file.get(at.start as usize..at.end as usize) == Some(read)).then_some(at)
     }
 
     /// Reports a fault at a place that was kept; the fault's own spans are ignored.
@@ -87,6 +108,18 @@ impl Assembler<'_> {
         labels: Vec<(Location, String)>,
         expanded: Option<String>,
     ) {
+        self.tell(at, fault, labels, expanded, None);
+    }
+
+    /// `replaced` is the place of the span that the fault's fix names.
+    fn tell(
+        &mut self,
+        at: Location,
+        fault: Fault,
+        labels: Vec<(Location, String)>,
+        expanded: Option<String>,
+        replaced: Option<Location>,
+    ) {
         // A fault costs as much time as this much text does.
         self.spent += 256;
         self.reports.raised += 1;
@@ -107,7 +140,10 @@ impl Assembler<'_> {
         if self.reports.weight > limit {
             return;
         }
-        let diagnostic = self.resolve(at, level, fault, labels, expanded);
+        let diagnostic = Diagnostic {
+            fix: self.resolve_fix(at, &fault, replaced),
+            ..self.resolve(at, level, fault, labels, expanded)
+        };
         self.reports.weight += 1 + diagnostic.chain.len();
         self.output.diagnostics.push(diagnostic);
         if self.reports.weight > limit && !self.abandoned {
@@ -136,6 +172,27 @@ impl Assembler<'_> {
         calls.into_iter().map(step).collect()
     }
 
+    fn resolve_fix(&self, at: Location, fault: &Fault, replaced: Option<Location>) -> Option<Fix> {
+        let (place, replacement) = match fault.fix.as_ref()? {
+            wavesmith_text::Fix::Replace(_, text) => (replaced?, &**text),
+            respelling => {
+                let file = &self.sources.files[at.file as usize].text.bytes;
+                let whole = Span::new(at.start as usize, at.end as usize);
+                let (word, meant) = respelling.edit(file, whole)?;
+                let mut place = at;
+                (place.start, place.end) = (word.start, word.end);
+                (place, meant)
+            }
+        };
+        let position = self.sources.position(place);
+        // A position shows one line, and only so much of it.
+        let is_whole = position.underline.len() == (place.end - place.start) as usize;
+        is_whole.then(|| Fix {
+            position,
+            replacement: replacement.into(),
+        })
+    }
+
     fn resolve(
         &self,
         at: Location,
@@ -159,6 +216,7 @@ impl Assembler<'_> {
             chain: self.steps_to(at),
             message: fault.0.message,
             help: fault.0.help,
+            fix: None,
         }
     }
 }

@@ -108,6 +108,7 @@ impl Statements {
             position: statement.map_or_else(start, |it| it.position.clone()),
             labels,
             help: finding.help.clone(),
+            fix: None,
             expanded: statement
                 .filter(is_expanded)
                 .map(|it| it.text.trim().into()),

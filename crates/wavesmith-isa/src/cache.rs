@@ -109,12 +109,12 @@ pub(crate) fn parse(
                 b"th" | b"scope" => other.has(Features::GFX12),
                 _ => bit_of(bare, other, is_scalar).is_some(),
             };
-            return Err(explain::not_on_target(
-                span,
-                &format!("`{}`", word.escape_ascii()),
-                target,
-                has,
-            ));
+            let whose = match bit_of(bare, target, !is_scalar) {
+                Some(_) => " on this instruction",
+                None => "",
+            };
+            let what = format!("`{}`{whose}", word.escape_ascii());
+            return Err(explain::not_on_target(span, &what, target, has));
         } else {
             return Ok(value);
         }
@@ -146,7 +146,13 @@ fn parse_hint(cursor: &mut Cursor) -> Result<i64, Fault> {
         HINTS.iter().find_map(find)
     };
     let hint = hint.ok_or_else(|| {
-        cursor.expected("a temporal hint such as TH_LOAD_NT, TH_STORE_HT or TH_ATOMIC_RETURN")
+        let names = HINTS.iter().flat_map(|(_, prefix, hints)| {
+            let hints = hints.iter().filter(|hint| !hint.is_empty());
+            hints.map(move |hint| format!("{prefix}{hint}"))
+        });
+        cursor
+            .expected("a temporal hint such as TH_LOAD_NT, TH_STORE_HT or TH_ATOMIC_RETURN")
+            .suggesting(name, Vec::from_iter(names).iter().map(String::as_str))
     })?;
     cursor.advance(name.len());
     Ok(hint)

@@ -3,6 +3,7 @@
 //! A statement goes through `parse` (operands), `matcher` (a form), `encode` (bits) and `rules`.
 //! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays.
 
+mod advise;
 mod cache;
 pub mod catalog;
 mod constant;
@@ -27,6 +28,7 @@ mod tables;
 mod target;
 mod view;
 
+pub use advise::{advise, nearest_register};
 pub use decode::{LengthGuess, Reason, Undecodable};
 pub use effects::{Access, Purpose, Traits};
 pub use example::examples;

@@ -127,8 +127,10 @@ fn parse_bits(
         }
         operand.value |= bit << operand.entries;
         operand.entries += 1;
-        if operand.entries == 4 || !cursor.eat(b',') {
+        if !cursor.eat(b',') {
             return cursor.expect(b']').map(|()| operand);
+        } else if operand.entries == 4 {
+            return Err(cursor.expected("the list to end, with at most 4 entries"));
         }
     }
 }
@@ -146,7 +148,9 @@ pub(crate) fn parse_choice(
     }
     let index = words.clone().position(|word| word.as_bytes() == name);
     let index = index.ok_or_else(|| {
-        cursor.expected(&format!("one of {}", words.collect::<Vec<_>>().join(", ")))
+        let words: Vec<_> = words.collect();
+        let fault = cursor.expected(&format!("one of {}", words.join(", ")));
+        fault.suggesting(name, words)
     })?;
     cursor.advance(name.len());
     Ok(index as i64)

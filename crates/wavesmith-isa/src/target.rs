@@ -52,6 +52,11 @@ impl Processor {
         PROCESSORS.iter().find(|gpu| gpu.machine == machine)
     }
 
+    /// Whether the two take the same statements.
+    pub(crate) fn is_like(&self, other: &Processor) -> bool {
+        self.features == other.features
+    }
+
     /// Whether code for this runs on a range of processors, as for `gfx11-generic`.
     pub fn is_generic(&self) -> bool {
         self.name.ends_with("-generic")

@@ -55,6 +55,16 @@ pub struct FaultDetail {
     pub labels: Vec<(Span, String)>,
     /// The way out.
     pub help: Option<String>,
+    pub fix: Option<Fix>,
+}
+
+/// An edit that does what a fault's help says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fix {
+    /// New text for a span of the fault's text.
+    Replace(Span, String),
+    /// Another word for one within the fault's own span, wherever that turns out to be.
+    Respell { written: Vec<u8>, meant: String },
 }
 
 impl Fault {
@@ -73,6 +83,7 @@ impl Fault {
             message,
             labels: Vec::new(),
             help: None,
+            fix: None,
         }))
     }
 
@@ -100,17 +111,51 @@ impl Fault {
         self
     }
 
+    /// Replaces any earlier help, and with it the fix that did what that said.
     pub fn with_help(mut self, help: impl Into<String>) -> Fault {
-        self.0.help = Some(help.into());
+        (self.0.help, self.0.fix) = (Some(help.into()), None);
         self
+    }
+
+    pub fn with_fix(mut self, span: Span, text: impl Into<String>) -> Fault {
+        self.0.fix = Some(Fix::Replace(span, text.into()));
+        self
+    }
+
+    /// Adds "did you mean", and the fix that goes with it.
+    pub fn respelling(self, written: &[u8], meant: &str) -> Fault {
+        let mut fault = self.with_help(format!("did you mean `{meant}`?"));
+        let (written, meant) = (written.into(), meant.into());
+        fault.0.fix = Some(Fix::Respell { written, meant });
+        fault
     }
 
     /// Adds "did you mean" if one of `known` is close to `written`.
     pub fn suggesting<'a>(self, written: &[u8], known: impl IntoIterator<Item = &'a str>) -> Fault {
         match crate::nearest(written, known) {
-            Some(name) => self.with_help(format!("did you mean `{name}`?")),
+            Some(name) => self.respelling(written, name),
             None => self,
         }
+    }
+}
+
+impl Fix {
+    /// What to replace in `text`, and with what, for a fault at `span`.
+    pub fn edit(&self, text: &[u8], span: Span) -> Option<(Span, &str)> {
+        let (written, meant) = match self {
+            Fix::Replace(span, new) => return Some((*span, new)),
+            Fix::Respell { written, meant } => (written, meant),
+        };
+        // After a backslash, the word is a macro's parameter.
+        let joins = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'\\';
+        let is_at = |&at: &usize| {
+            let word = text.get(at..at + written.len());
+            word.is_some_and(|word| word.eq_ignore_ascii_case(written))
+                && !text[..at].last().is_some_and(joins)
+        };
+        let last = (span.end as usize).checked_sub(written.len())?;
+        let at = (span.start as usize..=last).take(256).find(is_at)?;
+        Some((Span::new(at, at + written.len()), meant))
     }
 }
 

@@ -10,5 +10,5 @@ mod suggest;
 
 pub use cursor::{Cursor, hex_digit, is_name_part, is_name_start};
 pub use expression::{ExprId, Expressions, Extent, Literals, Value};
-pub use fault::{Fault, FaultDetail, Severity, Span};
+pub use fault::{Fault, FaultDetail, Fix, Severity, Span};
 pub use suggest::nearest;

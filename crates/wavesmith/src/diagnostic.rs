@@ -27,6 +27,7 @@ pub struct Diagnostic {
     severity: Severity,
     message: String,
     help: Option<String>,
+    fix: Option<Box<Fix>>,
     location: Option<Location>,
     notes: Vec<Note>,
 }
@@ -52,6 +53,25 @@ pub struct Note {
     location: Location,
 }
 
+/// An edit of the source that does what a [`Diagnostic`]'s help says.
+///
+/// ```
+/// use wavesmith::{Options, assemble};
+///
+/// let options = Options::new().target("gfx942".parse()?);
+/// let error = assemble("  s_endpgn", &options).unwrap_err();
+///
+/// let fix = error.diagnostics()[0].fix().unwrap();
+/// assert_eq!((fix.location().column(), fix.location().end_column()), (3, 11));
+/// assert_eq!(fix.replacement(), "s_endpgm");
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    location: Location,
+    replacement: String,
+}
+
 impl Diagnostic {
     pub(crate) fn of_source(found: wavesmith_asm::Diagnostic) -> Diagnostic {
         let labels = found.labels.into_iter().map(|it| (it.text, it.position));
@@ -75,6 +95,12 @@ impl Diagnostic {
             },
             message: found.message,
             help: found.help,
+            fix: found.fix.map(|fix| {
+                Box::new(Fix {
+                    location: Location(fix.position),
+                    replacement: fix.replacement,
+                })
+            }),
             location: Some(Location(found.position)),
             notes: labels.chain(chain).map(note).collect(),
         }
@@ -86,6 +112,7 @@ impl Diagnostic {
             severity: Severity::Error,
             message: error.message,
             help: error.help,
+            fix: None,
             location: None,
             notes: Vec::new(),
         }
@@ -116,6 +143,11 @@ impl Diagnostic {
     /// The way out.
     pub fn help(&self) -> Option<&str> {
         self.help.as_deref()
+    }
+
+    /// The way out as an edit, where there is one that a program can apply.
+    pub fn fix(&self) -> Option<&Fix> {
+        self.fix.as_deref()
     }
 
     /// Absent for a fault of an option, an object or a link.
@@ -153,6 +185,18 @@ impl Location {
     /// The line, for showing: of a very long one, only the part around the column.
     pub fn source_line(&self) -> &str {
         &self.0.source_line
+    }
+}
+
+impl Fix {
+    /// The stretch to replace, which may be empty. In a macro, it is in the macro's body.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// What to put there.
+    pub fn replacement(&self) -> &str {
+        &self.replacement
     }
 }
 

@@ -45,7 +45,7 @@ mod target;
 pub use assemble::{assemble, assemble_with};
 pub use check::{check, check_with};
 pub use decode::{Instruction, Instructions, Undecodable, decode};
-pub use diagnostic::{Diagnostic, Location, Note, Severity};
+pub use diagnostic::{Diagnostic, Fix, Location, Note, Severity};
 pub use disassemble::disassemble;
 pub use includes::{Included, Includes};
 pub use info::{Argument, CodeObject, Kernel, info};

@@ -213,7 +213,7 @@ fn unknown_field(cursor: &Cursor, target: &Target) -> Fault {
     }
     match (wavesmith_text::nearest(short, here().map(|field| field.name)), short != name) {
         (Some(near), _) => Fault::error("unknown-field", span, format!("unknown descriptor field `{shown}`"))
-            .with_help(format!("did you mean `{PREFIX}{near}`?")),
+            .respelling(name, &format!("{PREFIX}{near}")),
         (None, true) => Fault::error("unknown-field", span, format!("unknown descriptor field `{shown}`")),
         (None, false) => cursor.expected("an `.amdhsa_` field or `.end_amdhsa_kernel`").with_help(
             "conditions and macros do not run inside the block: put them round it, or set symbols before it",

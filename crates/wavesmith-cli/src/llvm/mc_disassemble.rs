@@ -204,6 +204,7 @@ impl Run<'_> {
             position,
             labels: Vec::new(),
             help: None,
+            fix: None,
             expanded: None,
             chain: Vec::new(),
         });

@@ -1,7 +1,7 @@
 //! Diagnostics as JSON Lines. The fields are promised stable: add to them, never change one.
 
 use serde_json::{Value, json};
-use wavesmith_asm::{Diagnostic, Label, Level, Position, Step, StepKind};
+use wavesmith_asm::{Diagnostic, Fix, Label, Level, Position, Step, StepKind};
 
 use crate::failure::Failure;
 
@@ -11,6 +11,7 @@ pub fn diagnostic(diagnostic: &Diagnostic, out: &mut String) {
 
 pub fn diagnostic_fields(diagnostic: &Diagnostic) -> Value {
     let label = |label: &Label| placed(&label.position, json!({ "message": label.text }));
+    let fix = |fix: &Fix| placed(&fix.position, json!({ "replacement": fix.replacement }));
     let step = |step: &Step| {
         let (kind, name) = match &step.kind {
             StepKind::Macro(name) => ("macro", Some(name)),
@@ -24,6 +25,7 @@ pub fn diagnostic_fields(diagnostic: &Diagnostic) -> Value {
         "severity": super::level_name(diagnostic.level),
         "message": diagnostic.message,
         "help": diagnostic.help,
+        "fix": diagnostic.fix.as_ref().map(fix),
         "labels": Vec::from_iter(diagnostic.labels.iter().map(label)),
         "expansion": Vec::from_iter(diagnostic.chain.iter().map(step)),
     });
@@ -40,6 +42,7 @@ pub fn failure_fields(level: Level, failure: &Failure) -> Value {
         "severity": super::level_name(level),
         "message": failure.message,
         "help": failure.help,
+        "fix": null,
         "labels": [],
         "expansion": [],
         "file": null,

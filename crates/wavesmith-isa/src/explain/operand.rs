@@ -1,293 +1,215 @@
-//! Why the nearest form does not take an operand.
+//! Why a slot does not take an operand.
 
-use super::{absent_mnemonic, not_on_target};
-use crate::Target;
+use super::describe;
+use super::nearest::{excess, is_lane_mask};
 use crate::constant::Misfit;
-use crate::matcher::{self, Refusal};
+use crate::matcher::Refusal;
 use crate::operand::{Operand, kind};
-use crate::parse::Mnemonic;
-use crate::rules::registers;
-use crate::tables::{Codec, Form, Role, Slot};
-use wavesmith_text::{Fault, Span};
+use crate::tables::{Codec, Role, Slot};
+use crate::{Features, Target, register};
+use wavesmith_text::Fault;
 
-/// What is wrong with the first operand that found no slot, or which one is missing.
-pub(super) fn refusal_of(
-    form: Form,
-    operands: &[Operand],
-    placed: usize,
-    mnemonic: Mnemonic,
-    target: &Target,
-    end: usize,
-) -> Fault {
-    let layout = form.layout();
-    let next = placed
-        .checked_sub(1)
-        .map_or(0, |last| usize::from(operands[last].slot) + 1);
-    let mut rest = layout
-        .slots()
-        .skip(next)
-        .filter(|slot| !slot.has(Slot::IMPLIED));
-    let required = rest.clone().find(|slot| !slot.has(Slot::OPTIONAL));
-    let missing = |slot, span| {
-        Fault::error(
-            "operand-count",
-            span,
-            format!("{} is missing", describe(slot)),
+pub(super) struct Refused<'a> {
+    pub slot: &'static Slot,
+    pub operand: &'a Operand,
+    pub target: &'a Target,
+    /// As in " with DPP", where another encoding of the instruction takes the operand.
+    pub encoding: &'static str,
+}
+
+impl Refused<'_> {
+    pub fn fault(&self, refusal: Refusal) -> Fault {
+        match refusal {
+            Refusal::Range => self.of_range(),
+            Refusal::Constant(misfit) => self.of_constant(misfit),
+            Refusal::Kind => self.of_kind(),
+        }
+    }
+
+    fn error(&self, name: &'static str, message: impl Into<String>) -> Fault {
+        Fault::error(name, self.operand.span, message)
+    }
+
+    fn expected(&self, name: &'static str) -> Fault {
+        let wanted = describe::slot(self.slot);
+        let found = describe::operand(self.operand, self.target);
+        self.error(
+            name,
+            format!("expected {wanted}{}, found {found}", self.encoding),
         )
-    };
-    let Some(operand) = operands.get(placed) else {
-        return required.map_or_else(
-            || absent_mnemonic(mnemonic, target),
-            |slot| missing(slot, Span::new(end, end)),
-        );
-    };
-    let span = operand.span;
-    if !operand.tag.is_modifier() {
-        return match rest.find(|slot| !slot.role.is_modifier()) {
-            Some(slot) => slot_refusal(
-                slot,
-                operand,
-                matcher::refusal(slot, operand, layout, target),
-            ),
-            None if operand.is(kind::SYMBOL) => Fault::error(
-                "unknown-modifier",
-                span,
-                "this is not a modifier of the instruction",
-            ),
-            None => Fault::error(
-                "operand-count",
-                span,
-                "the instruction has no more operands",
+    }
+
+    fn of_range(&self) -> Fault {
+        let (slot, &Operand { span, value, .. }) = (self.slot, self.operand);
+        let stray = value & !i64::from(slot.field.mask());
+        if slot.tag == Role::Cache {
+            let message = "this instruction has no bit for this part of the cache policy";
+            self.error("cache-policy", message)
+                .with_help("leave it out")
+        } else if slot.has(Slot::STRICT) {
+            let (entry, name) = (stray.trailing_zeros() + 1, describe::modifier(slot.tag));
+            let message =
+                format!("entry {entry} of {name} is 1, but must be 0 on this instruction");
+            self.error("out-of-range", message)
+        } else if self.operand.is(kind::FLOAT) {
+            self.expected("operand-mismatch")
+        } else if slot.codec == Codec::Branch {
+            Fault::out_of_range(span, "the distance", value, -0x8000, 0xffff)
+        } else if slot.role.is_modifier() || slot.tag != Role::None {
+            Fault::out_of_range(span, &describe::slot(slot), value, slot.min, slot.max)
+        } else {
+            Fault::out_of_range(span, "this operand", value, slot.min, slot.max)
+        }
+    }
+
+    fn of_constant(&self, misfit: Misfit) -> Fault {
+        let found = describe::operand(self.operand, self.target);
+        let (value, bits) = (self.operand.value, self.slot.element.bits().min(32));
+        let inline = "-16 to 64, ±0.5, ±1.0, ±2.0 or ±4.0";
+        let (name, message) = match misfit {
+            Misfit::TooWide => {
+                let (min, max) = (-1i64 << (bits - 1), (1i64 << bits) - 1);
+                let range = format!("a literal of {bits} bits holds {min} to {max}");
+                (
+                    "out-of-range",
+                    format!("the value is {value} ({value:#x}), but {range}"),
+                )
+            }
+            Misfit::FloatRange => {
+                let range = "is too large or too near zero for the operand's kind of float";
+                ("out-of-range", format!("{found} {range}"))
+            }
+            Misfit::FloatForInteger => {
+                let wanted = "an integer or an inline float (±0.5, ±1.0, ±2.0 or ±4.0)";
+                let message = format!("expected {wanted} for a 64-bit integer, found {found}");
+                return self.error("literal", message);
+            }
+            Misfit::NotInline => {
+                let encoding = self.encoding;
+                let message =
+                    format!("expected an inline constant ({inline}){encoding}, found {found}");
+                return self
+                    .error("literal", message)
+                    .with_help("move it to a register first");
+            }
+            Misfit::Unfoldable => (
+                "input-modifier",
+                "here a double takes neg and abs only if written with a point".into(),
             ),
         };
+        self.error(name, message)
     }
-    let name = if operand.tag == Role::Cache {
-        "a cache policy".into()
-    } else {
-        format!("`{}`", operand.tag.info().name)
-    };
-    let takes = |form: Form| form.layout().slots().any(|slot| slot.tag == operand.tag);
-    let own = rest.find(|slot| slot.tag == operand.tag);
-    match (own, required) {
-        (Some(slot), _) if matcher::refusal(slot, operand, layout, target).is_some() => {
-            slot_refusal(slot, operand, Some(Refusal::Range))
+
+    fn of_kind(&self) -> Fault {
+        let (slot, operand, encoding) = (self.slot, self.operand, self.encoding);
+        let excess = excess(slot, operand);
+        let only = |kinds: u64| excess & !kinds == 0;
+        let details = kind::INPUT_MODIFIERS | kind::ODD | kind::UPPER;
+        if excess == 0 {
+            let message = "expected a plain number, found `lit()`";
+            match operand.tag == slot.tag {
+                true => self.error("operand-mismatch", message),
+                false => self.expected("operand-mismatch"),
+            }
+        } else if only(details) && excess & kind::INPUT_MODIFIERS != 0 {
+            let names = [(kind::NEG, "neg"), (kind::ABS, "abs"), (kind::SEXT, "sext")];
+            let among = |kinds: u64| {
+                let names = names.iter().filter(|(bit, _)| kinds & bit != 0);
+                describe::alternatives(&Vec::from_iter(names.map(|(_, name)| name)))
+            };
+            let taken = match among(slot.accepts) {
+                none if none.is_empty() => "no input modifier".into(),
+                some => format!("only {some}"),
+            };
+            let message = format!(
+                "this operand takes {taken}{encoding}, found {}",
+                among(excess)
+            );
+            self.error("input-modifier", message)
+        } else if only(details) && excess & kind::ODD != 0 {
+            let (gpu, index) = (self.target.processor().name, operand.index());
+            let message = format!("on {gpu} a tuple starts at an even register, not at {index}");
+            let fault = self.error("register-alignment", message);
+            resizing(fault, operand, operand.dwords, self.target)
+        } else if only(details) {
+            let message = format!(
+                "in this encoding a 16-bit operand reaches only v0 to v127, not v{}",
+                operand.index()
+            );
+            self.error("register-range", message)
+        } else if only(details | kind::WIDTHS) && operand.is(kind::REGISTER) {
+            self.of_width()
+        } else if only(kind::COMPOUND) {
+            let message =
+                "a branch takes a label or a number of words, not an expression of labels";
+            self.error("operand-mismatch", message)
+        } else if operand.is(kind::SYMBOL) {
+            self.expected("not-constant")
+        } else {
+            self.halving(self.expected("operand-mismatch"))
         }
-        (_, Some(slot)) if own.is_some() || !slot.role.is_modifier() => missing(slot, span),
-        _ if operands[..placed]
-            .iter()
-            .any(|earlier| earlier.tag == operand.tag) =>
-        {
-            Fault::error("repeated-modifier", span, format!("{name} is given twice"))
-        }
-        _ if takes(form) => {
-            let order: Vec<_> = layout
-                .slots()
-                .filter(|slot| slot.role.is_modifier())
-                .map(|slot| slot.tag.info().name)
-                .collect();
-            Fault::error("modifier-order", span, format!("{name} comes too late"))
-                .with_help(format!("the order is {}", order.join(", ")))
-        }
-        _ if mnemonic
-            .forms(target)
-            .any(|form| form.is_on(target) && takes(form)) =>
-        {
-            Fault::error(
-                "modifier-conflict",
-                span,
-                format!(
-                    "no encoding of this instruction has {name} together with what comes before it"
-                ),
-            )
-        }
-        _ => not_on_target(
-            span,
-            &format!("{name} on this instruction"),
-            target,
-            |other| {
-                mnemonic
-                    .forms(other)
-                    .any(|form| form.is_on(other) && takes(form))
-            },
-        ),
     }
-}
 
-fn slot_refusal(slot: &Slot, operand: &Operand, refusal: Option<Refusal>) -> Fault {
-    let (span, value) = (operand.span, operand.value);
-    let (name, message) = match refusal {
-        Some(Refusal::Range) if slot.tag == Role::Cache => (
-            "cache-policy",
-            "this instruction has no bit for this cache policy".into(),
-        ),
-        Some(Refusal::Range) if slot.has(Slot::STRICT) => (
-            "out-of-range",
-            "this list has a 1 for a source that cannot take it".into(),
-        ),
-        Some(Refusal::Range) if slot.codec == Codec::Branch => {
-            return Fault::out_of_range(span, "the distance", value, -0x8000, 0xffff);
-        }
-        Some(Refusal::Range) if slot.max == 0 => (
-            "not-on-target",
-            format!("on this GPU the instruction cannot have {}", describe(slot)),
-        ),
-        Some(Refusal::Range) => {
-            return Fault::out_of_range(span, &describe(slot), value, slot.min, slot.max);
-        }
-        Some(Refusal::Constant(misfit)) => constant_refusal(slot, value, misfit),
-        _ => kind_refusal(slot, operand),
-    };
-    Fault::error(name, span, message)
-}
-
-fn constant_refusal(slot: &Slot, value: i64, misfit: Misfit) -> (&'static str, String) {
-    let (name, message) = match misfit {
-        Misfit::TooWide => {
-            let bits = slot.element.bits().min(32);
-            return (
-                "out-of-range",
-                format!("{value:#x} does not fit in a literal of {bits} bits"),
+    fn of_width(&self) -> Fault {
+        let (slot, operand, target) = (self.slot, self.operand, self.target);
+        let mut fault = self.expected("register-width");
+        if is_lane_mask(slot) {
+            let (lanes, bits) = (32 * slot.dwords, 32 * u32::from(operand.dwords));
+            let found = describe::register(operand, target);
+            fault.0.message = format!(
+                "`{found}` has {bits} bits, but with waves of {lanes} lanes a mask has {lanes}"
             );
         }
-        Misfit::FloatRange => (
-            "out-of-range",
-            "this is too large or too small for the operand's kind of float",
-        ),
-        Misfit::FloatForInteger => (
-            "literal",
-            "a 64-bit integer takes a float only if it is an inline constant",
-        ),
-        Misfit::NotInline => (
-            "literal",
-            "only inline constants fit here: -16 to 64, and ±0.5, ±1.0, ±2.0 and ±4.0",
-        ),
-        Misfit::Unfoldable => (
-            "input-modifier",
-            "here a double takes neg and abs only if written with a point",
-        ),
-    };
-    (name, message.into())
+        match (slot.accepts & kind::WIDTHS).count_ones() {
+            1 => resizing(fault, operand, slot.dwords, target),
+            _ => fault,
+        }
+    }
+
+    /// A 16-bit value in a whole register is in its low half.
+    fn halving(&self, fault: Fault) -> Fault {
+        let mut other = *self.operand;
+        other.kind ^= kind::VGPR | kind::HALF;
+        let is_either = self.operand.is(kind::VGPR | kind::HALF) && other.dwords == 1;
+        if !is_either
+            || other.is(kind::HIGH_HALF)
+            || !self.slot.accepts_any(other.kind & kind::VECTOR)
+        {
+            return fault;
+        }
+        let text = describe::register(&other, self.target);
+        let fault = fault.with_help(format!("write `{text}`"));
+        fault.with_fix(other.span, text)
+    }
 }
 
-fn kind_refusal(slot: &Slot, operand: &Operand) -> (&'static str, String) {
-    let excess = operand.kind & !slot.accepts & !(kind::LIT | kind::LIT64);
-    let only = |kinds: u64| excess & !kinds == 0;
-    if only(kind::INPUT_MODIFIERS) {
-        let name = [(kind::NEG, "neg"), (kind::ABS, "abs"), (kind::SEXT, "sext")]
-            .into_iter()
-            .find(|(bit, _)| excess & bit != 0);
-        (
-            "input-modifier",
-            format!(
-                "this operand does not take {}",
-                name.map_or("", |(_, name)| name)
-            ),
+/// Names the register of the right size and alignment that is nearest to `operand`. That is a fix
+/// only if it starts where `operand` does: to renumber one use of a register breaks a program.
+pub(crate) fn resizing(fault: Fault, operand: &Operand, dwords: u8, target: &Target) -> Fault {
+    let resized = if operand.is(kind::VGPR | kind::AGPR) {
+        let odd = u16::from(dwords > 1 && target.has(Features::ALIGNED_TUPLES));
+        register::vector_at(
+            operand.index() & !odd,
+            dwords,
+            operand.is(kind::AGPR),
+            target,
         )
-    } else if only(kind::ODD) {
-        (
-            "register-alignment",
-            format!(
-                "on this GPU a tuple starts at an even register, not at {}",
-                operand.index()
-            ),
-        )
-    } else if only(kind::UPPER) {
-        (
-            "register-range",
-            "in this encoding a 16-bit operand reaches only v0 to v127".into(),
-        )
-    } else if only(kind::WIDTHS | kind::ODD | kind::UPPER) {
-        (
-            "register-width",
-            format!(
-                "expected {}, found {}",
-                describe(slot),
-                registers(operand.dwords)
-            ),
-        )
-    } else if only(kind::COMPOUND) {
-        (
-            "operand-mismatch",
-            "a branch takes a label or a number of words, not an expression of labels".into(),
-        )
-    } else if operand.is(kind::SYMBOL) {
-        (
-            "not-constant",
-            format!(
-                "expected {}, found a symbol that has no value at this line",
-                describe(slot)
-            ),
-        )
+    } else if operand.is(kind::SCALAR) {
+        let alignment = u16::from(dwords).next_power_of_two().min(4);
+        register::scalar_at(operand.code & !(alignment - 1), dwords, target)
     } else {
-        ("operand-mismatch", format!("expected {}", describe(slot)))
+        None
+    };
+    let Some(resized) = resized else {
+        return fault;
+    };
+    let text = describe::register(&resized, target);
+    let before = fault
+        .help
+        .as_ref()
+        .map_or(String::new(), |why| format!("{why}: "));
+    match resized.code == operand.code {
+        true => (fault.with_help(format!("{before}write `{text}`"))).with_fix(operand.span, text),
+        false => fault.with_help(format!("{before}move the value, to `{text}` for example")),
     }
-}
-
-/// What a slot takes, in words.
-fn describe(slot: &Slot) -> String {
-    let name = slot.tag.info().name;
-    match slot.codec {
-        Codec::Branch => return "a label".into(),
-        Codec::Number if slot.role.is_modifier() => return format!("`{name}`"),
-        Codec::Number if !name.is_empty() => return format!("the {name} operand"),
-        Codec::Number => return "an integer".into(),
-        Codec::Inlaid => return "a constant".into(),
-        Codec::Source => {}
-    }
-    let widths: Vec<_> = (1..=32)
-        .filter(|&dwords| slot.accepts_any(kind::width(dwords)))
-        .map(|dwords| dwords.to_string())
-        .collect();
-    let files: Vec<_> = [
-        (kind::VGPR, "vector"),
-        (kind::AGPR, "accumulation"),
-        (kind::SGPR, "scalar"),
-    ]
-    .into_iter()
-    .filter_map(|(bit, file)| slot.accepts_any(bit).then_some(file))
-    .collect();
-    let mut choices = Vec::new();
-    if !files.is_empty() {
-        let count = if widths.len() == 32 {
-            String::new()
-        } else {
-            widths.join(" or ") + " "
-        };
-        choices.push(format!(
-            "{count}{} register{}",
-            files.join(" or "),
-            if count == "1 " { "" } else { "s" }
-        ));
-    } else if slot.accepts_any(kind::VCC) {
-        choices.push(
-            if slot.dwords == 1 {
-                "`vcc_lo`"
-            } else {
-                "`vcc`"
-            }
-            .into(),
-        );
-    }
-    let others = [
-        (kind::HALF, "a register half such as v0.l"),
-        (kind::OFF, "`off`"),
-        (kind::LIST, "a list of addresses"),
-    ];
-    choices.extend(
-        others
-            .into_iter()
-            .filter(|(bit, _)| slot.accepts_any(*bit))
-            .map(|(_, words)| words.into()),
-    );
-    if slot.accepts_any(kind::SMALL) {
-        choices.push(
-            if slot.accepts_any(kind::LITERAL) {
-                "a constant"
-            } else {
-                "an inline constant"
-            }
-            .into(),
-        );
-    }
-    choices.join(", or ")
 }

@@ -64,10 +64,64 @@ fn check_data(inst: &Inst, fallback: Span, target: &Target) -> Result<(), Fault>
     };
     let wanted = data_dwords(inst, target);
     if data.dwords != wanted {
-        let because = "the data has a register for each bit of dmask (four in a gather), half as many with d16, and one more with tfe";
-        return Err(wrong_size(data.span, data.dwords, wanted, because));
+        return Err(wrong_size(
+            data,
+            wanted,
+            &data_reasons(inst, target),
+            target,
+        ));
     }
     Ok(())
+}
+
+#[cold]
+fn data_reasons(inst: &Inst, target: &Target) -> String {
+    let dmask = inst.modifier(Role::Dmask) & 15;
+    let mut reasons = vec![match dmask.count_ones() {
+        _ if inst.layout().has(rule::GATHER) => "a gather returns 4 values".into(),
+        ..2 => format!("dmask:{dmask:#x} gives 1 component"),
+        count => format!("dmask:{dmask:#x} gives {count} components"),
+    }];
+    if inst.modifier(Role::D16) != 0 {
+        reasons.push(match target.has(Features::UNPACKED_D16) {
+            true => format!("d16 does not pack them on {}", target.processor().name),
+            false => "d16 packs two in a register".into(),
+        });
+    }
+    reasons.extend((inst.modifier(Role::Tfe) != 0).then(|| "tfe adds a register".into()));
+    reasons.join(", ")
+}
+
+#[cold]
+fn address_reasons(inst: &Inst) -> String {
+    let layout = inst.layout();
+    let (coordinates, gradients) = DIMENSIONS[inst.modifier(Role::Dim) as usize];
+    let parts = [
+        (rule::TEXEL_OFFSET, "an offset".into()),
+        (rule::BIAS, "a bias".into()),
+        (rule::COMPARE, "a depth".into()),
+        (rule::GRADIENTS, format!("{gradients} gradients")),
+        (
+            rule::COORDINATES,
+            format!(
+                "{coordinates} coordinate{}",
+                if coordinates == 1 { "" } else { "s" }
+            ),
+        ),
+        (rule::LEVEL, "a level".into()),
+    ];
+    let parts = parts.into_iter().filter(|(rule, _)| layout.has(*rule));
+    let parts: Vec<String> = parts.map(|(_, words)| words).collect();
+    let packed = match (
+        inst.modifier(Role::A16) != 0,
+        layout.has(rule::SHORT_GRADIENTS),
+    ) {
+        (true, true) => "; a16 packs coordinates and level in pairs, and gradients have 16 bits",
+        (true, false) => "; a16 packs coordinates and level in pairs",
+        (false, true) => "; gradients have 16 bits",
+        (false, false) => "",
+    };
+    format!("with this dim, the address is {}{packed}", parts.join(", "))
 }
 
 pub(crate) fn data_dwords(inst: &Inst, target: &Target) -> u8 {
@@ -149,21 +203,21 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
         inst.modifier(Role::Dim) as usize,
         inst.modifier(Role::A16) != 0,
     );
-    let because = "dim, a16 and the instruction's name give the size of the address";
+    let wrong_size = |inst| wrong_size(address, wanted, &address_reasons(inst), target);
     let is_listed = address.is(kind::LIST);
     if !is_listed && !target.has(Features::GFX12) {
         let is_padded = address.dwords == 8 && (5..8).contains(&wanted) || is_legacy && wanted > 4;
         return if address.dwords == wanted || is_padded {
             Ok(())
         } else {
-            Err(wrong_size(address.span, address.dwords, wanted, because))
+            Err(wrong_size(inst))
         };
     }
     let (capacity, has_tail) = list_capacity(layout, target);
     // The last entry of a full list may run on past what is read.
     let runs_on = has_tail && wanted == capacity && address.dwords > wanted;
     if address.dwords != wanted && !runs_on {
-        return Err(wrong_size(address.span, address.dwords, wanted, because));
+        return Err(wrong_size(inst));
     }
     let entries = if has_tail {
         wanted.min(capacity)

@@ -1,11 +1,11 @@
 //! Rules of matrix instructions.
 
 use super::registers;
-use crate::Target;
 use crate::encode::Report;
 use crate::inst::Inst;
 use crate::operand::kind;
 use crate::tables::Role;
+use crate::{Target, explain};
 use wavesmith_text::Fault;
 
 pub(super) fn accumulator(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
@@ -41,15 +41,17 @@ pub(crate) fn source_sizes(inst: &Inst) -> [(Role, u8, u8); 2] {
     })
 }
 
-pub(super) fn formats(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+pub(super) fn formats(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
     for (source, (format, bits, dwords)) in inst.operands[1..].iter().zip(source_sizes(inst)) {
         if source.dwords != dwords {
             let name = format.info().name;
             let message = format!(
-                "`{name}` gives this matrix {bits}-bit elements, which fill {}",
-                registers(dwords)
+                "`{name}` gives this matrix {bits}-bit elements, which fill {}, not {}",
+                registers(dwords),
+                source.dwords
             );
-            return Err(Fault::error("register-width", source.span, message));
+            let fault = Fault::error("register-width", source.span, message);
+            return Err(explain::resizing(fault, source, dwords, target));
         }
     }
     Ok(())

@@ -3,10 +3,10 @@
 use super::registers;
 use crate::encode::Report;
 use crate::inst::Inst;
-use crate::operand::kind;
+use crate::operand::{Operand, kind};
 use crate::tables::{Role, Slot, rule};
-use crate::{Features, Target, cache};
-use wavesmith_text::{Fault, Span};
+use crate::{Features, Target, cache, explain};
+use wavesmith_text::Fault;
 
 #[inline]
 pub(super) fn cache_policy(inst: &Inst, target: &Target) -> Result<(), Fault> {
@@ -79,13 +79,14 @@ pub(super) fn even_data(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fa
         Some(data) => Err(Fault::error(
             "register-alignment",
             data.span,
-            "this register must be an even one",
+            format!("this must be an even register, not number {}", data.index()),
         )),
         None => Ok(()),
     }
 }
 
-pub(super) fn wrong_size(span: Span, found: u8, wanted: u8, because: &str) -> Fault {
+#[cold]
+pub(super) fn wrong_size(operand: &Operand, wanted: u8, because: &str, target: &Target) -> Fault {
     let size = |dwords| {
         if dwords == 0 {
             "`off`".into()
@@ -93,15 +94,15 @@ pub(super) fn wrong_size(span: Span, found: u8, wanted: u8, because: &str) -> Fa
             registers(dwords)
         }
     };
-    Fault::error(
-        "register-width",
-        span,
-        format!("expected {}, found {}", size(wanted), size(found)),
-    )
-    .with_help(because)
+    let message = format!("expected {}, found {}", size(wanted), size(operand.dwords));
+    let fault = Fault::error("register-width", operand.span, message).with_help(because);
+    match wanted {
+        0 => fault,
+        _ => explain::resizing(fault, operand, wanted, target),
+    }
 }
 
-pub(super) fn buffer(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault> {
+pub(super) fn buffer(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
     let [idxen, offen, addr64, tfe] =
         [Role::Idxen, Role::Offen, Role::Addr64, Role::Tfe].map(|tag| inst.modifier(tag) as u8);
     for (slot, operand) in inst.placed() {
@@ -123,6 +124,10 @@ pub(super) fn buffer(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault
                 idxen + offen + 2 * addr64,
                 "idxen and offen each take an address register, and addr64 two",
             ),
+            _ if slot.has(Slot::SIZED) && tfe == 0 => (
+                slot.dwords,
+                "without tfe, the instruction's name gives the size of the data on this GPU",
+            ),
             _ if slot.has(Slot::SIZED) => (
                 slot.dwords + tfe,
                 "the instruction gives the size of the data, and tfe adds one",
@@ -130,7 +135,7 @@ pub(super) fn buffer(inst: &mut Inst, _: &Target, _: Report) -> Result<(), Fault
             _ => continue,
         };
         if operand.dwords != wanted {
-            return Err(wrong_size(operand.span, operand.dwords, wanted, because));
+            return Err(wrong_size(operand, wanted, because, target));
         }
     }
     Ok(())

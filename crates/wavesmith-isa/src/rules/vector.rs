@@ -87,11 +87,9 @@ pub(super) fn lds_direct(inst: &Inst) -> Result<(), Fault> {
         .filter(|(_, operand)| operand.is(kind::LDS_DIRECT))
     {
         if layout.has(rule::REVERSED | rule::NO_LDS_DIRECT) {
-            return Err(Fault::error(
-                "operand-mismatch",
-                operand.span,
-                "this instruction cannot read lds_direct",
-            ));
+            let message = "this instruction cannot read lds_direct";
+            return Err(Fault::error("operand-mismatch", operand.span, message)
+                .with_help("move it to a vector register first"));
         } else if slot.role != Role::Src0 {
             return Err(Fault::error(
                 "operand-mismatch",

@@ -54,13 +54,13 @@ fn a_word_of_other_gpus_says_which() {
     let old = refusal("gfx1030", "row_bcast:31");
     assert_eq!(
         old.message,
-        "gfx1030 has no `row_bcast`, which ends with gfx9"
+        "gfx1030 does not have `row_bcast`; it ends with gfx9"
     );
     assert_eq!(old.help.as_deref(), Some("it exists on gfx8, gfx9"));
     let new = refusal("gfx906", "row_newbcast:1");
     assert_eq!(
         new.help.as_deref(),
-        Some("it exists on gfx90a, gfx942, gfx950")
+        Some("it exists on gfx90a, gfx940 to gfx950")
     );
 }
 

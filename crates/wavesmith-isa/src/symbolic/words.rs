@@ -1,6 +1,6 @@
 //! Looking up the words of `tables/names.txt`.
 
-use crate::{Condition, Processor, Target};
+use crate::{Condition, Target, explain};
 use wavesmith_text::{Cursor, Fault, Span};
 
 pub(super) struct Word {
@@ -148,10 +148,13 @@ impl Set {
         if self.knows(name) {
             return Ok((self.take(cursor, target, what)?.value(), true));
         }
+        let is_unknown = |fault: &Fault| {
+            matches!(fault.name, "not-constant" | "undefined-symbol") && fault.fix.is_none()
+        };
         match expressions.constant_in(cursor, what, 0, max) {
             Ok(value) => Ok((value, false)),
             // A lone unknown name is likelier a misspelt word than a missing symbol.
-            Err(fault) if fault.name == "not-constant" && fault.span == start.token_span() => {
+            Err(fault) if is_unknown(&fault) && fault.span == start.token_span() => {
                 Err(self.refusal(&start, name, target, what))
             }
             Err(fault) => Err(fault),
@@ -162,7 +165,9 @@ impl Set {
     #[cold]
     pub fn refusal(self, cursor: &Cursor, name: &[u8], target: &Target, what: &str) -> Fault {
         if self.knows(name) {
-            return self.unavailable(cursor.token_span(), name, target);
+            let has = |other: &Target| self.find(name, other).is_some();
+            let word = format!("`{}`", name.escape_ascii());
+            return explain::not_on_target(cursor.token_span(), &word, target, has);
         }
         let mut names: Vec<_> = self.on(target).map(Word::name).collect();
         names.dedup();
@@ -171,31 +176,6 @@ impl Set {
             fault = fault.with_help(format!("the choices are {}", names.join(", ")));
         }
         fault.suggesting(name, names)
-    }
-
-    fn unavailable(self, span: Span, name: &[u8], target: &Target) -> Fault {
-        let has = |gpu: &'static Processor| self.find(name, &Target::new(gpu)).is_some();
-        let gpus = Processor::all().iter().filter(|gpu| gpu.machine != 0);
-        let mut homes: Vec<String> = Vec::new();
-        let mut last = 0;
-        for gpu in gpus.clone().filter(|gpu| has(gpu)) {
-            last = last.max(gpu.version[0]);
-            let mut generation = gpus.clone().filter(|it| it.version[0] == gpu.version[0]);
-            let home = match generation.all(has) {
-                true => format!("gfx{}", gpu.version[0]),
-                false => format!("{:?}", gpu.family).to_lowercase(),
-            };
-            if !homes.contains(&home) {
-                homes.push(home);
-            }
-        }
-        let gpu = target.processor();
-        let mut message = format!("{} has no `{}`", gpu.name, name.escape_ascii());
-        if last < gpu.version[0] {
-            message += &format!(", which ends with gfx{last}");
-        }
-        Fault::error("not-on-target", span, message)
-            .with_help(format!("it exists on {}", homes.join(", ")))
     }
 }
 

@@ -1,0 +1,158 @@
+//! The edits that might cure a fault, likeliest first.
+
+use super::draft::{Edit, Piece};
+use super::renames;
+use crate::parse::split_suffix;
+use crate::{Target, register};
+use wavesmith_text::{Cursor, Fault, Span, is_name_part};
+
+pub(super) struct Remedy {
+    pub edit: Edit,
+    /// Nothing where the fault's own help says it.
+    pub help: Option<String>,
+    /// The advice holds even if something else is wrong with the statement.
+    pub is_sure: bool,
+}
+
+/// `is_first` says that `text` is still what its author wrote.
+pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) -> Vec<Remedy> {
+    let (gpu, is_foreign) = (target.processor().name, fault.name == "not-on-target");
+    let mut remedies = Vec::from_iter(own_fix(fault, text).or_else(|| reordering(fault, text)));
+    let mut offer = |edit, help, is_sure| {
+        let help = Some(help);
+        remedies.push(Remedy {
+            edit,
+            help,
+            is_sure,
+        })
+    };
+    let word_at = |pos| {
+        let (bare, _) = split_suffix(Cursor { text, pos }.peek_name());
+        let name = String::from_utf8_lossy(bare).to_ascii_lowercase();
+        (Span::new(pos, pos + bare.len()), name)
+    };
+    let at = fault.span.start as usize;
+    let (mnemonic, name) = word_at(0);
+    if is_foreign {
+        let (span, word) = word_at(at);
+        for other in renames::of_instruction(&word, target) {
+            offer(
+                Edit::new(span, other),
+                format!("on {gpu} it is `{other}`"),
+                true,
+            );
+        }
+        for (length, other, note) in renames::of_modifier(&text[at..]) {
+            let note = if note.is_empty() {
+                String::new()
+            } else {
+                format!(": {note}")
+            };
+            let edit = Edit::new(Span::new(at, at + length), other);
+            // Which hint is right shows only once the whole statement has been read.
+            let is_sure = !other.starts_with("th:");
+            offer(edit, format!("on {gpu} it is `{other}`{note}"), is_sure);
+        }
+    } else if is_first {
+        // Some names have meant several instructions.
+        for other in renames::of_instruction(&name, target) {
+            let help = format!("on {gpu}, the instruction with these operands is `{other}`");
+            offer(Edit::new(mnemonic, other), help, false);
+        }
+    }
+    let suffix = Span::new(mnemonic.end as usize, Cursor::new(text).peek_name().len());
+    if suffix.start < suffix.end {
+        let written = suffix.of(text).escape_ascii();
+        let help = format!("another encoding takes these operands: leave `{written}` out");
+        offer(Edit::new(suffix, ""), help, false);
+    }
+    remedies
+}
+
+fn own_fix(fault: &Fault, text: &[u8]) -> Option<Remedy> {
+    let (span, new) = fault.fix.as_ref()?.edit(text, fault.span)?;
+    let mut remedy = Remedy {
+        edit: Edit::new(span, new),
+        help: None,
+        is_sure: false,
+    };
+    if matches!(fault.name, "register-width" | "operand-mismatch")
+        && register::starts(&Cursor::new(new.as_bytes()))
+    {
+        remedy.edit = register_edit(text, span, new)?;
+    }
+    Some(remedy)
+}
+
+/// Makes the register within `operand` the one printed as `new`. Input modifiers stay, and so does
+/// an expression for the first index.
+fn register_edit(text: &[u8], operand: Span, new: &str) -> Option<Edit> {
+    let starts = |&pos: &usize| {
+        !text[..pos].last().copied().is_some_and(is_name_part)
+            && register::starts(&Cursor { text, pos })
+    };
+    let start = (operand.start as usize..operand.end as usize).find(starts)?;
+    let name = Cursor { text, pos: start }.peek_name();
+    let open = start + name.len();
+    if text.get(open) != Some(&b'[') {
+        return Some(Edit::new(Span::new(start, open), new));
+    }
+    let close = open + text[open..].iter().position(|&byte| byte == b']')?;
+    let end = close
+        + 1
+        + Cursor {
+            text,
+            pos: close + 1,
+        }
+        .peek_name()
+        .len();
+    let first = text[open + 1..close].split(|&byte| byte == b':').next()?;
+    if first.trim_ascii().iter().all(u8::is_ascii_digit) {
+        return Some(Edit::new(Span::new(start, end), new));
+    }
+    let after = Span::new(open + 1 + first.len(), end);
+    let Some((low, high)) = new
+        .split_once('[')
+        .and_then(|(_, range)| range.split_once(':'))
+    else {
+        let half = new.find('.').map_or("", |dot| &new[dot..]);
+        return Some(Edit::new(after, format!("]{half}")));
+    };
+    let more = high.trim_end_matches(']').parse::<u16>().ok()? - low.parse::<u16>().ok()?;
+    // Only where `+` binds as it reads.
+    let is_sum = |byte: &u8| is_name_part(*byte) || b"+-*() ".contains(byte);
+    first.iter().all(is_sum).then(|| Edit {
+        span: after,
+        pieces: vec![
+            Piece::New(":".into()),
+            Piece::Copied(Span::new(open + 1, after.start as usize)),
+            Piece::New(format!("+{more}]")),
+        ],
+    })
+}
+
+/// Puts a late modifier before the one that the fault's label marks.
+fn reordering(fault: &Fault, text: &[u8]) -> Option<Remedy> {
+    let &(before, _) = fault
+        .labels
+        .first()
+        .filter(|_| fault.name == "modifier-order")?;
+    let trimmed = |start: u32, end: u32| {
+        let text = Span { start, end }.of(text).trim_ascii_end();
+        let end = start + text.strip_suffix(b",").unwrap_or(text).len() as u32;
+        Span { start, end }
+    };
+    let late = trimmed(fault.span.start, fault.span.end);
+    let between = trimmed(before.start, late.start);
+    let pieces = vec![
+        Piece::Copied(late),
+        Piece::New(" ".into()),
+        Piece::Copied(between),
+    ];
+    let span = before.to(late);
+    Some(Remedy {
+        edit: Edit { span, pieces },
+        help: None,
+        is_sure: false,
+    })
+}

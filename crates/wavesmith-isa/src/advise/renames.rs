@@ -1,0 +1,139 @@
+//! What this GPU calls the instructions and modifiers of others.
+
+use crate::explain::exists;
+use crate::tables::{Form, MNEMONICS};
+use crate::{Features, Processor, Target};
+
+/// The names and the note of each row of one kind.
+fn rows(
+    kind: &str,
+) -> impl Iterator<Item = (impl Iterator<Item = &'static str> + Clone, &'static str)> {
+    let lines = include_str!("../../tables/renames.txt").lines();
+    let rows = lines.filter_map(move |line| line.strip_prefix(kind));
+    rows.map(|row| row.split_once(" -- ").unwrap_or((row, "")))
+        .map(|(names, note)| (names.split_ascii_whitespace(), note))
+}
+
+fn is_on(name: &str, target: &Target) -> bool {
+    let index = MNEMONICS.find(name.as_bytes());
+    index.is_some_and(|index| exists(index, target))
+}
+
+/// A name, and the generations in which it has its row's meaning.
+fn split(entry: &'static str) -> (&'static str, &'static str) {
+    entry.split_once('@').unwrap_or((entry, ""))
+}
+
+/// The names that `target` has for an instruction that is called `name` somewhere.
+pub(super) fn of_instruction(name: &str, target: &Target) -> Vec<&'static str> {
+    let generation = Ok(target.processor().version[0]);
+    let holds = |when: &str| when.is_empty() || when.split(',').any(|it| it.parse() == generation);
+    let own = rows("same").filter(|(row, _)| row.clone().any(|entry| split(entry).0 == name));
+    let listed = own.flat_map(|(row, _)| row.map(split));
+    let mut names = Vec::from_iter(listed.filter(|it| holds(it.1)).map(|it| it.0));
+    if names.is_empty() && !is_on(name, target) {
+        names = aliases(name);
+    }
+    names.retain(|&other| other != name && is_on(other, target));
+    names
+}
+
+/// The names that share their forms with `name` on some family, the printed one first.
+fn aliases(name: &str) -> Vec<&'static str> {
+    let Some(index) = MNEMONICS.find(name.as_bytes()) else {
+        return Vec::new();
+    };
+    let mut families: Vec<_> = Processor::all().iter().map(Target::new).collect();
+    families.dedup_by_key(|target| target.family());
+    let mut names = Vec::new();
+    for family in &families {
+        let printed = |index| Form::all_of(index, family).next().map(Form::mnemonic);
+        if let Some(own) = printed(index) {
+            let kin = (0..MNEMONICS.len()).filter(|&other| printed(other) == Some(own));
+            names.extend([own].into_iter().chain(kin));
+        }
+    }
+    let mut unique = Vec::new();
+    for name in names.into_iter().map(|index| MNEMONICS.name(index)) {
+        if !unique.contains(&name) {
+            unique.push(name);
+        }
+    }
+    unique
+}
+
+/// For the modifier that `text` starts with: its length, and each other spelling with its note.
+pub(super) fn of_modifier(text: &[u8]) -> Vec<(usize, &'static str, &'static str)> {
+    let starts = |word: &&str| {
+        let rest = text.strip_prefix(word.as_bytes());
+        rest.is_some_and(|rest| {
+            !rest
+                .first()
+                .copied()
+                .is_some_and(wavesmith_text::is_name_part)
+        })
+    };
+    let mut others = Vec::new();
+    for (row, note) in rows("modifier") {
+        if let Some(own) = row.clone().find(starts) {
+            others.extend(
+                row.filter(|&word| word != own)
+                    .map(|word| (own.len(), word, note)),
+            );
+        }
+    }
+    others
+}
+
+/// What to do on `target`, which has nothing that means the same as `name`.
+pub(super) fn instead(name: &str, target: &Target) -> Option<&'static str> {
+    let covers = |pattern: &str| match pattern.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == pattern,
+    };
+    let has = |word: &str| match word.split_once(':') {
+        Some(("th" | "scope", _)) => target.has(Features::GFX12),
+        _ => is_on(word, target),
+    };
+    let mut rows = rows("instead");
+    let row = rows.find(|(row, advice)| row.clone().any(covers) && quoted(advice).all(has));
+    row.map(|(_, advice)| advice)
+}
+
+/// The first word of each quotation.
+fn quoted(advice: &str) -> impl Iterator<Item = &str> {
+    let quotations = advice.split('`').skip(1).step_by(2);
+    quotations.filter_map(|quotation| quotation.split(' ').next())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tables::KEYWORD_INDEX;
+
+    #[test]
+    fn every_name_in_the_table_exists() {
+        let known = || MNEMONICS.names().chain(KEYWORD_INDEX.names());
+        for (row, note) in ["same", "modifier", "instead"].into_iter().flat_map(rows) {
+            for entry in row.chain(quoted(note)) {
+                let name = entry.split(['@', ':', '*']).next().unwrap();
+                let is_meant =
+                    |it: &str| it == name || entry.ends_with('*') && it.starts_with(name);
+                assert!(known().any(is_meant), "{entry}");
+            }
+        }
+    }
+
+    #[test]
+    fn all_advice_is_given_on_some_gpu() {
+        for (row, advice) in rows("instead") {
+            let targets = Processor::all().iter().map(Target::new);
+            let mut asked = targets.flat_map(|target| row.clone().map(move |name| (name, target)));
+            assert!(
+                asked.any(|(name, target)| !is_on(name, &target)
+                    && instead(name, &target) == Some(advice)),
+                "{advice}"
+            );
+        }
+    }
+}
