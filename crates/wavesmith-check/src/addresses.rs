@@ -1,24 +1,39 @@
 //! Works out where `s_getpc_b64` and some additions make a jump go.
 
-use wavesmith_isa::{ArgumentValue, Inst, RegisterFile};
+use wavesmith_isa::{Access, ArgumentValue, Inst, RegisterFile};
 use wavesmith_object::{Object, RelocationKind};
 
 use crate::finding::Site;
+use crate::op::Op;
 use crate::registers::{Use, tag};
 use crate::routines::{referent, relocation_at};
 
 #[derive(Clone, Copy)]
 enum Value {
     Number(i32),
-    /// The low half of an address, and the index of the op that it began at.
+    /// The low half of an address, and the index of the step that it began at.
     Address(Site, usize),
 }
 
-/// What some SGPRs hold, along one run of instructions.
-#[derive(Default)]
+/// What some SGPRs and SCC hold, along one run of instructions.
+#[derive(Clone, Default)]
 pub struct Known(Vec<(u16, Value)>);
 
 impl Known {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether `op` is taken, if it is a branch that can go only one way.
+    #[inline]
+    pub fn decision(&self, op: &Op) -> Option<bool> {
+        let (_, Value::Number(scc)) = self.0.iter().find(|it| it.0 == Access::SCC)? else {
+            return None;
+        };
+        Some((op.mnemonic.strip_prefix("s_cbranch_scc")? == "1") == (*scc != 0))
+    }
+
     fn operand(&self, inst: &Inst, role: &str) -> Option<Value> {
         match inst.arguments().find(|it| it.role == role)?.value {
             ArgumentValue::Constant(number) => Some(Value::Number(number as i32)),
@@ -31,7 +46,7 @@ impl Known {
         }
     }
 
-    /// Where an indirect jump goes, and the op from which that holds.
+    /// Where an indirect jump goes, and the step from which that holds.
     pub fn destination(&self, inst: &Inst, site: Site, index: usize) -> Option<(Site, usize)> {
         match (self.operand(inst, "src0")?, inst.mnemonic()) {
             (Value::Number(distance), "s_add_pc_i64") => Some((
@@ -43,7 +58,7 @@ impl Known {
         }
     }
 
-    /// Takes in the scalar instruction at `site`, which is op number `index`.
+    /// Takes in the scalar instruction at `site`, which is step number `index`.
     #[inline]
     pub fn step(&mut self, object: &Object, inst: &Inst, site: Site, index: usize, uses: &[Use]) {
         let value = match inst.mnemonic() {
@@ -56,7 +71,7 @@ impl Known {
                 .retain(|it| !written.registers.range().contains(&it.0));
             self.0.extend(
                 value
-                    .filter(|_| written.has(tag::RESULT))
+                    .filter(|_| written.has(tag::RESULT) || inst.mnemonic().starts_with("s_cmp"))
                     .map(|it| (written.registers.first, it)),
             );
         }
@@ -68,6 +83,14 @@ impl Known {
     fn result(&self, object: &Object, inst: &Inst, site: Site) -> Option<Value> {
         let sign = match inst.mnemonic() {
             "s_mov_b32" | "s_mov_b64" => return self.operand(inst, "src0"),
+            "s_cmp_ge_i32" if object.linked || inst.literal().is_none() => {
+                match (self.operand(inst, "src0")?, self.operand(inst, "src1")?) {
+                    (Value::Number(left), Value::Number(right)) => {
+                        return Some(Value::Number((left >= right).into()));
+                    }
+                    _ => return None,
+                }
+            }
             "s_abs_i32" => match self.operand(inst, "src0")? {
                 Value::Number(number) => return Some(Value::Number(number.wrapping_abs())),
                 Value::Address(..) => return None,

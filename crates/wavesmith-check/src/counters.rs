@@ -1,8 +1,8 @@
-//! The wait counters of each family: what raises them, and how to wait for them.
+//! The wait counters of each family, and how to wait for them.
 
-use wavesmith_isa::{Features, Target, Traits};
+use wavesmith_isa::{Features, Target};
 
-use crate::op::{Op, fact};
+const COUNTERS: usize = 12;
 
 /// By their names from gfx12. Before that, `Load` is vmcnt, `Store` is vscnt and `Ds` is lgkmcnt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,10 +16,17 @@ pub enum Counter {
     Scalar,
     /// Instructions whose addresses are not translated yet, and that may be replayed.
     Translation,
+    /// Copies between memory and LDS.
+    Async,
+    Tensor,
+    /// Vector arithmetic that has not finished.
+    Arithmetic,
+    /// Memory instructions that have not read their VGPRs.
+    Sources,
 }
 
 impl Counter {
-    pub const ALL: [Counter; 8] = [
+    pub const ALL: [Counter; COUNTERS] = [
         Counter::Load,
         Counter::Export,
         Counter::Ds,
@@ -28,10 +35,14 @@ impl Counter {
         Counter::Ray,
         Counter::Scalar,
         Counter::Translation,
+        Counter::Async,
+        Counter::Tensor,
+        Counter::Arithmetic,
+        Counter::Sources,
     ];
 
     /// Before gfx12, and from it.
-    const NAMES: [[&'static str; 2]; 8] = [
+    const NAMES: [[&'static str; 2]; COUNTERS] = [
         ["vmcnt", "loadcnt"],
         ["expcnt", "expcnt"],
         ["lgkmcnt", "dscnt"],
@@ -40,6 +51,10 @@ impl Counter {
         ["", "bvhcnt"],
         ["", "kmcnt"],
         ["", "xcnt"],
+        ["", "asynccnt"],
+        ["", "tensorcnt"],
+        ["", "va_vdst"],
+        ["", "vm_vsrc"],
     ];
 
     pub fn name(self, target: &Target) -> &'static str {
@@ -51,27 +66,36 @@ impl Counter {
         match self {
             Counter::Load if !target.has(Features::GFX9) => 15,
             Counter::Ds if !target.has(Features::GFX10) => 15,
-            Counter::Export | Counter::Ray => 7,
+            Counter::Export | Counter::Ray | Counter::Sources => 7,
+            Counter::Arithmetic => 15,
             Counter::Scalar => 31,
             _ => 63,
         }
     }
 
+    /// Whether a load into a register can raise it.
+    pub fn guards_results(self) -> bool {
+        self != Counter::Store && (self as usize) < Counter::Translation as usize
+    }
+
     /// The wait as it is written, without `s_waitcnt`.
     pub fn spell(self, count: u8, target: &Target) -> String {
-        match target.has(Features::GFX12) {
-            true => format!("s_wait_{} {count}", self.name(target)),
-            false => format!("{}({count})", self.name(target)),
+        let name = self.name(target);
+        match self {
+            Counter::Arithmetic | Counter::Sources => format!("s_wait_alu depctr_{name}({count})"),
+            _ if target.has(Features::GFX12) => format!("s_wait_{name} {count}"),
+            Counter::Store => format!("s_waitcnt_{name} null, {count}"),
+            _ => format!("{name}({count})"),
         }
     }
 }
 
 /// How low each counter must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Counts([u8; 8]);
+pub struct Counts([u8; COUNTERS]);
 
 impl Counts {
-    pub const NONE: Counts = Counts([u8::MAX; 8]);
+    pub const NONE: Counts = Counts([u8::MAX; _]);
 
     #[inline]
     pub fn get(&self, counter: Counter) -> Option<u8> {
@@ -97,8 +121,8 @@ impl Counts {
             counts.set(counter, count as u8 & counter.limit(target), target)
         };
         match mnemonic {
-            "s_wait_idle" => return Counts([0; 8]),
-            "s_waitcnt" if target.has(Features::GFX12) => return Counts([0; 8]),
+            "s_wait_idle" => return Counts([0; _]),
+            "s_waitcnt" if target.has(Features::GFX12) => return Counts([0; _]),
             "s_waitcnt" if target.has(Features::GFX11) => {
                 set(Counter::Load, value >> 10);
                 set(Counter::Export, value);
@@ -108,6 +132,10 @@ impl Counts {
                 set(Counter::Load, value & 15 | value >> 14 << 4);
                 set(Counter::Export, value >> 4);
                 set(Counter::Ds, value >> 8);
+            }
+            "s_wait_alu" => {
+                set(Counter::Arithmetic, value >> 12);
+                set(Counter::Sources, value >> 2);
             }
             "s_wait_loadcnt_dscnt" | "s_wait_storecnt_dscnt" => {
                 set(
@@ -131,108 +159,15 @@ impl Counts {
         counts
     }
 
-    /// The instructions that wait for these counts. None of them is for stores.
+    /// The instructions that wait for these counts.
     pub fn instructions(self, target: &Target) -> Vec<String> {
-        let waits = Vec::from_iter(
-            self.iter()
-                .map(|(counter, count)| counter.spell(count, target)),
-        );
-        match target.has(Features::GFX12) {
-            true => waits,
-            false => vec![format!("s_waitcnt {}", waits.join(" "))],
-        }
-    }
-}
-
-/// Among the instructions that raise a counter, those that lower it in the order of their issue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Queue {
-    /// In no order with any other.
-    None,
-    Main,
-    Gds,
-    Positions,
-    Parameters,
-    Attributes,
-}
-
-/// One rise of a counter.
-#[derive(Clone, Copy, Debug)]
-pub struct Event {
-    pub counter: Counter,
-    pub queue: Queue,
-    /// Until it falls, the sources must not be written. Otherwise the result must not be touched.
-    pub holds_sources: bool,
-}
-
-/// Gives `raise` each counter that `op` raises and that a register can depend on.
-#[inline]
-pub fn events(op: &Op, target: &Target, mut raise: impl FnMut(Event)) {
-    let mut event = |counter, queue, holds_sources| {
-        raise(Event {
-            counter,
-            queue,
-            holds_sources,
-        })
-    };
-    let is_split = target.has(Features::GFX12);
-    let is_reply = op.is(Traits(Traits::MESSAGE.0 | Traits::BARRIER.0))
-        && ["s_sendmsg_rtn", "s_get_barrier", "s_barrier_signal_isfirst"]
+        let waits = self
             .iter()
-            .any(|it| op.mnemonic.starts_with(it));
-    if op.is(Traits::SMEM) || is_reply {
-        event(
-            if is_split {
-                Counter::Scalar
-            } else {
-                Counter::Ds
-            },
-            Queue::None,
-            false,
-        );
-        if target.has(Features::GFX1250) && !is_reply {
-            event(Counter::Translation, Queue::None, true);
+            .map(|(counter, count)| counter.spell(count, target));
+        let (mut whole, fields): (Vec<_>, Vec<_>) = waits.partition(|it| it.starts_with("s_"));
+        if !fields.is_empty() {
+            whole.insert(0, format!("s_waitcnt {}", fields.join(" ")));
         }
-    } else if op.is(Traits::LDS) && op.has(fact::GDS) {
-        event(Counter::Ds, Queue::Gds, false);
-        event(Counter::Export, Queue::Gds, true);
-    } else if op.is(Traits::LDS) {
-        event(Counter::Ds, Queue::Main, false);
-    } else if op.is(Traits::PARAM) {
-        event(Counter::Export, Queue::Attributes, false);
-    } else if op.is(Traits::EXPORT) {
-        let queue = match op.immediate >> 4 & 63 {
-            12..=16 => Queue::Positions,
-            32.. => Queue::Parameters,
-            _ => Queue::Main,
-        };
-        event(Counter::Export, queue, true);
-    } else if op.is(Traits::VMEM) {
-        // gfx7 and gfx8 have no other way to global memory, so there it is taken to go that way.
-        let is_flat =
-            op.is(Traits::FLAT) && target.has(Features::GFX9) && !op.mnemonic.contains("prefetch");
-        let queue = if is_flat && !target.has(Features::GFX10) {
-            Queue::None
-        } else {
-            Queue::Main
-        };
-        let is_load = op.has(fact::RETURNS) || op.is(Traits::TO_LDS) || op.mnemonic == "global_inv";
-        let counter = match () {
-            _ if is_split && op.is(Traits::SAMPLER) => Counter::Sample,
-            _ if is_split && op.is(Traits::RAY) => Counter::Ray,
-            _ => Counter::Load,
-        };
-        if is_load || !target.has(Features::GFX10) && !op.is(Traits::CACHE) {
-            event(counter, queue, false);
-        }
-        if is_flat {
-            event(Counter::Ds, queue, false);
-        }
-        if target.has(Features::GFX1250) && !op.is(Traits::CACHE) {
-            event(Counter::Translation, Queue::Main, true);
-        }
-        if !target.has(Features::GFX7) && op.is(Traits(Traits::STORE.0 | Traits::ATOMIC.0)) {
-            event(Counter::Export, Queue::Attributes, true);
-        }
+        whole
     }
 }

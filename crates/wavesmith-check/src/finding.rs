@@ -9,6 +9,8 @@ use crate::routines::Routine;
 pub(crate) const MISSING_WAIT: &str = "missing-wait";
 pub(crate) const SLACK: &str = "slack";
 pub(crate) const UNCHECKED: &str = "unchecked";
+/// No finding has this name. Allowing it allows the rows of the table of hazards that are so marked.
+pub(crate) const LLVM_ONLY: &str = "llvm-only";
 
 /// Those that are not in the table of hazards.
 pub(crate) const NAMES: [&str; 13] = [

@@ -102,7 +102,7 @@ fn place(statements: &Statements, pinned: &[bool], cure: &Cure) -> Result<usize,
 }
 
 /// For each statement, whether code put before it would spoil a distance that no label measures.
-fn pinned(statements: &Statements) -> Vec<bool> {
+pub(crate) fn pinned(statements: &Statements) -> Vec<bool> {
     let mut changes = vec![0i32; statements.0.len() + 1];
     for index in 0..statements.0.len() {
         if let Some(span) = counted_span(statements, index).filter(|it| !it.is_empty()) {
@@ -151,7 +151,7 @@ fn counted_span(statements: &Statements, index: usize) -> Option<RangeInclusive<
 }
 
 /// Each new instruction takes the place of the statement, which moves down a line.
-fn insert(text: &[u8], lines: &BTreeMap<usize, &Vec<String>>) -> Vec<u8> {
+pub(crate) fn insert(text: &[u8], lines: &BTreeMap<usize, &Vec<String>>) -> Vec<u8> {
     let is_crlf = text
         .iter()
         .position(|&byte| byte == b'\n')

@@ -8,31 +8,40 @@ use crate::graph::Graph;
 
 #[derive(Default)]
 pub struct Blocks {
-    /// The first op of each block, then the number of ops.
+    /// The first step of each block, then the number of steps.
     starts: Vec<u32>,
-    /// No op has more than two.
+    /// No step has more than two.
     successors: Vec<[Option<u32>; 2]>,
     /// In reverse postorder, where only the edges that close loops lead backwards.
     order: Vec<u32>,
     /// The place of each block in `order`.
     ranks: Vec<u32>,
-    has_loop: bool,
+    /// For each place in `order`, one past the last from which an edge leads back to it, or 0.
+    loop_ends: Vec<u32>,
 }
 
 impl Blocks {
     pub fn of(graph: &Graph) -> Blocks {
+        // First whether a block starts at each step, then the block that it is in.
+        let mut blocks = vec![0; graph.steps.len() + 1];
         let ends = graph.edges.iter().flat_map(|&(from, to)| [from + 1, to]);
-        let mut starts = Vec::from_iter(ends.chain(graph.stops.iter().map(|it| it + 1)));
-        starts.extend([0, graph.ops.len() as u32]);
-        starts.sort_unstable();
-        starts.dedup();
+        ends.chain(graph.stops.iter().map(|it| it + 1))
+            .chain([0, graph.steps.len() as u32])
+            .for_each(|start| blocks[start as usize] = 1);
+        let mut starts = Vec::new();
+        for (index, block) in (0..).zip(&mut blocks) {
+            if *block != 0 {
+                starts.push(index);
+            }
+            *block = starts.len() as u32 - 1;
+        }
         let count = starts.len() - 1;
-        let block_of = |op: u32| starts.partition_point(|&start| start <= op) - 1;
+        let block_of = |step: u32| blocks[step as usize] as usize;
         let mut successors = Vec::from_iter((1..=count as u32).map(|next| [Some(next), None]));
         graph
             .stops
             .iter()
-            .for_each(|&op| successors[block_of(op)][0] = None);
+            .for_each(|&step| successors[block_of(step)][0] = None);
         for &(from, to) in &graph.edges {
             let slots = &mut successors[block_of(from)];
             slots[usize::from(slots[0].is_some())] = Some(block_of(to) as u32);
@@ -42,19 +51,35 @@ impl Blocks {
         (0..)
             .zip(&order)
             .for_each(|(rank, &block)| ranks[block as usize] = rank);
-        let has_loop = (successors.iter().zip(&ranks))
-            .any(|(all, &rank)| all.iter().flatten().any(|&to| ranks[to as usize] <= rank));
+        let mut loop_ends = vec![0; count];
+        for (rank, &block) in (0..).zip(&order) {
+            let heads = successors[block as usize].into_iter().flatten();
+            for head in heads.map(|it| ranks[it as usize]).filter(|&it| it <= rank) {
+                loop_ends[head as usize] = rank + 1;
+            }
+        }
         Blocks {
             starts,
             successors,
             order,
             ranks,
-            has_loop,
+            loop_ends,
         }
     }
 
-    fn ops(&self, block: usize) -> Range<u32> {
-        self.starts[block]..self.starts[block + 1]
+    /// The steps of each.
+    pub fn all(&self) -> impl Iterator<Item = Range<u32>> {
+        self.starts.windows(2).map(|it| it[0]..it[1])
+    }
+
+    /// The places in `order` of the loops that begin at `rank` and all that overlap them.
+    fn loops_from(&self, rank: u32) -> Range<u32> {
+        let (mut at, mut end) = (rank, self.loop_ends[rank as usize]);
+        while at < end {
+            end = end.max(self.loop_ends[at as usize]);
+            at += 1;
+        }
+        rank..end
     }
 }
 
@@ -87,85 +112,100 @@ pub trait Analysis {
     /// Adds `other`'s possibilities to `state`, and says whether any was new.
     fn join(&self, state: &mut Self::State, other: &Self::State) -> bool;
 
-    /// Runs op number `index`. There are `findings` once the state is final.
+    /// Runs step number `index`. There are `findings` once the state is final.
     fn step(&mut self, state: &mut Self::State, index: u32, findings: Option<&mut Findings>);
+
+    /// The state on one way from the branch at `index`, if that way tells something.
+    fn narrowed(&self, _state: &Self::State, _index: u32, _is_taken: bool) -> Option<Self::State> {
+        None
+    }
 }
 
+struct Solver<'a, A: Analysis> {
+    graph: &'a Graph,
+    analysis: &'a mut A,
+    /// At the start of each block. Boxed, since few blocks have one at a time.
+    states: Vec<Option<Box<A::State>>>,
+}
+
+/// Code outside loops is run once. Each group of loops is run until it settles, and then once more.
 pub fn solve<A: Analysis>(
     graph: &Graph,
     analysis: &mut A,
     entry: A::State,
     findings: &mut Findings,
 ) {
-    let blocks = &graph.blocks;
-    let mut states = vec![None; blocks.successors.len()];
+    let mut states = vec![None; graph.blocks.successors.len()];
     let Some(first) = states.first_mut() else {
         return;
     };
-    *first = Some(entry);
-    let pass_on = |analysis: &A, state: &A::State, next: &mut Option<A::State>| match next {
-        Some(next) => analysis.join(next, state),
-        None => next.replace(state.clone()).is_none(),
+    *first = Some(Box::new(entry));
+    let mut solver = Solver {
+        graph,
+        analysis,
+        states,
     };
-    // Sweeps go on to the end before they turn back, so that many loops settle in the same few.
-    let (mut stale, mut position) = (BTreeSet::from_iter(blocks.has_loop.then_some(0)), 0);
-    while let Some(&rank) = stale.range(position..).next().or(stale.first()) {
-        stale.remove(&rank);
-        position = rank + 1;
-        let block = blocks.order[rank as usize] as usize;
-        let Some(mut state) = states[block].clone() else {
-            continue;
-        };
-        blocks
-            .ops(block)
-            .for_each(|index| analysis.step(&mut state, index, None));
-        for next in blocks.successors[block].into_iter().flatten() {
-            if pass_on(analysis, &state, &mut states[next as usize]) {
-                stale.insert(blocks.ranks[next as usize]);
-            }
+    let mut settled = 0;
+    for (rank, &block) in (0..).zip(&graph.blocks.order) {
+        if rank >= settled && graph.blocks.loop_ends[rank as usize] != 0 {
+            let loops = graph.blocks.loops_from(rank);
+            settled = loops.end;
+            solver.settle(loops);
         }
-    }
-    for block in blocks.order.iter().map(|&block| block as usize) {
-        let Some(mut state) = states[block].take() else {
-            continue;
-        };
-        blocks
-            .ops(block)
-            .for_each(|index| analysis.step(&mut state, index, Some(findings)));
-        for next in blocks.successors[block]
-            .into_iter()
-            .flatten()
-            .filter(|_| !blocks.has_loop)
-        {
-            pass_on(analysis, &state, &mut states[next as usize]);
+        if let Some(state) = solver.states[block as usize].take() {
+            let unsettled = settled.max(rank + 1);
+            solver.run(block, state, Some(findings), unsettled..u32::MAX, |_| ());
         }
     }
 }
 
-/// Joins two lists that mostly hold the same things in the same order. Of two that are alike, the
-/// worse stays.
-pub fn merge<T: Copy>(
-    list: &mut Vec<T>,
-    other: &[T],
-    is_alike: impl Fn(&T, &T) -> bool,
-    is_worse: impl Fn(&T, &T) -> bool,
-) -> bool {
-    let (mut is_changed, mut hint) = (false, 0);
-    for new in other {
-        match (hint..list.len())
-            .chain(0..hint)
-            .find(|&at| is_alike(&list[at], new))
-        {
-            Some(at) => {
-                hint = at + 1;
-                if !is_worse(new, &list[at]) {
-                    continue;
-                }
-                list[at] = *new;
+impl<A: Analysis> Solver<'_, A> {
+    /// Sweeps go on to the end before they turn back, so that many loops settle in the same few.
+    fn settle(&mut self, ranks: Range<u32>) {
+        let (mut stale, mut position) = (BTreeSet::from_iter(ranks.clone()), 0);
+        while let Some(&rank) = stale.range(position..).next().or(stale.first()) {
+            stale.remove(&rank);
+            position = rank + 1;
+            let block = self.graph.blocks.order[rank as usize];
+            if let Some(state) = self.states[block as usize].clone() {
+                self.run(block, state, None, ranks.clone(), |it| _ = stale.insert(it));
             }
-            None => list.push(*new),
         }
-        is_changed = true;
     }
-    is_changed
+
+    /// Passes the state after `block` to its successors among `ranks`, and names those that change.
+    fn run(
+        &mut self,
+        block: u32,
+        mut state: Box<A::State>,
+        mut findings: Option<&mut Findings>,
+        ranks: Range<u32>,
+        mut changed: impl FnMut(u32),
+    ) {
+        let (blocks, block) = (&self.graph.blocks, block as usize);
+        let steps = blocks.starts[block]..blocks.starts[block + 1];
+        for index in steps.clone() {
+            self.analysis
+                .step(&mut state, index, findings.as_deref_mut());
+        }
+        let ([one, other], last) = (blocks.successors[block], steps.end - 1);
+        let offset = |index: u32| self.graph.steps[index as usize].offset;
+        for next in [one, other].into_iter().flatten() {
+            let rank = blocks.ranks[next as usize];
+            if !ranks.contains(&rank) {
+                continue;
+            }
+            let is_taken = offset(blocks.starts[next as usize]) != offset(last).wrapping_add(4);
+            let narrowed = (one != other).then(|| self.analysis.narrowed(&state, last, is_taken));
+            let narrowed = narrowed.flatten();
+            let state = narrowed.as_ref().unwrap_or(&state);
+            let is_new = match &mut self.states[next as usize] {
+                Some(old) => self.analysis.join(old, state),
+                empty => empty.replace(Box::new(state.clone())).is_none(),
+            };
+            if is_new {
+                changed(rank);
+            }
+        }
+    }
 }

@@ -2,13 +2,13 @@
 
 use wavesmith_isa::{Features, Target, Traits};
 
-use crate::finding::{Findings, Site};
+use crate::finding::{Findings, LLVM_ONLY, Site};
 use crate::flow::{self, Analysis};
 use crate::graph::Graph;
 use crate::op::{Op, fact};
 use crate::registers::{Registers, tag};
 use crate::routines::{Kind, Routine};
-use crate::rules::{Clock, MOST_ARMED, Relation, Rule, Rules, Set, members};
+use crate::rules::{Clock, MOST_ARMED, Relation, Rule, Rules, SHORT, Set, members};
 
 /// For `both_sides`: the most vector instructions after the second write, and between the two.
 const AFTER_SECOND_WRITE: u8 = 4;
@@ -17,7 +17,7 @@ const BETWEEN_WRITES: u8 = 2;
 /// The first instruction of a rule, for as long as a second would be too close.
 #[derive(Clone, Copy)]
 struct Risk {
-    op: u32,
+    step: u32,
     registers: Registers,
     rule: u8,
     /// What the rule's clock has yet to count.
@@ -42,6 +42,10 @@ struct Hazards<'a> {
     is_allowed: &'a dyn Fn(&str, Site) -> bool,
     /// For each op, an index of the rules' `parts`.
     kinds: Vec<u32>,
+    /// For each step, how many more its block has, up to [`SHORT`].
+    followers: Vec<u8>,
+    /// For each op, the rules in which it can be the first instruction, and the second.
+    roles: Vec<[Set; 2]>,
     /// The rules whose second instruction the routine has.
     possible: Set,
     /// What is armed after code that is not seen.
@@ -50,9 +54,13 @@ struct Hazards<'a> {
 
 pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut Findings) {
     let kinds = Vec::from_iter(graph.ops.iter().map(|op| rules.kind_of(op)));
-    let possible = kinds
-        .iter()
-        .fold(0, |all, &kind| all | rules.parts[kind as usize].second);
+    let ops = graph.ops.iter().zip(&kinds);
+    let roles = Vec::from_iter(ops.map(|(op, &kind)| rules.roles(kind, graph.uses(op))));
+    let possible = roles.iter().fold(0, |all, [_, second]| all | second);
+    let mut followers = Vec::with_capacity(graph.steps.len());
+    for steps in graph.blocks.all() {
+        followers.extend((0..steps.len()).rev().map(|it| it.min(SHORT) as u8));
+    }
     let mut unseen = [0; MOST_ARMED];
     for (index, _) in rules
         .all
@@ -73,6 +81,8 @@ pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut
         rules,
         is_allowed: findings.is_allowed,
         kinds,
+        followers,
+        roles,
         possible,
         unseen,
     };
@@ -97,9 +107,30 @@ impl Hazards<'_> {
         &self.rules.all[usize::from(risk.rule)]
     }
 
+    #[inline]
+    fn op_number(&self, index: u32) -> usize {
+        self.graph.steps[index as usize].op as usize
+    }
+
+    fn is_allowed(&self, rule: &Rule, site: Site) -> bool {
+        (self.is_allowed)(rule.name, site)
+            || rule.is_llvm_only && (self.is_allowed)(LLVM_ONLY, site)
+    }
+
+    /// The rules whose second instruction may come soon enough after the step at `index`.
+    #[inline]
+    fn in_reach(&self, index: u32) -> Set {
+        let (lasting, followers) = (&self.rules.lasting, self.followers[index as usize]);
+        let next = (index + 1..).zip(&lasting[..followers.into()]);
+        let beyond = lasting[usize::from(followers)] & self.possible;
+        next.fold(beyond, |all, (it, rules)| {
+            all | rules & self.roles[self.op_number(it)][1]
+        })
+    }
+
     /// The registers over which `op` is the second instruction of `risk`'s rule, if it is.
     fn clash(&self, state: &State, risk: &Risk, op: &Op) -> Option<Registers> {
-        let (rule, first) = (self.rule(risk), &self.graph.ops[risk.op as usize]);
+        let (rule, first) = (self.rule(risk), self.graph.op(risk.step));
         let mut taken = self
             .graph
             .uses(op)
@@ -155,17 +186,22 @@ impl Hazards<'_> {
         seconds: Set,
         mut findings: Option<&mut Findings>,
     ) {
-        let (op, site) = (&self.graph.ops[index as usize], self.graph.site(index));
+        let op = self.graph.op(index);
         loop {
             let risks = state
                 .risks
                 .iter()
                 .filter(|it| it.is_live && seconds >> it.rule & 1 != 0);
             let clashes = risks.filter_map(|it| Some((*it, self.clash(state, it, op)?)));
-            let clashes = clashes.filter(|(it, _)| !(self.is_allowed)(self.rule(it).name, site));
-            let Some((risk, registers)) =
-                clashes.max_by_key(|(it, _)| (self.rule(it).cure.is_none(), it.left))
-            else {
+            let clashes =
+                clashes.filter(|(it, _)| !self.is_allowed(self.rule(it), self.graph.site(index)));
+            let Some((risk, registers)) = clashes.max_by_key(|(it, _)| {
+                (
+                    self.rule(it).cure.is_none(),
+                    it.left,
+                    !self.rule(it).is_llvm_only,
+                )
+            }) else {
                 return;
             };
             let rule = self.rule(&risk);
@@ -182,7 +218,7 @@ impl Hazards<'_> {
 
     fn report(&self, risk: &Risk, registers: Registers, index: u32, findings: &mut Findings) {
         let (rule, site) = (self.rule(risk), self.graph.site(index));
-        let needed = distance(rule, &self.graph.ops[risk.op as usize]);
+        let needed = distance(rule, self.graph.op(risk.step));
         let unit = if rule.clock == Clock::Valu {
             "vector instruction"
         } else {
@@ -200,7 +236,7 @@ impl Hazards<'_> {
             (Some(cure), _) => {
                 let source = self
                     .graph
-                    .uses(&self.graph.ops[index as usize])
+                    .uses(self.graph.op(index))
                     .iter()
                     .find(|it| it.has(tag::SRC0));
                 vec![
@@ -226,10 +262,15 @@ impl Hazards<'_> {
             }
         };
         let message = rule.message.replace("{}", &registers.to_string());
-        findings
+        let finding = findings
             .add(rule.name, site, message)
-            .cause(self.graph.site(risk.op), cause)
+            .cause(self.graph.site(risk.step), cause)
             .cure(site, cure);
+        if let Some(help) = finding.help.as_mut().filter(|_| rule.is_llvm_only) {
+            *help += &format!(
+                ", as LLVM would; AMD's manuals ask for nothing here, and `--allow {LLVM_ONLY}` passes over all such"
+            );
+        }
     }
 
     #[inline]
@@ -284,11 +325,11 @@ impl Hazards<'_> {
 
     #[inline]
     fn begin(&self, state: &mut State, index: u32, number: usize) {
-        let (rule, op) = (&self.rules.all[number], &self.graph.ops[index as usize]);
+        let (rule, op) = (&self.rules.all[number], self.graph.op(index));
         let armed = rule.after.as_ref().map(|(slot, _)| state.armed[*slot]);
         let mut add = |registers: Registers| {
             let risk = Risk {
-                op: index,
+                step: index,
                 registers,
                 rule: number as u8,
                 left: distance(rule, op),
@@ -315,9 +356,9 @@ impl Hazards<'_> {
     #[inline]
     fn is_alike(&self, one: &Risk, other: &Risk) -> bool {
         let key = |it: &Risk| (it.rule, it.registers, it.is_live, it.is_fading);
+        let kind = |it: &Risk| self.kinds[self.op_number(it.step)];
         let is_timeless = || self.rule(one).clock == Clock::Stopped;
-        key(one) == key(other)
-            && (is_timeless() || self.kinds[one.op as usize] == self.kinds[other.op as usize])
+        key(one) == key(other) && (is_timeless() || kind(one) == kind(other))
     }
 }
 
@@ -331,22 +372,32 @@ impl Analysis for Hazards<'_> {
             .iter_mut()
             .zip(other.armed)
             .for_each(|(bits, other)| *bits |= other);
-        let is_alike = |one: &Risk, other: &Risk| self.is_alike(one, other);
-        flow::merge(&mut state.risks, &other.risks, is_alike, |new, old| {
-            new.left > old.left
-        }) || state.armed != before
+        let mut is_changed = state.armed != before;
+        for new in &other.risks {
+            match state.risks.iter_mut().find(|it| self.is_alike(it, new)) {
+                Some(old) if old.left >= new.left => continue,
+                Some(old) => *old = *new,
+                None => state.risks.push(*new),
+            }
+            is_changed = true;
+        }
+        is_changed
     }
 
     #[inline]
     fn step(&mut self, state: &mut State, index: u32, findings: Option<&mut Findings>) {
-        let op = &self.graph.ops[index as usize];
-        let parts = &self.rules.parts[self.kinds[index as usize] as usize];
+        let (op, number) = (self.graph.op(index), self.op_number(index));
+        let parts = &self.rules.parts[self.kinds[number] as usize];
+        let [firsts, seconds] = self.roles[number];
         if op.has(fact::PREFIX) {
             return;
         }
         if !state.risks.is_empty() {
-            self.examine(state, index, parts.second, findings);
-            if parts.between != 0 {
+            let open = (state.risks.iter()).fold(0, |all: Set, it| all | 1 << it.rule);
+            if seconds & open != 0 {
+                self.examine(state, index, seconds, findings);
+            }
+            if parts.between & open != 0 {
                 self.pass_between(state, op, parts.between);
             }
             self.advance(state, op.states(), op.is(Traits::VALU).into());
@@ -355,7 +406,9 @@ impl Analysis for Hazards<'_> {
         arming()
             .filter(|it| it.arms_pairs)
             .for_each(|it| self.arm(state, op, it));
-        members(parts.first & self.possible).for_each(|it| self.begin(state, index, it));
+        if firsts & self.possible != 0 {
+            members(firsts & self.in_reach(index)).for_each(|it| self.begin(state, index, it));
+        }
         arming()
             .filter(|it| !it.arms_pairs)
             .for_each(|it| self.arm(state, op, it));

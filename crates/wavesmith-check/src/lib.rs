@@ -1,13 +1,18 @@
 //! Finds missing waits, hazards and wrong descriptors. Internal to Wavesmith: no stable API.
 //!
-//! `routines` finds the kernels and functions of an object, and `graph` decodes each by following
+//! `routines` finds the kernels and functions of an object, and `explore` decodes each by following
 //! its branches. `waits`, `hazards` and `unwritten` are data-flow analyses that `flow` runs over
-//! that graph. All of them see only bytes: `source` and `fix` lead back to the text.
+//! the graph. All of them see only bytes: `source` and `fix` lead back to the text.
 
 #![forbid(unsafe_code)]
 
 mod addresses;
+mod apertures;
+mod claims;
+mod conditions;
 mod counters;
+mod events;
+mod explore;
 mod finding;
 pub mod fix;
 mod flow;
@@ -18,6 +23,7 @@ mod registers;
 mod resources;
 mod routines;
 mod rules;
+mod seen;
 mod slack;
 pub mod source;
 mod unwritten;
@@ -72,8 +78,9 @@ fn check_where(
     let mut usages = Vec::with_capacity(routines.len());
     for routine in &routines {
         findings.enter(routine);
-        graph.explore(object, &routines, routine, &mut findings);
-        instructions += graph.ops.len();
+        explore::explore(&mut graph, object, &routines, routine, &mut findings);
+        instructions += graph.steps.len();
+        apertures::mark(&mut graph, &routine.target, &mut findings);
         waits::check(&graph, routine, options.slack, &mut findings);
         let rules = rules[usize::from(routine.is_wave32())]
             .get_or_insert_with(|| Rules::of(&routine.target));

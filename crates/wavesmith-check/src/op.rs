@@ -7,17 +7,22 @@ use wavesmith_isa::{
 
 use crate::counters::{Counter, Counts};
 use crate::registers::{AGPRS, HWREGS, Registers, Use, VGPRS, tag};
+use crate::seen::Context;
 
 const M0_BEFORE_GFX11: u16 = 124;
+/// The high byte of the first word, and a bit of the second.
+const VOP3P_OF_GFX9: u8 = 0xd3;
+const FIRST_OP_SEL_HI: u32 = 1 << 27;
 
 /// What depends on operands, so that no trait can say it. `tables/hazards.txt` explains all but
-/// the last three: a call that is not entered, an op of one that is, and the scales of a matrix
-/// instruction, which decode as an instruction of their own.
+/// the last four: a call that is not entered, an op of one that is, the scales of a matrix
+/// instruction, which decode as an instruction of their own, and a flat address that may be in LDS.
 pub mod fact {
     crate::registers::bits! {
-        DPP PARTIAL WIDE_DATA RETURNS CLOBBERS_SOURCE GDS LONG_IMAGE SPLIT_OFFSET TWO_PASS
-        DRAINS_ALL DRAINS_LGKM DRAINS_STORES SA_SDST VA_VDST VA_SDST VA_VCC VM_VSRC
-        CONVENTIONAL IN_SUBROUTINE PREFIX
+        DPP PARTIAL HIGH_SOURCE WIDE_DATA RETURNS CLOBBERS_SOURCE GDS LONG_IMAGE SPLIT_OFFSET TWO_PASS
+        LOWEST_PRIORITY DRAINS_ALL DRAINS_LGKM DRAINS_STORES DRAINS_EXPORTS
+        SA_SDST VA_VDST VA_SDST VA_VCC VM_VSRC
+        CONVENTIONAL IN_SUBROUTINE PREFIX MAY_REACH_LDS
     }
 }
 
@@ -32,16 +37,22 @@ const DEPENDENCIES: [(u16, u32); 5] = [
 
 #[derive(Clone, Debug)]
 pub struct Op {
-    pub offset: u32,
+    /// The first step that has it.
+    pub step: u32,
+    pub size: u8,
     pub mnemonic: &'static str,
     pub traits: Traits,
     /// Bits of [`fact`].
     pub facts: u32,
     /// The low half of its first word: the operand of `s_nop` and its like.
     pub immediate: u16,
+    /// Its literal, for a scalar instruction.
+    pub second_word: u32,
     pub passes: u8,
     /// What it waits for before it runs.
     pub waits: Counts,
+    /// That of all the registers that it uses.
+    pub sketch: u64,
     /// Indices of the graph's `uses`.
     pub uses: std::ops::Range<u32>,
 }
@@ -64,9 +75,12 @@ pub fn constant(inst: &Inst, role: &str) -> Option<i64> {
 }
 
 impl Op {
-    pub fn unknown(offset: u32) -> Op {
+    pub fn unknown(step: u32) -> Op {
         Op {
-            offset,
+            step,
+            size: 0,
+            sketch: 0,
+            second_word: 0,
             mnemonic: "",
             traits: Traits::default(),
             facts: 0,
@@ -77,16 +91,26 @@ impl Op {
         }
     }
 
-    /// `banks` is the operand of the latest `s_set_vgpr_msb`.
-    pub fn new(inst: &Inst, offset: u32, target: &Target, banks: u8, uses: &mut Vec<Use>) -> Op {
+    pub fn new(
+        inst: &Inst,
+        step: u32,
+        target: &Target,
+        context: Context,
+        uses: &mut Vec<Use>,
+    ) -> Op {
         let (traits, bytes, first) = (inst.traits(), inst.bytes(), uses.len());
         let mut op = Op {
             mnemonic: inst.mnemonic(),
             traits,
             immediate: u16::from_le_bytes([bytes[0], bytes[1]]),
-            ..Op::unknown(offset)
+            second_word: bytes[4..]
+                .first_chunk()
+                .map_or(0, |it| u32::from_le_bytes(*it)),
+            size: bytes.len() as u8,
+            ..Op::unknown(step)
         };
-        let mut data_operands = 0;
+        op.note(fact::IN_SUBROUTINE, context.call != 0);
+        let (banks, mut data_operands) = (context.banks, 0);
         inst.accesses(target, |access| {
             let mut used = op.use_of(&access);
             if banks != 0 && access.file == RegisterFile::Vector {
@@ -101,8 +125,9 @@ impl Op {
         } else if op.is(Traits::SALU) {
             op.describe_scalar(target, uses);
         } else {
-            op.describe_memory(inst, &uses[first..]);
+            op.describe_memory(inst, target, &uses[first..]);
         }
+        op.sketch = (uses[first..].iter()).fold(0, |all, it| all | it.registers.sketch());
         op.uses = first as u32..uses.len() as u32;
         op
     }
@@ -208,6 +233,11 @@ impl Op {
             return;
         }
         self.note(fact::PREFIX, self.mnemonic.starts_with("v_wmma_ld_"));
+        let is_packed = self.is(Traits::PACKED) && inst.bytes()[3] == VOP3P_OF_GFX9;
+        self.note(
+            fact::HIGH_SOURCE,
+            is_packed && self.second_word & FIRST_OP_SEL_HI != 0,
+        );
         let (mut sources, mut whole_masks, mut zeroes) = (0, true, false);
         for argument in inst.arguments() {
             sources += u32::from(matches!(argument.role, "src0" | "src1" | "src2"));
@@ -242,6 +272,7 @@ impl Op {
         let direction = match self.mnemonic {
             "s_getreg_b32" => tag::READS,
             "s_setreg_b32" | "s_setreg_imm32_b32" => tag::WRITES,
+            "s_setprio" => return self.note(fact::LOWEST_PRIORITY, self.immediate & 3 == 0),
             _ if self.is(Traits::WAIT) => return self.describe_wait(target),
             _ => return,
         };
@@ -293,9 +324,10 @@ impl Op {
         self.note(fact::DRAINS_ALL, loads && exports && lgkm);
         self.note(fact::DRAINS_LGKM, lgkm && !target.has(Features::GFX12));
         self.note(fact::DRAINS_STORES, stores);
+        self.note(fact::DRAINS_EXPORTS, exports);
     }
 
-    fn describe_memory(&mut self, inst: &Inst, uses: &[Use]) {
+    fn describe_memory(&mut self, inst: &Inst, target: &Target, uses: &[Use]) {
         let written = uses.iter().find(|it| it.has(tag::WRITES));
         if let Some(written) = written {
             let is_clobbered =
@@ -318,9 +350,16 @@ impl Op {
             self.immediate = constant(inst, "wait_vdst")
                 .or(constant(inst, "wait_va_vdst"))
                 .unwrap_or(0) as u16;
+            self.waits
+                .set(Counter::Arithmetic, self.immediate as u8, target);
+            if self.has(fact::VM_VSRC) {
+                self.waits.set(Counter::Sources, 0, target);
+            }
         } else if self.is(Traits::IMAGE) {
             self.note(fact::LONG_IMAGE, inst.size() >= 16);
         } else if self.is(Traits::VMEM) {
+            let is_flat = self.is(Traits::FLAT) && !self.mnemonic.contains("prefetch");
+            self.note(fact::MAY_REACH_LDS, is_flat && target.has(Features::GFX9));
             let is_buffer = self.is(Traits::BUFFER);
             let is_offset =
                 |it: &Use| it.has(tag::ADDRESS) && !it.has(tag::VGPR) && it.registers.count == 1;

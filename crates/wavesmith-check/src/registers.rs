@@ -43,6 +43,25 @@ impl Registers {
         Registers { first, count }
     }
 
+    /// Registers that overlap share a bit of this.
+    #[inline]
+    pub fn sketch(self) -> u64 {
+        let groups = (self.first % 4 + u16::from(self.count)).div_ceil(4).min(63);
+        ((1u64 << groups) - 1).rotate_left(u32::from(self.first / 4))
+    }
+
+    /// Those below `other` and those above it, where there are any.
+    pub fn without(self, other: Registers) -> impl Iterator<Item = Registers> {
+        let parts = [self.first..other.first, other.end()..self.end()];
+        parts
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .map(|it| Registers {
+                first: it.start,
+                count: it.len() as u8,
+            })
+    }
+
     /// A bit for each one with a source code under 128.
     pub fn scalar_bits(self) -> u128 {
         let bits = (1u128 << self.count.min(64)) - 1;

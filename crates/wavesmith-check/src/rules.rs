@@ -11,6 +11,9 @@ const TABLE: &str = include_str!("../tables/hazards.txt");
 /// How many rules of one target can have `after=`.
 pub const MOST_ARMED: usize = 3;
 
+/// Most rules are over within this many wait states.
+pub const SHORT: usize = 5;
+
 /// A bit for each rule.
 pub type Set = u128;
 
@@ -64,6 +67,8 @@ pub struct Rule {
     pub after: Option<(usize, Pattern)>,
     pub arms_pairs: bool,
     pub twice: Option<Pattern>,
+    /// Whether AMD's manuals ask for nothing here.
+    pub is_llvm_only: bool,
     /// Without it, the cure is to idle.
     pub cure: Option<&'static str>,
 }
@@ -82,7 +87,13 @@ pub struct Parts {
 pub struct Rules {
     pub all: Vec<Rule>,
     pub parts: Vec<Parts>,
+    /// For each number of wait states up to [`SHORT`], the rules that can last longer than it.
+    pub lasting: [Set; SHORT + 1],
     kinds: HashMap<(usize, u64, u32), u32>,
+    /// For the tags of a use, the rules whose first pattern takes it, and whose second does.
+    takers: HashMap<u32, [Set; 2]>,
+    /// The same for patterns without registers.
+    unconditional: [Set; 2],
 }
 
 pub fn members(mut set: Set) -> impl Iterator<Item = usize> {
@@ -216,6 +227,7 @@ impl Rule {
             after: None,
             arms_pairs: false,
             twice: None,
+            is_llvm_only: false,
             cure: None,
         };
         for option in &words[3..] {
@@ -226,6 +238,7 @@ impl Rule {
                 ("other_opcode", _) => rule.relation = Relation::OtherOpcode,
                 ("both_sides", _) => rule.relation = Relation::BothSides,
                 ("uncounted", _) => rule.relation = Relation::Uncounted,
+                ("llvm_only", _) => rule.is_llvm_only = true,
                 ("pairs", _) => rule.arms_pairs = true,
                 ("across", pattern) => rule.across = Some(Pattern::parse(pattern)),
                 ("until", pattern) => rule.until.push(Pattern::parse(pattern)),
@@ -244,6 +257,10 @@ impl Rule {
         }
         rule
     }
+}
+
+fn set_of(rules: &[Rule], is_member: impl Fn(&Rule) -> bool) -> Set {
+    (rules.iter().rev()).fold(0, |set, rule| set << 1 | Set::from(is_member(rule)))
 }
 
 impl Rules {
@@ -279,36 +296,58 @@ impl Rules {
             after.0 = index;
         }
         assert!(all.len() <= Set::BITS as usize);
+        let outlasts = |states: usize, rule: &Rule| {
+            rule.clock != Clock::States || rule.adds_passes || rule.distance as usize > states
+        };
         Rules {
+            lasting: std::array::from_fn(|states| set_of(&all, |it| outlasts(states, it))),
+            unconditional: [
+                set_of(&all, |it| !it.first.has_registers()),
+                set_of(&all, |it| !it.second.has_registers()),
+            ],
+            takers: HashMap::default(),
             all,
             parts: Vec::new(),
             kinds: HashMap::default(),
         }
     }
 
+    /// The rules in which `op` can be the first instruction, and the second.
+    #[inline]
+    pub fn roles(&mut self, kind: u32, uses: &[Use]) -> [Set; 2] {
+        let [mut first, mut second] = self.unconditional;
+        for used in uses {
+            let takers = self.takers.entry(used.tags).or_insert_with(|| {
+                [
+                    set_of(&self.all, |it| it.first.takes(used)),
+                    set_of(&self.all, |it| it.second.takes(used)),
+                ]
+            });
+            (first, second) = (first | takers[0], second | takers[1]);
+        }
+        let parts = &self.parts[kind as usize];
+        [first & parts.first, second & parts.second]
+    }
+
     /// The index in `parts` for this op and all like it.
     #[inline]
     pub fn kind_of(&mut self, op: &Op) -> u32 {
-        *self
-            .kinds
-            .entry((op.mnemonic.as_ptr().addr(), op.traits.0, op.facts))
-            .or_insert_with(|| {
-                let mut parts = Parts::default();
-                for (index, rule) in self.all.iter().enumerate() {
-                    let arms = |(_, after): &(usize, Pattern)| !rule.arms_pairs || after.fits(op);
-                    parts.first |= Set::from(rule.first.fits(op)) << index;
-                    parts.second |= Set::from(rule.second.fits(op)) << index;
-                    parts.between |= Set::from(
-                        rule.across
-                            .iter()
-                            .chain(&rule.until)
-                            .chain(&rule.twice)
-                            .any(|it| it.fits(op)),
-                    ) << index;
-                    parts.arming |= Set::from(rule.after.as_ref().is_some_and(arms)) << index;
-                }
-                self.parts.push(parts);
-                self.parts.len() as u32 - 1
-            })
+        let key = (op.mnemonic.as_ptr().addr(), op.traits.0, op.facts);
+        *self.kinds.entry(key).or_insert_with(|| {
+            let is_between = |rule: &Rule| {
+                let mut patterns = rule.across.iter().chain(&rule.until).chain(&rule.twice);
+                patterns.any(|it| it.fits(op))
+            };
+            let arms = |rule: &Rule| {
+                (rule.after.as_ref()).is_some_and(|(_, after)| !rule.arms_pairs || after.fits(op))
+            };
+            self.parts.push(Parts {
+                first: set_of(&self.all, |it| it.first.fits(op)),
+                second: set_of(&self.all, |it| it.second.fits(op)),
+                between: set_of(&self.all, is_between),
+                arming: set_of(&self.all, arms),
+            });
+            self.parts.len() as u32 - 1
+        })
     }
 }

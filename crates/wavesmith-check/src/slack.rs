@@ -20,7 +20,7 @@ const ORDERING: Traits = Traits(
         | Traits::INDIRECT.0,
 );
 
-/// What each wait is needed for, by its offset's op.
+/// What each wait is needed for, by its step.
 #[derive(Default)]
 pub struct Slack(HashMap<u32, Counts>);
 
@@ -38,7 +38,7 @@ impl Slack {
         let mut needs: HashMap<u32, Counts> = HashMap::default();
         for (wait, counts) in self.0 {
             let all = needs
-                .entry(graph.ops[wait as usize].offset)
+                .entry(graph.steps[wait as usize].offset)
                 .or_insert(Counts::NONE);
             counts
                 .iter()
@@ -47,18 +47,17 @@ impl Slack {
         let fills_lds = graph.ops.iter().any(|op| op.is(Traits::TO_LDS));
         // What a caller leaves outstanding is not known.
         let is_prologue =
-            |op: &&Op| op.is(Traits::WAIT) && !matches!(routine.kind, Kind::Kernel(..));
-        let prologue = graph.ops.iter().take_while(is_prologue).count();
-        for (index, op) in graph.ops.iter().enumerate().skip(prologue) {
-            if !op.is(Traits::WAIT) || graph.hides_registers || orders_memory(&graph.ops, index) {
+            |&it: &u32| graph.op(it).is(Traits::WAIT) && !matches!(routine.kind, Kind::Kernel(..));
+        for index in graph.indices().skip_while(is_prologue) {
+            let (op, offset) = (graph.op(index), graph.steps[index as usize].offset);
+            if !op.is(Traits::WAIT) || graph.hides_registers || orders_memory(graph, index) {
                 continue;
             }
-            let needed = needs.get(&op.offset).unwrap_or(&Counts::NONE);
+            let needed = needs.get(&offset).unwrap_or(&Counts::NONE);
             for (counter, count) in op.waits.iter() {
                 let is_judged = match counter {
-                    Counter::Store | Counter::Translation => false,
                     Counter::Load => !fills_lds,
-                    _ => !counter.name(target).is_empty(),
+                    _ => counter.guards_results() && !counter.name(target).is_empty(),
                 };
                 let help = match needed.get(counter) {
                     _ if !is_judged => continue,
@@ -71,17 +70,21 @@ impl Slack {
                     counter.spell(count, target)
                 );
                 findings
-                    .add(SLACK, graph.site(index as u32), message)
+                    .add(SLACK, graph.site(index), message)
                     .help(help + ", unless it is there to order memory");
             }
         }
     }
 }
 
-fn orders_memory(ops: &[Op], wait: usize) -> bool {
+fn orders_memory(graph: &Graph, wait: u32) -> bool {
     let is_work = |op: &&Op| op.is(ORDERING) || op.is(Traits::VALU) || op.is_memory();
-    let next = ops[wait + 1..].iter().take(REACH).find(is_work);
-    let previous = ops[..wait].iter().rev().take(REACH).find(is_work);
+    let op = |index| graph.op(index);
+    let next = (wait + 1..graph.indices().end)
+        .take(REACH)
+        .map(op)
+        .find(is_work);
+    let previous = (0..wait).rev().take(REACH).map(op).find(is_work);
     next.is_some_and(|op| op.is(ORDERING))
         || previous.is_some_and(|op| op.is(Traits(Traits::CACHE.0 | Traits::ATOMIC.0)))
 }

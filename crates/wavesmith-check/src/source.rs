@@ -5,7 +5,7 @@ use wavesmith_object::Object;
 
 use crate::{Finding, Options, Site};
 
-const ALLOW: &str = "wavesmith: allow(";
+pub const ALLOW: &str = "wavesmith: allow(";
 
 /// A source, and all that it takes to assemble it again.
 pub struct Source<'a> {
@@ -23,6 +23,16 @@ pub struct Located {
 
 /// Statements that have bytes, in the order of their places.
 pub(crate) struct Statements(pub Vec<Statement>);
+
+/// The names that a comment allows, on the statement's line or on one that led to it.
+fn allowed(statement: &Statement) -> impl Iterator<Item = &str> {
+    let lines = statement.chain.iter().map(|step| &step.position);
+    let lines = lines.chain([&statement.position]).map(|it| &it.source_line);
+    // Few lines have one, and `contains` is much the quicker search.
+    let lines = lines.filter(|it| it.contains(ALLOW));
+    let lists = lines.filter_map(|it| it.split_once(ALLOW)?.1.split_once(')'));
+    lists.flat_map(|(names, _)| names.split(',')).map(str::trim)
+}
 
 impl Statements {
     pub fn new(mut statements: Vec<Statement>) -> Statements {
@@ -45,18 +55,9 @@ impl Statements {
         Some(&self.0[self.index_of(site)?])
     }
 
-    /// Whether a comment allows `name`, on the statement's line or on one that led to it.
-    fn allows(&self, name: &str, site: Site) -> bool {
-        let lines = self.at(site).into_iter().flat_map(|it| {
-            it.chain
-                .iter()
-                .map(|step| &step.position)
-                .chain([&it.position])
-        });
-        let lists = lines.filter_map(|it| it.source_line.split_once(ALLOW)?.1.split_once(')'));
-        lists
-            .flat_map(|(names, _)| names.split(','))
-            .any(|it| it.trim() == name)
+    pub fn allows(&self, name: &str, site: Site) -> bool {
+        self.at(site)
+            .is_some_and(|it| allowed(it).any(|it| it == name))
     }
 
     pub fn check(&self, object: &Object, options: &Options) -> Vec<Finding> {
@@ -135,12 +136,16 @@ impl Source<'_> {
     /// `object` is what the source assembled to.
     pub fn check(&mut self, object: &Object, options: &Options) -> Vec<Located> {
         // Statements are slow to keep, and clean code needs none.
-        if crate::check(object, options).findings.is_empty() {
+        let mut findings = crate::check(object, options).findings;
+        if findings.is_empty() {
             return Vec::new();
         }
         let statements = Statements::new(self.trace(self.text).statements);
-        let findings = statements.check(object, options).into_iter();
+        if statements.0.iter().any(|it| allowed(it).next().is_some()) {
+            findings = statements.check(object, options);
+        }
         findings
+            .into_iter()
             .map(|it| statements.locate(it, self.name))
             .collect()
     }

@@ -1,5 +1,6 @@
 //! Registers that a kernel reads although no path has written them.
 
+use foldhash::HashSet;
 use wavesmith_isa::{Features, Target, Traits};
 use wavesmith_object::descriptor::Descriptor;
 
@@ -17,10 +18,27 @@ const NAME: &str = "unwritten-register";
 struct Written([u64; HWREGS as usize / 64 + 2]);
 
 impl Written {
+    /// The first word that `registers` lie in, and their bits in that and the next.
+    #[inline]
+    fn bits(registers: Registers) -> (usize, [u64; 2]) {
+        let bits = ((1u128 << registers.count.min(64)) - 1) << (registers.first % 64);
+        (
+            usize::from(registers.first / 64),
+            [bits as u64, (bits >> 64) as u64],
+        )
+    }
+
+    #[inline]
     fn add(&mut self, registers: Registers) {
-        registers
-            .range()
-            .for_each(|it| self.0[usize::from(it / 64)] |= 1 << (it % 64));
+        let (at, [low, high]) = Written::bits(registers);
+        self.0[at] |= low;
+        self.0[at + 1] |= high;
+    }
+
+    #[inline]
+    fn has_all(&self, registers: Registers) -> bool {
+        let (at, [low, high]) = Written::bits(registers);
+        low & !self.0[at] | high & !self.0[at + 1] == 0
     }
 
     fn has(&self, register: u16) -> bool {
@@ -30,9 +48,11 @@ impl Written {
 
 struct Unwritten<'a> {
     graph: &'a Graph,
-    /// What the descriptor has the hardware set up.
-    preloaded: [Registers; 2],
     named_sgprs: u16,
+    /// Steps, each with the number of a use and the registers of it that are missing.
+    found: Vec<(u32, usize, Registers)>,
+    /// The offsets and numbers of the uses in subroutines that have a value in some call.
+    served: HashSet<(u32, usize)>,
 }
 
 pub fn check(graph: &Graph, routine: &Routine, findings: &mut Findings) {
@@ -50,16 +70,25 @@ pub fn check(graph: &Graph, routine: &Routine, findings: &mut Findings) {
     } else {
         102
     };
-    flow::solve(
+    let mut unwritten = Unwritten {
         graph,
-        &mut Unwritten {
-            graph,
-            preloaded,
-            named_sgprs,
-        },
-        entry,
-        findings,
-    );
+        named_sgprs,
+        found: Vec::new(),
+        served: HashSet::default(),
+    };
+    flow::solve(graph, &mut unwritten, entry, findings);
+    let preloaded = match preloaded {
+        [sgprs, vgprs] if sgprs.count == 0 => vgprs.to_string(),
+        [sgprs, vgprs] => format!("{sgprs} and {vgprs}"),
+    };
+    for (index, number, registers) in unwritten.found {
+        if !(unwritten.served).contains(&(graph.steps[index as usize].offset, number)) {
+            let message = format!("{registers} is read, but nothing has written it");
+            findings
+                .add(NAME, graph.site(index), message)
+                .help(format!("the descriptor preloads only {preloaded}"));
+        }
+    }
 }
 
 fn preloaded(descriptor: &Descriptor, target: &Target) -> [Registers; 2] {
@@ -102,7 +131,7 @@ impl Unwritten<'_> {
     fn missing(&self, written: &Written, op: &Op, used: &Use) -> Option<Registers> {
         let is_numbered = used.has(tag::VGPR | tag::AGPR)
             || used.has(tag::SGPR) && used.registers.end() <= self.named_sgprs;
-        if !is_numbered || !used.has(tag::READS) {
+        if !is_numbered {
             return None;
         }
         let first = used.registers.range().find(|&it| !written.has(it))?;
@@ -157,27 +186,20 @@ impl Analysis for Unwritten<'_> {
 
     #[inline]
     fn step(&mut self, written: &mut Written, index: u32, findings: Option<&mut Findings>) {
-        let op = &self.graph.ops[index as usize];
+        let op = self.graph.op(index);
         let uses = self.graph.uses(op);
-        if let Some(findings) = findings {
-            for used in uses {
-                let Some(registers) = self.missing(written, op, used) else {
-                    continue;
-                };
-                let [sgprs, vgprs] = self.preloaded;
-                let preloaded = if sgprs.count == 0 {
-                    vgprs.to_string()
-                } else {
-                    format!("{sgprs} and {vgprs}")
-                };
-                findings
-                    .add(
-                        NAME,
-                        self.graph.site(index),
-                        format!("{registers} is read, but nothing has written it"),
-                    )
-                    .help(format!("the descriptor preloads only {preloaded}"));
-                written.add(registers);
+        if findings.is_some() {
+            let is_read = |it: &(usize, &Use)| it.1.has(tag::READS) && !it.1.has(tag::IMPLICIT);
+            for (number, used) in uses.iter().enumerate().filter(is_read) {
+                if written.has_all(used.registers) {
+                    if op.has(fact::IN_SUBROUTINE) {
+                        self.served
+                            .insert((self.graph.steps[index as usize].offset, number));
+                    }
+                } else if let Some(registers) = self.missing(written, op, used) {
+                    self.found.push((index, number, registers));
+                    written.add(registers);
+                }
             }
         }
         uses.iter()

@@ -1,81 +1,95 @@
-//! Registers that are touched while a counted instruction still owns them.
+//! Registers and memory that are touched while a counted instruction still owns them.
 
 use wavesmith_isa::{Features, Target, Traits};
 
-use crate::counters::{self, Counter, Counts, Event, Queue};
+use crate::claims::{Claim, Claims, Subject};
+use crate::conditions::Conditions;
+use crate::counters::{Counter, Counts};
+use crate::events::{Held, Modes, Queue, events};
 use crate::finding::{Findings, MISSING_WAIT, Site};
 use crate::flow::{self, Analysis};
 use crate::graph::Graph;
 use crate::op::{Op, fact};
-use crate::registers::{Registers, Use, tag};
-use crate::routines::Routine;
+use crate::registers::{Use, tag};
+use crate::routines::{Kind, Routine};
 use crate::slack::Slack;
 
-const HALVES: u32 = tag::LOW | tag::HIGH;
-
-/// Registers that an instruction may still write, or still needs.
-#[derive(Clone, Copy)]
-struct Claim {
-    op: u32,
-    registers: Registers,
-    /// The tags of the uses that clash with it, and of its halves.
-    tags: u32,
-    counter: Counter,
-    queue: Queue,
-    /// How many have joined its queue since. A wait for this count, or less, ends the claim.
-    age: u8,
-    /// Only while slack is looked for: the wait that ended it, and its age then.
-    ended: Option<(u32, u8)>,
-}
-
-#[derive(Clone, Default)]
-struct State {
-    claims: Vec<Claim>,
-    /// On gfx1250: whether a store is among the instructions that xcnt counts.
-    has_untranslated_store: bool,
-}
+const DEALLOCATE_VGPRS: u16 = 3;
+const COPIES: Traits = Traits(Traits::TO_LDS.0 | Traits::ASYNC.0 | Traits::TENSOR.0);
+const WRITES: Traits = Traits(Traits::STORE.0 | Traits::ATOMIC.0);
 
 struct Waits<'a> {
     graph: &'a Graph,
     target: &'a Target,
+    conditions: Conditions,
+    /// Whether the routine copies anything into LDS.
+    copies: bool,
     is_allowed: &'a dyn Fn(&str, Site) -> bool,
     slack: Option<Slack>,
 }
 
 pub fn check(graph: &Graph, routine: &Routine, slack: bool, findings: &mut Findings) {
-    let slack = slack.then(Slack::default);
+    let target = &routine.target;
     let mut waits = Waits {
         graph,
-        target: &routine.target,
+        target,
+        conditions: Conditions::of(graph),
+        copies: graph.ops.iter().any(|op| op.is(COPIES)),
         is_allowed: findings.is_allowed,
-        slack,
+        slack: slack.then(Slack::default),
     };
-    flow::solve(graph, &mut waits, State::default(), findings);
+    // A kernel starts with neither mode. The compiler's kernels set this one for their functions.
+    let mut entry = Claims::new(Modes {
+        replays_groups: target.has(Features::GFX1250) && !matches!(routine.kind, Kind::Kernel(..)),
+        is_expert: false,
+    });
+    entry.empty_lds = (waits.copies && !matches!(routine.kind, Kind::Function)).then_some(0);
+    flow::solve(graph, &mut waits, entry, findings);
     if let Some(slack) = waits.slack {
         slack.report(graph, routine, findings);
     }
 }
 
+fn reads_lds(op: &Op) -> bool {
+    op.is(Traits::LDS) && op.is(Traits::LOAD) || op.is(COPIES) && op.is(Traits::STORE)
+}
+
+fn may_write_lds(op: &Op) -> bool {
+    let moves_lanes = || op.mnemonic.contains("permute") || op.mnemonic.contains("swizzle");
+    op.is(Traits::LDS) && !op.is(Traits::LOAD) && !moves_lanes()
+        || op.is(Traits::FLAT) && op.is(WRITES)
+        || op.mnemonic.is_empty()
+}
+
 impl Waits<'_> {
-    /// How `op` clashes with `claim`, if it does.
+    /// Whether `op` clashes with `claim`, and in which of its registers if in any.
     #[inline]
-    fn clash(&self, claim: &Claim, op: &Op) -> Option<Use> {
+    fn clash(&self, claim: &Claim, op: &Op, uses: &[Use]) -> Option<Option<Use>> {
+        let access = match claim.subject.held {
+            Held::Result => tag::READS | tag::WRITES,
+            Held::Sources => tag::WRITES,
+            Held::Lds => return reads_lds(op).then_some(None),
+            Held::Cache => return (op.is(Traits::VMEM) && op.is(WRITES)).then_some(None),
+            Held::Scratch => {
+                let gives_back = op.immediate == DEALLOCATE_VGPRS && op.mnemonic == "s_sendmsg";
+                return gives_back.then_some(None);
+            }
+            Held::Nothing => return None,
+        };
         let clashes = |it: &&Use| {
-            it.registers.overlaps(claim.registers)
-                && it.has(claim.tags & !HALVES)
+            it.registers.overlaps(claim.subject.registers)
+                && it.has(access)
                 && self.is_real(claim, op, it)
         };
-        self.graph.uses(op).iter().find(clashes).copied()
+        uses.iter().find(clashes).map(|it| Some(*it))
     }
 
     fn is_real(&self, claim: &Claim, op: &Op, used: &Use) -> bool {
-        let (owner, is_split) = (
-            &self.graph.ops[claim.op as usize],
-            self.target.has(Features::GFX12),
-        );
+        let (owner, subject) = (self.graph.op(claim.step), &claim.subject);
+        let is_split = self.target.has(Features::GFX12);
         // A 16-bit load on gfx11 may undo what arithmetic does to the other half.
         let spoils_both = op.is(Traits::VALU) && self.target.has(Features::GFX11) && !is_split;
-        if !used.has(claim.tags & HALVES) && !spoils_both {
+        if !used.has(subject.halves) && !spoils_both {
             return false;
         }
         // Results that come back the same way land in order.
@@ -87,229 +101,201 @@ impl Waits<'_> {
                     | Traits::SAMPLER.0
                     | Traits::RAY.0)
         };
-        let may_be_lds = |op: &Op| op.is(Traits::FLAT) && self.target.has(Features::GFX9);
-        let is_in_order = claim.tags & tag::READS != 0
-            && (claim.counter == Counter::Load || claim.queue != Queue::None && !may_be_lds(owner))
+        let is_in_order = subject.held == Held::Result
+            && (subject.counter == Counter::Load
+                || subject.queue != Queue::None && !owner.has(fact::MAY_REACH_LDS))
             && way(op) == way(owner)
             && op.has(fact::GDS) == owner.has(fact::GDS)
-            && !(may_be_lds(op) || is_split && op.is(Traits::VMEM));
+            && !(op.has(fact::MAY_REACH_LDS) || is_split && op.is(Traits::VMEM));
         used.has(tag::READS) || !is_in_order
     }
 
-    fn wait(&self, state: &mut State, mut counts: Counts, by: Option<u32>) {
-        if self.target.has(Features::GFX1250) {
-            self.infer_translations(state, &mut counts);
-        }
-        let by = by.filter(|_| self.slack.is_some());
-        state.claims.retain_mut(|claim| {
-            let is_over = counts
-                .get(claim.counter)
-                .is_some_and(|count| count <= claim.age);
-            let by = by.filter(|_| claim.counter != Counter::Translation);
-            if is_over {
-                claim.ended = by.map(|wait| (wait, claim.age));
-            }
-            !is_over || by.is_some()
-        });
-        state.has_untranslated_store &= counts.get(Counter::Translation) != Some(0);
+    /// LLVM takes a wait for any kind of memory to stand for as strict a one for `vm_vsrc`.
+    fn has_just_waited(&self, place: u32, count: u8) -> bool {
+        let earlier = (0..place).rev().map(|it| self.graph.op(it));
+        let mut waits = (earlier.take(Counter::ALL.len()))
+            .take_while(|op| op.is(Traits::CONTROL) && !op.is(Traits::BARRIER))
+            .flat_map(|op| op.waits.iter());
+        let kinds = [
+            Counter::Load,
+            Counter::Store,
+            Counter::Sample,
+            Counter::Ray,
+            Counter::Ds,
+        ];
+        waits.any(|it| kinds.contains(&it.0) && it.1 <= count)
     }
 
-    /// What has come back has had its address translated.
-    fn infer_translations(&self, state: &mut State, counts: &mut Counts) {
-        let loads = counts
-            .get(Counter::Load)
-            .filter(|_| !state.has_untranslated_store);
-        let is_over = |claim: &Claim| match claim.queue {
-            Queue::None => counts.get(Counter::Scalar) == Some(0),
-            _ => loads.is_some_and(|count| count <= claim.age),
-        };
-        state
-            .claims
-            .retain(|claim| claim.counter != Counter::Translation || !is_over(claim));
-        state.has_untranslated_store &= counts.get(Counter::Store) != Some(0);
-    }
-
-    /// Looks at op number `index`, for which a wait would go before op number `place`.
+    /// Looks at step number `index`, for which a wait would go before step number `place`.
     fn examine(
         &mut self,
-        state: &mut State,
+        state: &mut Claims,
         index: u32,
         place: u32,
-        mut findings: Option<&mut Findings>,
+        findings: Option<&mut Findings>,
     ) {
-        let op = &self.graph.ops[index as usize];
-        let (mut needed, mut worst) = (Counts::NONE, None::<(Claim, Use)>);
-        let (mut at, mut implied) = (0, Counts::NONE);
-        while let Some(&claim) = state.claims.get(at) {
-            at += 1;
-            let Some(used) = self.clash(&claim, op) else {
+        let op = self.graph.op(index);
+        let uses = self.graph.uses(op);
+        let (mut needed, mut implied) = (Counts::NONE, Counts::NONE);
+        let (mut worst, mut ended) = (None::<(Claim, Option<Use>)>, Vec::new());
+        let arithmetic: &[_] = if op.is(Traits::VALU) {
+            &[]
+        } else {
+            &state.arithmetic
+        };
+        let is_near = |it: &&Claim| it.sketch & op.sketch != 0;
+        let (memory, arithmetic) = (state.memory.iter(), arithmetic.iter());
+        for claim in memory.filter(is_near).chain(arithmetic.filter(is_near)) {
+            let Some(used) = self.clash(claim, op, uses) else {
                 continue;
             };
-            // Vector memory is translated in order, so this one's result comes after all that.
-            if claim.counter == Counter::Translation && op.is(Traits::VMEM) {
-                implied.set(claim.counter, claim.age, self.target);
+            let Subject { counter, held, .. } = claim.subject;
+            if counter == Counter::Translation && op.is(Traits::VMEM) {
+                // Vector memory is translated in order, so this one's result comes after all that.
+                implied.set(counter, claim.age, self.target);
+            } else if counter == Counter::Sources && self.has_just_waited(place, claim.age) {
                 continue;
-            }
-            if let Some((slack, (wait, age))) = self.slack.as_mut().zip(claim.ended) {
+            } else if let Some((slack, wait)) = self.slack.as_mut().zip(claim.subject.ended_by) {
                 if findings.is_some() {
-                    slack.need(wait, claim.counter, age, self.target);
+                    slack.need(wait, counter, claim.other_age, self.target);
                 }
-                at -= 1;
-                state.claims.remove(at);
-                continue;
+                ended.push(claim.subject);
+            } else {
+                let count = if held == Held::Lds {
+                    claim.other_age
+                } else {
+                    claim.age
+                };
+                needed.set(counter, count, self.target);
+                worst = worst
+                    .filter(|(it, _)| it.age < claim.age)
+                    .or(Some((*claim, used)));
             }
-            needed.set(claim.counter, claim.age, self.target);
-            worst = worst
-                .filter(|(it, _)| it.age < claim.age)
-                .or(Some((claim, used)));
+        }
+        if !ended.is_empty() {
+            state.memory.retain(|it| !ended.contains(&it.subject));
         }
         if implied != Counts::NONE {
-            self.wait(state, implied, None);
+            state.wait(implied, None);
         }
-        let site = self.graph.site(index);
-        let Some((claim, used)) = worst.filter(|_| !(self.is_allowed)(MISSING_WAIT, site)) else {
+        let is_reported = |_: &_| !(self.is_allowed)(MISSING_WAIT, self.graph.site(index));
+        let Some((claim, used)) = worst.filter(is_reported) else {
             return;
         };
         // Going on as if it were cured keeps one fault from being reported many times.
-        self.wait(state, needed, None);
-        let Some(findings) = findings.as_mut() else {
-            return;
-        };
-        let registers = used.registers.shared_with(claim.registers);
-        let counter = claim.counter.name(self.target);
-        let (message, cause) = match (claim.tags & tag::READS != 0, used.has(tag::READS)) {
-            (true, true) => (
-                "is read while a load into it may be outstanding",
-                "the load",
+        state.wait(needed, None);
+        if let Some(findings) = findings {
+            let (message, cause) = self.explain(&claim, used);
+            findings
+                .add(MISSING_WAIT, self.graph.site(index), message)
+                .cause(self.graph.site(claim.step), cause)
+                .cure(self.graph.site(place), needed.instructions(self.target));
+        }
+    }
+
+    /// What to say of the second instruction, and of the first.
+    fn explain(&self, claim: &Claim, used: Option<Use>) -> (String, String) {
+        let Subject {
+            held,
+            counter,
+            queue,
+            ..
+        } = claim.subject;
+        let (message, cause) = match held {
+            Held::Lds => (
+                "LDS is read before any load into it has surely finished",
+                "the first load",
             ),
-            (true, false) => (
-                "is overwritten while a load into it may be outstanding",
-                "the load",
+            Held::Scratch => (
+                "scratch memory is given back while a store to it may be outstanding",
+                "the store",
             ),
-            (false, _) => (
-                "is overwritten while an earlier instruction may still need it",
+            Held::Cache => (
+                "memory is written while a write-back of the cache may be outstanding",
+                "the write-back",
+            ),
+            Held::Result if counter == Counter::Arithmetic => (
+                "while arithmetic may still write it, in expert scheduling mode",
+                "that instruction",
+            ),
+            Held::Result => ("while a load into it may be outstanding", "the load"),
+            _ => (
+                "while an earlier instruction may still need it",
                 "that instruction",
             ),
         };
-        let order = match (claim.queue, claim.age) {
+        let message = used.map_or(message.into(), |used| {
+            let registers = used.registers.shared_with(claim.subject.registers);
+            let is_read = held == Held::Result && used.has(tag::READS);
+            format!(
+                "{registers} is {} {message}",
+                if is_read { "read" } else { "overwritten" }
+            )
+        });
+        let order = match (queue, claim.age) {
             (Queue::None, _) => "in no fixed order".into(),
             (_, 0) => "with none after it".into(),
             (_, age) => format!("with {age} after it"),
         };
-        findings
-            .add(MISSING_WAIT, site, format!("{registers} {message}"))
-            .cause(
-                self.graph.site(claim.op),
-                format!("{cause}, which {counter} counts {order}"),
-            )
-            .cure(self.graph.site(place), needed.instructions(self.target));
-    }
-
-    fn raise(&self, state: &mut State, index: u32, event: Event) {
-        let op = &self.graph.ops[index as usize];
-        let Event {
-            counter,
-            queue,
-            holds_sources,
-        } = event;
-        let limit = counter.limit(self.target);
-        state.claims.retain_mut(|claim| {
-            if claim.counter != counter {
-                return true;
-            }
-            claim.age += u8::from(claim.queue == queue && queue != Queue::None);
-            // The hardware finishes translating for one kind of memory before it starts on the other.
-            claim.age < limit && (counter != Counter::Translation || claim.queue == queue)
-        });
-        if counter == Counter::Translation {
-            let is_store = queue != Queue::None && !op.has(fact::RETURNS);
-            state.has_untranslated_store =
-                is_store || state.has_untranslated_store && queue != Queue::None;
-        }
-        let (held, clashing) = match holds_sources {
-            true => (tag::READS, tag::WRITES),
-            false => (tag::WRITES, tag::READS | tag::WRITES),
-        };
-        let files = match counter {
-            Counter::Export if op.is(Traits::VMEM) => tag::DATA,
-            Counter::Export => tag::VGPR | tag::AGPR | tag::EXEC,
-            Counter::Translation if op.is(Traits::ASYNC) => 0,
-            _ => u32::MAX,
-        };
-        for used in self
-            .graph
-            .uses(op)
-            .iter()
-            .filter(|it| it.has(held) && it.has(files))
-        {
-            let tags = clashing | used.tags & HALVES;
-            let claim = Claim {
-                op: index,
-                registers: used.registers,
-                tags,
-                counter,
-                queue,
-                age: 0,
-                ended: None,
-            };
-            state.claims.retain(|it| !self.is_alike(it, &claim));
-            state.claims.push(claim);
-        }
-    }
-
-    #[inline]
-    fn is_alike(&self, one: &Claim, other: &Claim) -> bool {
-        let key = |it: &Claim| {
-            (
-                it.tags,
-                it.counter,
-                it.queue,
-                it.ended.map(|ended| ended.0),
-                self.graph.ops[it.op as usize].traits,
-            )
-        };
-        one.registers == other.registers && key(one) == key(other)
+        let counter = counter.name(self.target);
+        (message, format!("{cause}, which {counter} counts {order}"))
     }
 }
 
 impl Analysis for Waits<'_> {
-    type State = State;
+    type State = Claims;
 
-    fn join(&self, state: &mut State, other: &State) -> bool {
-        let is_new = other.has_untranslated_store && !state.has_untranslated_store;
-        state.has_untranslated_store |= is_new;
-        let is_worse = |new: &Claim, old: &Claim| (new.ended, new.age) < (old.ended, old.age);
-        flow::merge(
-            &mut state.claims,
-            &other.claims,
-            |one, other| self.is_alike(one, other),
-            is_worse,
-        ) | is_new
+    fn join(&self, state: &mut Claims, other: &Claims) -> bool {
+        state.join(other)
+    }
+
+    fn narrowed(&self, state: &Claims, index: u32, is_taken: bool) -> Option<Claims> {
+        let outcome = self.conditions.shown(index, is_taken)?;
+        let mut state = state.clone();
+        state.assume(outcome);
+        Some(state)
     }
 
     #[inline]
-    fn step(&mut self, state: &mut State, index: u32, mut findings: Option<&mut Findings>) {
-        let op = &self.graph.ops[index as usize];
+    fn step(&mut self, state: &mut Claims, index: u32, mut findings: Option<&mut Findings>) {
+        let (graph, op) = (self.graph, self.graph.op(index));
         if op.waits != Counts::NONE {
-            self.wait(state, op.waits, op.is(Traits::WAIT).then_some(index));
+            let is_judged = self.slack.is_some() && op.is(Traits::WAIT);
+            state.wait(op.waits, is_judged.then_some(index));
         }
-        if !state.claims.is_empty() {
+        if !state.memory.is_empty() || !state.arithmetic.is_empty() {
             if op.is(Traits::CONTROL) && op.mnemonic == "s_clause" {
                 // A wait must not go inside the clause.
-                let members = (index + 1..).zip(&self.graph.ops[index as usize + 1..]);
-                for (member, _) in members
-                    .take(usize::from(op.immediate & 63) + 1)
-                    .take_while(|it| it.1.is_memory())
-                {
+                let members =
+                    (index + 1..graph.indices().end).take(usize::from(op.immediate & 63) + 1);
+                for member in members.take_while(|&it| graph.op(it).is_memory()) {
                     self.examine(state, member, index, findings.as_deref_mut());
                 }
             }
             self.examine(state, index, index, findings);
         }
         if op.has(fact::CONVENTIONAL) {
-            *state = State::default();
-        } else if !op.is(Traits::VALU) {
-            counters::events(op, self.target, |event| self.raise(state, index, event));
+            return *state = Claims::new(state.modes);
+        }
+        if self.copies && may_write_lds(op) {
+            state.fill_lds();
+        } else if op.is(Traits::BARRIER) {
+            // A wave that has loaded nothing has left that to others.
+            state.empty_lds = None;
+        }
+        let mut first = None;
+        events(op, self.target, state.modes, |event| {
+            state.raise(
+                graph,
+                index,
+                [*first.get_or_insert(event), event],
+                self.target,
+            )
+        });
+        state.follow_modes(op, self.target);
+        match self.conditions.spoiled(graph, index) {
+            0 => {}
+            outcomes => state.forget(outcomes),
         }
     }
 }

@@ -8,6 +8,10 @@ use crate::{Features, Half, RegisterFile, Target};
 
 include!(concat!(env!("OUT_DIR"), "/effects.rs"));
 
+/// Formats of a matrix.
+const FP6: i64 = 2;
+const FP4: i64 = 4;
+
 /// A set of the traits of `tables/effects.txt`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traits(pub u64);
@@ -84,14 +88,14 @@ impl Inst {
     /// How long a matrix instruction runs, in passes; 0 for any other.
     pub fn passes(&self) -> u8 {
         let passes = PASSES[self.form.mnemonic()];
-        let is_narrow = |role| self.modifier(role) > 1;
-        let formats = match self.traits().has(Traits::MFMA) {
-            true => [Role::Cbsz, Role::Blgp],
-            false => [Role::MatrixAFmt, Role::MatrixBFmt],
+        // Narrow formats, which have the higher numbers, go through faster.
+        let (formats, least, speed) = match self.traits().has(Traits::MFMA) {
+            true => ([Role::Cbsz, Role::Blgp], FP6, 2),
+            false => ([Role::MatrixAFmt, Role::MatrixBFmt], FP4, 4),
         };
-        // Two matrices of fewer than eight bits go through in half the time.
+        let is_narrow = |role| self.modifier(role) >= least;
         match self.layout().has(rule::MATRIX_FORMATS) && formats.into_iter().all(is_narrow) {
-            true => passes / 2,
+            true => passes / speed,
             false => passes,
         }
     }

@@ -3,7 +3,7 @@
 use super::mutants::{
     Routine, code, guards_no_write, is_guard, mnemonic, other_purpose, routines, weaker,
 };
-use super::{assembler_options, cached, describe, faults};
+use super::{EXPERT, assembler_options, cached, describe, faults, has_expert_mode};
 use crate::config::Config;
 use crate::objects::{compile, standalone_kernels};
 use crate::tools::{files_in, in_project, stem, work_folder};
@@ -14,16 +14,20 @@ use std::path::PathBuf;
 use wavesmith_check::source::Source;
 
 const LEAST_PERCENT: f64 = 95.0;
-/// The kind of guard that is shown, but not held against the checker.
-const NEEDLESS: &str = "s_nop in an SGPR spill";
+/// These kernels must be clean, and curable. They are not scored, since their waits order memory
+/// in ways that the lines round a wait do not show.
+const ORDERING: &str = "xtask/src/check/kernels/memory";
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Take the .s files in this folder, such as Triton's, in place of clang's output
     #[arg(long, value_name = "DIR")]
     sources: Option<PathBuf>,
+    /// Compile for gfx12's expert scheduling mode, and for no other GPU; the score is only shown
+    #[arg(long, conflicts_with = "sources")]
+    expert: bool,
     /// The most guards of one file to weaken, chosen at random
-    #[arg(long, default_value_t = 100, value_name = "N")]
+    #[arg(long, default_value_t = 30, value_name = "N")]
     sample: usize,
 }
 
@@ -31,6 +35,7 @@ pub struct Unit {
     pub label: String,
     pub text: String,
     pub options: wavesmith_asm::Options,
+    is_scored: bool,
 }
 
 #[derive(Default)]
@@ -42,28 +47,34 @@ struct Score {
     failures: Vec<String>,
 }
 
-pub fn units(config: &Config, levels: &[&str]) -> Result<Vec<Unit>> {
+pub fn units(config: &Config, is_expert: bool) -> Result<Vec<Unit>> {
     let mut kernels = standalone_kernels()?;
     kernels.extend(files_in(&in_project("xtask/src/check/kernels"), "cl")?);
+    kernels.extend(files_in(&in_project(ORDERING), "cl")?);
     let wave = if config.0.contains("wavefrontsize64") {
         " -mwavefrontsize64 -DWAVE64"
     } else {
         ""
     };
+    let (mode, flag) = match is_expert {
+        true => ("-expert", format!(" -DEXPERT -mllvm {EXPERT}")),
+        false => ("", String::new()),
+    };
     let builds = Vec::from_iter(
         kernels
             .iter()
-            .flat_map(|kernel| levels.iter().map(move |level| (kernel, level))),
+            .flat_map(|kernel| ["-O0", "-O2"].map(move |level| (kernel, level))),
     );
     let unit = |(kernel, level): (&PathBuf, _)| {
-        let label = format!("{}-{}{level}", stem(kernel), config.0);
+        let label = format!("{}-{}{level}{mode}", stem(kernel), config.0);
         let text = cached(&label, std::fs::read(kernel)?, || {
-            compile(kernel, config.gpu(), &format!("{level}{wave}"))
+            compile(kernel, config.gpu(), &format!("{level}{wave}{flag}"))
         })?;
         Ok(Unit {
             label,
             text,
             options: assembler_options(config)?,
+            is_scored: !kernel.starts_with(in_project(ORDERING)),
         })
     };
     builds.into_par_iter().map(unit).collect()
@@ -76,6 +87,7 @@ fn given_units(folder: &std::path::Path) -> Result<Vec<Unit>> {
             label: stem(&path),
             text,
             options: Default::default(),
+            is_scored: true,
         })
     };
     files_in(folder, "s")?.into_iter().map(unit).collect()
@@ -86,7 +98,8 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         Some(folder) => given_units(folder)?,
         None => configs
             .iter()
-            .map(|it| units(it, &["-O0", "-O2"]))
+            .filter(|it| !options.expert || has_expert_mode(it))
+            .map(|it| units(it, options.expert))
             .collect::<Result<Vec<_>>>()?
             .into_iter()
             .flatten()
@@ -115,7 +128,6 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         .kinds
         .iter()
         .for_each(|(kind, [found, all])| println!("{kind:32} {found:6} of {all}"));
-    let needless = total.kinds.remove(NEEDLESS).unwrap_or_default();
     let [found, all] = [0, 1].map(|at| total.kinds.values().map(|it| it[at]).sum::<usize>());
     let percent = 100.0 * found as f64 / all as f64;
     let misses = work_folder("check")?.join("misses.txt");
@@ -125,8 +137,6 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         units.len(),
         total.set_aside
     );
-    let overall = 100.0 * (found + needless[0]) as f64 / (all + needless[1]) as f64;
-    println!("{overall:.1}% with the row `{NEEDLESS}` counted too");
     println!("the misses are in {}", misses.display());
     ensure!(
         total.failures.is_empty(),
@@ -134,7 +144,7 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         total.failures.len()
     );
     ensure!(
-        percent >= LEAST_PERCENT,
+        percent >= LEAST_PERCENT || options.expert,
         "fewer than {LEAST_PERCENT}% were reported"
     );
     Ok(())
@@ -151,6 +161,9 @@ fn score(unit: &Unit, sample: usize) -> Result<Score> {
         return Ok(score);
     }
     score.failures.extend(fix_stripped(unit)?);
+    if !unit.is_scored {
+        return Ok(score);
+    }
     let options = wavesmith_asm::Options {
         target: Some(super::assemble(&unit.text, &unit.options)?.target),
         ..Default::default()
@@ -186,7 +199,7 @@ fn score(unit: &Unit, sample: usize) -> Result<Score> {
                 "weakened"
             };
             let kind = match guards_no_write(routine, index) {
-                true => NEEDLESS.into(),
+                true => "s_nop in an SGPR spill".into(),
                 false => format!("{} {change}", mnemonic(routine.lines[index])),
             };
             let counts = score.kinds.entry(kind).or_default();

@@ -32,6 +32,11 @@ const CONFIGS: [&str; 15] = [
     "gfx1250",
 ];
 
+/// These have rules too, but the deletion benchmark is for gfx8 and later.
+const OLDER: [&str; 2] = ["gfx600", "gfx700"];
+/// The flag of llc that leaves the order of arithmetic and memory instructions to software.
+const EXPERT: &str = "-amdgpu-expert-scheduling-mode";
+
 #[derive(clap::Args)]
 pub struct Options {
     #[command(subcommand)]
@@ -53,18 +58,24 @@ enum Part {
     Compiled(compiled::Options),
     /// The guards that llc puts between pairs of instructions, against the rules
     Pairs(pairs::Options),
-    /// Instructions a second, on kernels of growing size
+    /// Instructions a second on compiled code, and growth with the size of a kernel
     Speed,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let configs = CONFIGS.iter().filter(|it| options.targets.is_match(it));
+    let has_older = matches!(options.part, Part::Pairs(_));
+    let configs = OLDER.iter().filter(|_| has_older).chain(&CONFIGS);
+    let configs = configs.filter(|it| options.targets.is_match(it));
     let configs = Vec::from_iter(configs.map(|&it| Config(it.into())));
     match &options.part {
         Part::Compiled(options) => compiled::run(&configs, options),
         Part::Pairs(options) => pairs::run(&configs, options),
         Part::Speed => speed::run(&configs),
     }
+}
+
+fn has_expert_mode(config: &Config) -> bool {
+    config.gpu().starts_with("gfx12")
 }
 
 /// What `make` gave for the same `input` before, or gives now.

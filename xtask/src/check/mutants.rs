@@ -124,7 +124,8 @@ pub fn other_purpose(routine: &Routine, index: usize) -> Option<&'static str> {
     let is_work = |line: &&&str| {
         !is_guard(line)
             && !line.ends_with(':')
-            && !["s_delay_alu", "s_clause", "s_set_vgpr_msb"].contains(&mnemonic(line))
+            && !["s_delay_alu", "s_clause", "s_set_vgpr_msb", "s_setprio"].contains(&mnemonic(line))
+            && !line.contains("SCHED_MODE")
     };
     let (guard, lines) = (routine.lines[index], &routine.lines);
     let next = lines[index + 1..]

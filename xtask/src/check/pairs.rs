@@ -1,7 +1,7 @@
 //! Asks llc what pairs of instructions need between them, and holds the rules to its answers.
 
 use super::mutants::{Routine, is_guard, mnemonic, other_purpose, routines, weaker};
-use super::{assembler_options, cached, describe, faults};
+use super::{EXPERT, assembler_options, cached, describe, faults, has_expert_mode};
 use crate::config::Config;
 use crate::tools::{LLVM_MC, TRIPLE, in_project, output_of, work_folder};
 use anyhow::{Context, Result, ensure};
@@ -43,33 +43,32 @@ struct Verdict {
 }
 
 pub fn run(configs: &[Config], options: &Options) -> Result<()> {
-    let verdicts = configs
-        .par_iter()
-        .with_max_len(1)
-        .map(|it| judge(it).with_context(|| it.0.clone()));
-    let verdicts = Vec::from_iter(verdicts.collect::<Vec<_>>().into_iter().zip(configs));
+    let expert = configs.iter().filter(|it| has_expert_mode(it));
+    let runs = configs.iter().map(|it| (it, false));
+    let runs = Vec::from_iter(runs.chain(expert.map(|it| (it, true))));
+    let verdicts = runs.par_iter().with_max_len(1).map(|&(config, is_expert)| {
+        let label = label(config, is_expert);
+        Ok((
+            judge(config, is_expert).with_context(|| label.clone())?,
+            label,
+        ))
+    });
+    let verdicts = verdicts.collect::<Result<Vec<_>>>()?;
     let (mut recorded, mut misses, mut alarms) = (String::new(), String::new(), 0);
-    for (verdict, config) in verdicts {
-        let verdict = verdict?;
+    for (verdict, label) in verdicts {
         verdict
             .alarms
             .iter()
             .take(20)
-            .for_each(|it| println!("{} {it}", config.0));
+            .for_each(|it| println!("{label} {it}"));
         println!(
-            "{:26} {} agree, {} only in LLVM, {} only here",
-            config.0,
+            "{label:32} {} agree, {} only in LLVM, {} only here",
             verdict.confirmed,
             verdict.misses.len(),
             verdict.alarms.len()
         );
         alarms += verdict.alarms.len();
-        misses.extend(
-            verdict
-                .misses
-                .iter()
-                .map(|it| format!("{}\t{it}\n", config.0)),
-        );
+        misses.extend(verdict.misses.iter().map(|it| format!("{label}\t{it}\n")));
         recorded.extend(verdict.recorded.into_values());
     }
     let path = work_folder("check")?.join("pair-misses.txt");
@@ -89,8 +88,12 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn judge(config: &Config) -> Result<Verdict> {
-    let (options, text) = (assembler_options(config)?, guarded(config)?);
+fn label(config: &Config, is_expert: bool) -> String {
+    config.0.clone() + if is_expert { "-expert" } else { "" }
+}
+
+fn judge(config: &Config, is_expert: bool) -> Result<Verdict> {
+    let (options, text) = (assembler_options(config)?, guarded(config, is_expert)?);
     let mut verdict = Verdict::default();
     for routine in routines(&text) {
         // The assembler refuses a few of the matrix operands that llc lets through.
@@ -105,9 +108,7 @@ fn judge(config: &Config) -> Result<Verdict> {
             ));
             continue;
         }
-        let is_needed = |&at: &usize| {
-            is_guard(routine.lines[at]) && other_purpose(&routine, at) != Some("calling convention")
-        };
+        let is_needed = |&at: &usize| is_guard(routine.lines[at]) && !is_conventional(&routine, at);
         let guards = Vec::from_iter((0..routine.lines.len()).filter(is_needed));
         let mut names = BTreeSet::new();
         let mut is_exact = true;
@@ -143,11 +144,14 @@ fn judge(config: &Config) -> Result<Verdict> {
     Ok(verdict)
 }
 
+fn is_conventional(routine: &Routine, at: usize) -> bool {
+    other_purpose(routine, at) == Some("calling convention")
+}
+
 /// The instructions that were asked about, and the guards between them.
 fn probe(routine: &Routine) -> Vec<String> {
-    let lines = routine.lines[1..]
-        .iter()
-        .skip_while(|it| it.starts_with("s_wait"));
+    let lines = (1..routine.lines.len()).filter(|&at| !is_conventional(routine, at));
+    let lines = lines.map(|at| routine.lines[at]);
     let lines = lines.filter(|it| !matches!(mnemonic(it), "s_endpgm" | "s_delay_alu"));
     lines
         .map(|it| format!("{}{it}", if is_guard(it) { "+" } else { "" }))
@@ -156,6 +160,8 @@ fn probe(routine: &Routine) -> Vec<String> {
 
 fn holds(condition: &str, target: &Target) -> bool {
     let features = [
+        ("gfx6", Features::GFX6),
+        ("gfx7", Features::GFX7),
         ("gfx8", Features::GFX8),
         ("gfx9", Features::GFX9),
         ("gfx90a", Features::GFX90A),
@@ -174,8 +180,9 @@ fn holds(condition: &str, target: &Target) -> bool {
 }
 
 /// What llc makes of every probe.
-fn guarded(config: &Config) -> Result<String> {
+fn guarded(config: &Config, is_expert: bool) -> Result<String> {
     let target = config.target()?;
+    let label = format!("pairs-{}", label(config, is_expert));
     let pool = std::fs::read_to_string(in_project(POOL))?;
     let rows = pool
         .lines()
@@ -190,7 +197,7 @@ fn guarded(config: &Config) -> Result<String> {
             .iter()
             .map(move |second| format!("{};{}", first.1, second.1))
     }));
-    let matrices = matrices(config, &target)?;
+    let matrices = matrices(config, &target, &label)?;
     let mut shapes = BTreeSet::new();
     let typical = Vec::from_iter(matrices.iter().filter(|it| shapes.insert(it.shape)));
     for matrix in &matrices {
@@ -228,10 +235,11 @@ fn guarded(config: &Config) -> Result<String> {
         )
     };
     let mir = String::from_iter(probes.iter().enumerate().map(function));
-    cached(&format!("pairs-{}", config.0), &mir, || {
-        let path = work_folder("check")?.join(format!("pairs-{}.mir", config.0));
+    cached(&label, &mir, || {
+        let path = work_folder("check")?.join(format!("{label}.mir"));
         std::fs::write(&path, &mir)?;
         let mut llc = Command::new(LLC);
+        llc.args(is_expert.then_some(EXPERT));
         llc.args([
             format!("-mtriple={TRIPLE}"),
             format!("-mcpu={}", config.gpu()),
@@ -257,7 +265,7 @@ struct Spelling {
 impl Spelling {
     fn new(target: &Target) -> Result<Spelling> {
         let word = Regex::new(
-            r"([<>]?)\b(?:([vsa])(\d+)(?:\.\.(\d+))?|(k0|vcc\w*|exec\w*|m0|scc|mode|flat_scr|lds_direct|src_\w+))\b",
+            r"([<>]?)\b(?:([vsa])(\d+)(?:\.\.(\d+))?|(k0|vcc\w*|exec\w*|m0|scc|mode|flat_scr|lds_direct|asynccnt|src_\w+))\b",
         )?;
         Ok(Spelling {
             word,
@@ -361,7 +369,7 @@ impl Matrix {
 }
 
 /// Every matrix instruction of the target. llvm-mc tells its name and operands in machine IR.
-fn matrices(config: &Config, target: &Target) -> Result<Vec<Matrix>> {
+fn matrices(config: &Config, target: &Target, label: &str) -> Result<Vec<Matrix>> {
     let is_matrix = |it: &String| {
         Traits::of(mnemonic(it).trim_end_matches("_e64"))
             .is_some_and(|it| it.has(Traits(Traits::MFMA.0 | Traits::WMMA.0)))
@@ -374,7 +382,7 @@ fn matrices(config: &Config, target: &Target) -> Result<Vec<Matrix>> {
         .iter()
         .filter(|it| super::assemble(it, &options).is_ok());
     examples.extend(mixed.map(|it| (it.to_string(), it.to_string())));
-    let path = work_folder("check")?.join(format!("matrix-{}.s", config.0));
+    let path = work_folder("check")?.join(format!("{label}-matrices.s"));
     std::fs::write(&path, Vec::from_iter(examples.values().cloned()).join("\n"))?;
     let mut mc = Command::new(LLVM_MC);
     mc.args([

@@ -99,7 +99,9 @@ fn fix_writes_source_that_is_clean() {
 fn assembling_checks_only_when_asked() {
     let sandbox = faulty();
     let mc = "llvm-mc -triple amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj k.s -o k.o";
-    for command in ["wavesmith as k.s -c", mc] {
+    let clang = "--target=amdgcn-amd-amdhsa -mcpu=gfx942 -c k.s -o k.o";
+    let [clang, amdclang] = ["wavesmith clang", "amdclang++"].map(|it| format!("{it} {clang}"));
+    for command in ["wavesmith as k.s -c", mc, &clang, &amdclang] {
         sandbox
             .run(&format!("rm -f k.o; {command} --check"))
             .ends(1, "[missing-wait]");
