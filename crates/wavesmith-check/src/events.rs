@@ -95,7 +95,7 @@ pub fn events(op: &Op, target: &Target, modes: Modes, mut raise: impl FnMut(Even
                 .any(|it| op.mnemonic.starts_with(it))
     };
     if op.is(Traits::VALU) {
-        if modes.is_expert && !op.has(fact::PREFIX) {
+        if modes.is_expert {
             event(Counter::Arithmetic, unit(op, target), Held::Result);
         }
     } else if op.is(Traits::SMEM) || is_reply() {

@@ -22,8 +22,6 @@ const CALL_DEPTH: usize = 16;
 const SPARE_STEPS: u64 = 1 << 18;
 /// The first of the two SGPRs in which the calling convention keeps the return address.
 const RETURN_ADDRESS: u16 = 30;
-/// These bytes are also the first half of a longer instruction.
-const SCALES: &str = "v_mfma_ld_scale";
 /// How many places of one routine get the same warning.
 const MOST_WARNINGS: usize = 4;
 const STEERS: Traits = Traits(
@@ -185,7 +183,7 @@ impl Explorer<'_, '_> {
             known.step(self.object, &inst, site, index as usize, uses);
             if op.is(Traits::CONTROL) && op.mnemonic == "s_set_vgpr_msb" {
                 lead.context.banks = op.immediate as u8;
-            } else if !steers && known.is_empty() && !op.mnemonic.starts_with(SCALES) {
+            } else if !steers && known.is_empty() && inst.stands_alone(target) {
                 let number = self.graph.ops.len() as u32;
                 self.recent.add(inst.bytes(), lead.context, number);
             }

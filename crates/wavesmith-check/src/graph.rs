@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use wavesmith_isa::Traits;
 use wavesmith_object::SectionId;
 
 use crate::finding::Site;
 use crate::flow::Blocks;
-use crate::op::{Op, fact};
+use crate::op::Op;
 use crate::registers::Use;
 
 /// An instruction at its place. The analyses name one by its index.
@@ -64,12 +63,9 @@ impl Graph {
     }
 
     pub fn site(&self, index: u32) -> Site {
-        let prefix = index
-            .checked_sub(1)
-            .filter(|&it| self.op(index).is(Traits::WMMA) && self.op(it).has(fact::PREFIX));
         Site {
             section: self.section.expect("a routine has been explored"),
-            offset: self.steps[prefix.unwrap_or(index) as usize].offset.into(),
+            offset: self.steps[index as usize].offset.into(),
         }
     }
 

@@ -389,9 +389,6 @@ impl Analysis for Hazards<'_> {
         let (op, number) = (self.graph.op(index), self.op_number(index));
         let parts = &self.rules.parts[self.kinds[number] as usize];
         let [firsts, seconds] = self.roles[number];
-        if op.has(fact::PREFIX) {
-            return;
-        }
         if !state.risks.is_empty() {
             let open = (state.risks.iter()).fold(0, |all: Set, it| all | 1 << it.rule);
             if seconds & open != 0 {

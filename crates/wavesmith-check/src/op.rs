@@ -15,14 +15,14 @@ const VOP3P_OF_GFX9: u8 = 0xd3;
 const FIRST_OP_SEL_HI: u32 = 1 << 27;
 
 /// What depends on operands, so that no trait can say it. `tables/hazards.txt` explains all but
-/// the last four: a call that is not entered, an op of one that is, the scales of a matrix
-/// instruction, which decode as an instruction of their own, and a flat address that may be in LDS.
+/// the last three: a call that is not entered, an op of one that is, and a flat address that may
+/// be in LDS.
 pub mod fact {
     crate::registers::bits! {
         DPP PARTIAL HIGH_SOURCE WIDE_DATA RETURNS CLOBBERS_SOURCE GDS LONG_IMAGE SPLIT_OFFSET TWO_PASS
         LOWEST_PRIORITY DRAINS_ALL DRAINS_LGKM DRAINS_STORES DRAINS_EXPORTS
         SA_SDST VA_VDST VA_SDST VA_VCC VM_VSRC
-        CONVENTIONAL IN_SUBROUTINE PREFIX MAY_REACH_LDS
+        CONVENTIONAL IN_SUBROUTINE MAY_REACH_LDS
     }
 }
 
@@ -232,7 +232,6 @@ impl Op {
         if inst.size() == 4 {
             return;
         }
-        self.note(fact::PREFIX, self.mnemonic.starts_with("v_wmma_ld_"));
         let is_packed = self.is(Traits::PACKED) && inst.bytes()[3] == VOP3P_OF_GFX9;
         self.note(
             fact::HIGH_SOURCE,
