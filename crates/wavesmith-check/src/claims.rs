@@ -36,7 +36,8 @@ pub struct Claim {
     pub sketch: u64,
     /// How many have joined its queue since. A wait for this count, or less, ends the claim.
     pub age: u8,
-    /// The same on its `finisher`. For LDS, the age of the latest load into it.
+    /// The same on its `finisher`. For LDS, the age of the latest load into it. Once it has
+    /// been ended, its age then.
     pub other_age: u8,
     /// What holds on every path on which the claim stands at this age.
     outcomes: Outcomes,
@@ -168,16 +169,14 @@ impl Claims {
         };
         self.retain(|claim| {
             let subject = claim.subject;
-            if subject.ended_by.is_some() {
-                return true;
-            }
             let is_over = reaches(subject.counter, claim.age)
                 || subject
                     .finisher
                     .is_some_and(|it| reaches(it, claim.other_age))
                 || subject.counter == Counter::Translation && is_translated(claim);
-            if is_over && subject.counter.guards_results() && subject.held != Held::Lds {
-                claim.subject.ended_by = by;
+            if is_over {
+                let is_judged = subject.counter.guards_results() && subject.held != Held::Lds;
+                claim.subject.ended_by = by.filter(|_| is_judged);
                 claim.other_age = claim.age;
             }
             !is_over || claim.subject.ended_by.is_some()

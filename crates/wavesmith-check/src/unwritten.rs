@@ -81,8 +81,11 @@ pub fn check(graph: &Graph, routine: &Routine, findings: &mut Findings) {
         [sgprs, vgprs] if sgprs.count == 0 => vgprs.to_string(),
         [sgprs, vgprs] => format!("{sgprs} and {vgprs}"),
     };
+    let mut told = Written([0; _]);
     for (index, number, registers) in unwritten.found {
-        if !(unwritten.served).contains(&(graph.steps[index as usize].offset, number)) {
+        let place = (graph.steps[index as usize].offset, number);
+        if !unwritten.served.contains(&place) && !told.has_all(registers) {
+            told.add(registers);
             let message = format!("{registers} is read, but nothing has written it");
             findings
                 .add(NAME, graph.site(index), message)
@@ -198,7 +201,6 @@ impl Analysis for Unwritten<'_> {
                     }
                 } else if let Some(registers) = self.missing(written, op, used) {
                     self.found.push((index, number, registers));
-                    written.add(registers);
                 }
             }
         }
