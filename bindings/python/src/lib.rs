@@ -22,11 +22,11 @@ type Made<'py> = (Bound<'py, PyBytes>, Vec<Bound<'py, PyAny>>);
 type Settings = (
     Option<String>,
     String,
-    Vec<(String, i64)>,
+    Option<Vec<(String, i64)>>,
     Option<Py<PyAny>>,
     Option<u8>,
     bool,
-    Vec<String>,
+    Option<Vec<String>>,
 );
 
 /// Includes that a Python function finds.
@@ -72,10 +72,13 @@ fn with_settings<T: Send>(
         if let Some(version) = version {
             options = options.code_object_version(version);
         }
-        for (name, value) in defines {
+        for (name, value) in defines.unwrap_or_default() {
             options = options.define(name, value);
         }
-        work(allow.into_iter().fold(options, Options::allow), &mut finder)
+        work(
+            allow.into_iter().flatten().fold(options, Options::allow),
+            &mut finder,
+        )
     });
     finder.raised.map_or(result, Err)
 }

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use wavesmith::{Argument, CodeObject, Diagnostic, Error, Kernel, Location, Note, Severity};
+use wavesmith::{Argument, CodeObject, Diagnostic, Error, Fix, Kernel, Location, Note, Severity};
 
 type Record<'py> = PyResult<Bound<'py, PyAny>>;
 
@@ -50,9 +50,20 @@ fn diagnostic<'py>(py: Python<'py>, it: &Diagnostic) -> Record<'py> {
             },
             message: it.message(),
             help: it.help(),
+            fix: it.fix().map(|it| fix(py, it)).transpose()?,
             location: it.location().map(|it| location(py, it)).transpose()?,
             notes: tuple(py, it.notes(), note)?,
             text: it.to_string(),
+        }
+    )
+}
+
+fn fix<'py>(py: Python<'py>, it: &Fix) -> Record<'py> {
+    record!(
+        py,
+        Fix {
+            location: location(py, it.location())?,
+            replacement: it.replacement(),
         }
     )
 }

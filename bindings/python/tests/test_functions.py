@@ -63,6 +63,7 @@ def test_an_error_carries_its_diagnostics():
     assert first.location == wavesmith.Location(
         file="k.s", line=2, column=3, end_column=11, source_line="  s_endpgn"
     )
+    assert first.fix == wavesmith.Fix(location=first.location, replacement="s_endpgm")
     assert [str(note.location) for note in first.notes] == ["k.s:4:1"]
     assert str(raised.value) == f"{first}\n{second}"
     assert str(first).startswith("k.s:2:3: error: ")

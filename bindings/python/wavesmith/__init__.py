@@ -10,7 +10,7 @@ input raises `Error`. A warning goes through the `warnings` module as a `Diagnos
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from . import _native
 from ._records import (
@@ -19,6 +19,7 @@ from ._records import (
     Diagnostic,
     DiagnosticWarning,
     Error,
+    Fix,
     Kernel,
     Location,
     Note,
@@ -30,6 +31,7 @@ __all__ = [
     "Diagnostic",
     "DiagnosticWarning",
     "Error",
+    "Fix",
     "Kernel",
     "Location",
     "Note",
@@ -42,6 +44,7 @@ __all__ = [
 __version__: str = _native.VERSION
 
 _Bytes: TypeAlias = bytes | bytearray | memoryview
+_Item = TypeVar("_Item")
 _Folders: TypeAlias = Iterable[str | os.PathLike[str]]
 
 
@@ -96,11 +99,11 @@ def link(
     """
     if isinstance(build_id, str) and build_id != "sha1":
         raise ValueError(f"build_id must be 'sha1', bytes or None, not {build_id!r}")
-    _refuse_one("objects", objects)
     if isinstance(objects, Mapping):
         named = [(name, _bytes(data)) for name, data in objects.items()]
     else:
-        named = [(f"object {index}", _bytes(data)) for index, data in enumerate(objects)]
+        numbered = enumerate(_several("objects", objects))
+        named = [(f"object {index}", _bytes(data)) for index, data in numbered]
     given = None if isinstance(build_id, str) else build_id
     return _warn(*_native.link(named, build_id == "sha1", given, no_undefined))
 
@@ -148,12 +151,13 @@ def _bytes(data: _Bytes) -> bytes:
 
 
 def _text(source: str | _Bytes) -> bytes:
-    return source.encode(errors="surrogateescape") if isinstance(source, str) else _bytes(source)
+    return source.encode("utf-8", "surrogateescape") if isinstance(source, str) else _bytes(source)
 
 
-def _refuse_one(name: str, items: object) -> None:
+def _several(name: str, items: Iterable[_Item]) -> Iterable[_Item]:
     if isinstance(items, (str, bytes, bytearray, memoryview)):
         raise TypeError(f"{name} must be a list, not one {type(items).__name__}")
+    return items
 
 
 def _warn(output: bytes, diagnostics: list[Diagnostic]) -> bytes:
@@ -172,21 +176,22 @@ def _settings(
     legacy: bool,
     allow: Iterable[str],
 ) -> "_native._Settings":
-    _refuse_one("include_dirs", include_dirs)
-    _refuse_one("allow", allow)
+    # What is not given must cost nothing: a small kernel takes only microseconds.
+    symbols = _symbols(defines) if defines else None
     find = _finder(includes or {}, include_dirs) if includes or include_dirs else None
+    allowed = list(_several("allow", allow)) if allow else None
+    return target, file_name, symbols, find, version, legacy, allowed
+
+
+def _symbols(defines: Mapping[str, int]) -> list[tuple[str, int]]:
     # The assembler's numbers have 64 bits, and may be written signed or unsigned.
-    symbols = [
-        (name, value - (1 << 64) if value >> 63 == 1 else value)
-        for name, value in (defines or {}).items()
-    ]
-    return target, file_name, symbols, find, version, legacy, list(allow)
+    return [(name, it - (1 << 64) if it >> 63 == 1 else it) for name, it in defines.items()]
 
 
 def _finder(
     includes: Mapping[str, str | _Bytes], include_dirs: _Folders
 ) -> Callable[[str, str], tuple[str, bytes]]:
-    folders = [os.fspath(folder) for folder in include_dirs]
+    folders = [os.fspath(folder) for folder in _several("include_dirs", include_dirs)]
     on_disk: set[str] = set()
 
     def find(name: str, asker: str) -> tuple[str, bytes]:

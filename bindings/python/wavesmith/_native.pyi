@@ -9,11 +9,11 @@ __all__ = ["VERSION", "assemble", "check", "disassemble", "info", "link"]
 _Settings: TypeAlias = tuple[
     str | None,
     str,
-    list[tuple[str, int]],
+    list[tuple[str, int]] | None,
     Callable[[str, str], tuple[str, bytes]] | None,
     int | None,
     bool,
-    list[str],
+    list[str] | None,
 ]
 # The output, and the warnings.
 _Made: TypeAlias = tuple[bytes, list[Diagnostic]]

@@ -28,6 +28,14 @@ class Note:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fix:
+    """An edit of the source that does what a diagnostic's help says."""
+
+    location: Location
+    replacement: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Diagnostic:
     """One fault. Its name is stable; its wording is not."""
 
@@ -36,6 +44,7 @@ class Diagnostic:
     message: str
     help: str | None
     """The way out."""
+    fix: Fix | None
     location: Location | None
     """None for a fault of an option, an object or a link."""
     notes: tuple[Note, ...]

@@ -11,7 +11,7 @@ use crate::KERNEL;
 const _: () = {
     const fn shareable<T: Send + Sync + Clone + Debug + UnwindSafe>() {}
     shareable::<(Options, LinkOptions, BuildId, Limit, Target, Included)>();
-    shareable::<(Output, Error, Diagnostic, Location, Note, Severity)>();
+    shareable::<(Output, Error, Diagnostic, Fix, Location, Note, Severity)>();
     shareable::<(CodeObject, Kernel, Argument)>();
     shareable::<(Instructions, Instruction, Undecodable)>();
     shareable::<(Operand, OperandValue, Registers, RegisterFile, Half)>();
