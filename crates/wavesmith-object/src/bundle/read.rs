@@ -200,7 +200,7 @@ impl<'a> Bundle<'a> {
             )
         })?;
         let mut at = base + header.len() as u64;
-        let (mut entries, mut end) = (Vec::new(), 0);
+        let (mut entries, mut end, mut total) = (Vec::new(), 0, 0);
         for index in 0..count {
             let structure = format_args!("the header of bundle entry {index}");
             let fields = slice(&bytes, at, 3 * u64::SIZE as u64, structure)?;
@@ -224,6 +224,11 @@ impl<'a> Bundle<'a> {
             )?;
             entries.push((id.to_string(), offset as usize..(offset + size) as usize));
             end = end.max(offset + size);
+            // Entries that share bytes would make a small file take any time or room to unpack.
+            total += size;
+            if total > end - base {
+                return Err(Error::damaged(structure, at, "overlaps another entry"));
+            }
             at += fields.len() as u64 + id_size;
         }
         Ok((

@@ -110,6 +110,7 @@ impl<'a> Object<'a> {
 impl<'a> Reader<'a> {
     fn sections(&mut self, mut max_decompressed: u64) -> Result<(), Error> {
         self.object.sections.reserve(self.file.sections.len());
+        let mut total = 0;
         for index in 1..self.file.sections.len() {
             let header = self.file.sections[index];
             let is_table = matches!(
@@ -131,6 +132,11 @@ impl<'a> Reader<'a> {
             let name = self.file.name(index)?;
             self.charge(name, index)?;
             let data = self.file.data(index)?;
+            // Sections that share bytes would make a small file take any time or memory.
+            total += data.len();
+            if total > self.file.bytes.len() {
+                return Err(self.file.bad_header(index, "overlaps another section"));
+            }
             let mut section = Section::new(name, header.kind, header.flags & !SHF_COMPRESSED);
             section.data = data.into();
             section.align = header.align.max(1);
