@@ -100,7 +100,7 @@ impl Linker {
         let unlinkable = |errors: Vec<_>| Vec::from_iter(errors.into_iter().map(Failure::from));
         match files::Draft::create(output).map_err(unwritable)? {
             Some(mut draft) => {
-                link::link_into(inputs, &self.options, &mut draft.file).map_err(unlinkable)?;
+                link::link_into(inputs, &self.options, &mut draft).map_err(unlinkable)?;
                 draft.commit().map_err(unwritable)
             }
             None => {

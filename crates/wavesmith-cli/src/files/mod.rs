@@ -1,18 +1,21 @@
 //! Everything that touches the file system.
 
 pub mod dependencies;
+mod draft;
 mod identity;
 mod includes;
 mod input;
 mod output;
 pub mod response;
+mod signals;
 
 use std::path::{Path, PathBuf};
 
+pub use draft::Draft;
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
 pub use input::{Contents, read, read_lazily, read_one_of};
-pub use output::{Draft, print, write, write_with};
+pub use output::{print, write, write_with};
 
 /// Whether `path` stands for standard input or output.
 pub fn is_stream(path: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! `@file` arguments, split as GNU tools and LLVM split them.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use crate::failure::Failure;
 
@@ -34,12 +35,25 @@ fn expand_into(
                 "too many response files at `{path}`; does one name itself?"
             )));
         }
-        let text = std::fs::read(&path).map_err(|error| Failure::unreadable(&path, &error))?;
+        let text = super::read(&path)?;
+        super::identity::protect_response_file(&path);
+        refuse_other_than_text(&path, &text)?;
         let words = split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
         let words = words.iter().map(|word| super::path_from(word).into());
         expand_into(expanded, words.collect(), depth + 1, files)?;
     }
     Ok(())
+}
+
+fn refuse_other_than_text(path: &Path, text: &[u8]) -> Result<(), Failure> {
+    let (name, kind) = match text {
+        // Windows PowerShell's `>` writes these.
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => ("utf-16", "UTF-16 text"),
+        _ if text.contains(&0) => ("binary-input", "binary"),
+        _ => return Ok(()),
+    };
+    let message = format!("the response file `{}` is {kind}", path.display());
+    Err(Failure::new(name, message).with_help("save the arguments as UTF-8 text"))
 }
 
 fn split(text: &[u8]) -> Vec<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use super::flags::Row;
 use super::settings::Setting;
+use crate::native::limits;
 use crate::report::Color;
 
 #[derive(Clone, Copy)]
@@ -76,6 +77,7 @@ pub const DRIVER: &[Row<Meaning>] = &[
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
     ("allow=", Set(Setting::Allow)),
+    (limits::SPELLINGS, Set(Setting::Limit)),
     // With assembly source for an AMD GPU, clang makes no use of these.
     (
         "O? W? w D* U* L* MD MMD MP MF* MT* MQ* std= isystem* Xclang= offload-arch= rocm-path= \
@@ -106,6 +108,7 @@ pub const ASSEMBLER: &[Row<Meaning>] = &[
     ("no-warn W", Set(Setting::NoWarnings)),
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
+    (limits::SPELLINGS, Set(Setting::Limit)),
     ("mcpu=", Set(Setting::Ignored)),
 ];
 

@@ -8,6 +8,7 @@ use wavesmith_object::link::{BuildId, HashStyle, Strip, Symbolic};
 use super::flags::{self, Argument, Flag, Row};
 use crate::failure::{Failure, Outcome};
 use crate::linker::{self, Linker, Member};
+use crate::native::limits;
 use crate::report::{Color, Reporter};
 
 #[derive(Clone, Copy)]
@@ -23,6 +24,8 @@ enum Meaning {
     HashStyle,
     Keyword,
     Threads,
+    OutputLimit,
+    DecompressedLimit,
     /// Takes only this value.
     Only(&'static str),
     Color(Color),
@@ -51,6 +54,8 @@ const FLAGS: &[Row<Meaning>] = &[
     ("hash-style=", Meaning::HashStyle),
     ("z*", Meaning::Keyword),
     ("threads=", Meaning::Threads),
+    ("output-size-limit=", Meaning::OutputLimit),
+    ("decompressed-size-limit=", Meaning::DecompressedLimit),
     ("flavor=", Meaning::Only("gnu")),
     ("m=", Meaning::Only("elf64_amdgpu")),
     (
@@ -106,6 +111,10 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         ));
     }
     link.finish(reporter)
+}
+
+fn size(flag: &Flag) -> Result<u64, Failure> {
+    limits::size(&flag.text()).map_err(|why| Failure::usage(format!("`{}`: {why}", flag.written)))
 }
 
 impl Link {
@@ -165,6 +174,8 @@ impl Link {
                     .map_err(|_| flag.invalid("a number above 0"))?;
                 self.linker.threads = Some(count);
             }
+            (Meaning::OutputLimit, _) => options.max_size = size(&flag)?,
+            (Meaning::DecompressedLimit, _) => self.linker.max_decompressed = size(&flag)?,
             (Meaning::Only(only), value) if value != only => {
                 return Err(flag.invalid(&format!("`{only}`")));
             }

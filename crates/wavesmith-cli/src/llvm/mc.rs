@@ -10,6 +10,7 @@ use super::mc_disassemble::Disassembler;
 use super::settings::{Setting, Settings};
 use crate::failure::{Failure, Outcome};
 use crate::files;
+use crate::native::limits;
 use crate::report::{Color, Reporter};
 
 #[derive(Clone, Copy)]
@@ -57,6 +58,7 @@ const FLAGS: &[Row<Meaning>] = &[
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
     ("allow=", Set(Setting::Allow)),
+    (limits::SPELLINGS, Set(Setting::Limit)),
     (
         "assemble position-independent? preserve-comments? no-deprecated-warn? print-imm-hex? \
          compress-debug-sections=none",

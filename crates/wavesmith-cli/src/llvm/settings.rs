@@ -7,6 +7,7 @@ use wavesmith_object::OsAbi;
 use super::flags::Flag;
 use crate::assembler::{self, Assembler};
 use crate::failure::Failure;
+use crate::native::limits;
 use crate::report::{Color, Reporter};
 
 #[derive(Clone, Copy)]
@@ -27,6 +28,7 @@ pub enum Setting {
     Legacy,
     Check,
     Allow,
+    Limit,
     FatalWarnings,
     NoWarnings,
     Color(Color),
@@ -40,6 +42,7 @@ pub struct Settings {
     pub triple: Option<String>,
     pub processor: Option<String>,
     compilation_directory: Option<String>,
+    limits: Vec<String>,
     pub assembler: Assembler,
 }
 
@@ -88,6 +91,11 @@ impl Settings {
             Setting::Check => self.assembler.check = true,
             Setting::Legacy => options.legacy = true,
             Setting::Allow => options.allow.push(flag.text()),
+            Setting::Limit => {
+                let written = flag.written.trim_start_matches('-');
+                self.limits
+                    .push(format!("--{}", written.replacen(' ', "=", 1)));
+            }
             Setting::FatalWarnings => options.deny_warnings = true,
             Setting::NoWarnings => reporter.quiet = true,
             Setting::Color(color) => reporter.color = color,
@@ -100,6 +108,7 @@ impl Settings {
     pub fn finish(mut self, reporter: &Reporter) -> Result<Assembler, Failure> {
         let options = &mut self.assembler.options;
         assembler::check_version(options)?;
+        options.limits = limits::read(&self.limits)?;
         options.traps = Traps::Warn;
         options.debug_producer = std::env::var("DEBUG_PRODUCER").ok();
         options.deny_warnings &= !reporter.quiet;

@@ -3,9 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use wavesmith_asm::{Limits, Options, TextOutput};
+use wavesmith_asm::{Options, TextOutput};
 use wavesmith_isa::Target;
 
+use super::limits::LimitFlags;
 use super::link::Linking;
 use crate::assembler::{self, Assembler};
 use crate::failure::Failure;
@@ -40,18 +41,8 @@ pub struct Flags {
     /// The GPU, as in gfx90a:xnack- [default: the source's .amdgcn_target]
     #[arg(long, value_name = "GPU", value_parser = Target::parse)]
     target: Option<Target>,
-    /// Look for included files here too
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
-    /// Define a symbol; NAME alone gives it the value 1
-    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
-    define: Vec<(String, i64)>,
-    /// Accept spellings that LLVM has dropped
-    #[arg(long)]
-    legacy: bool,
-    /// Unless the source says otherwise [default: 6]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(2..=6))]
-    code_object_version: Option<u8>,
+    #[command(flatten)]
+    language: Language,
     /// Record the source's lines for debuggers and profilers
     #[arg(short = 'g')]
     debug_info: bool,
@@ -78,33 +69,41 @@ pub struct Flags {
     limits: LimitFlags,
 }
 
+/// How source is read, here and by `check`.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Limits")]
-struct LimitFlags {
-    /// Macros and repeats inside one another
-    #[arg(long, value_name = "N", default_value_t = Limits::default().macro_depth)]
-    macro_depth_limit: usize,
-    /// Includes inside one another
-    #[arg(long, value_name = "N", default_value_t = Limits::default().include_depth)]
-    include_depth_limit: usize,
-    /// Parentheses and operators inside one another
-    #[arg(long, value_name = "N", default_value_t = Limits::default().expression_depth)]
-    expression_depth_limit: usize,
-    /// Lists and maps inside one another, in metadata
-    #[arg(long, value_name = "N", default_value_t = Limits::default().metadata_depth)]
-    metadata_depth_limit: usize,
-    /// Text that macros, repeats and includes add up to
-    #[arg(long, value_name = "BYTES", value_parser = super::size, default_value_t = Limits::default().expansion)]
-    expansion_limit: u64,
-    /// All sections together
-    #[arg(long, value_name = "BYTES", value_parser = super::size, default_value_t = Limits::default().section_size)]
-    section_size_limit: u64,
-    /// Symbols, unresolved terms and fixups
-    #[arg(long, value_name = "N", default_value_t = Limits::default().entries)]
-    entries_limit: usize,
-    /// Diagnostics for one source
-    #[arg(long, value_name = "N", default_value_t = Limits::default().diagnostics)]
-    diagnostics_limit: usize,
+pub struct Language {
+    /// Look for included files here too
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Define a symbol; NAME alone gives it the value 1
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
+    define: Vec<(String, i64)>,
+    /// Accept spellings that LLVM has dropped
+    #[arg(long)]
+    legacy: bool,
+    /// Unless the source says otherwise [default: 6]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(2..=6))]
+    code_object_version: Option<u8>,
+}
+
+impl Language {
+    /// An assembler with these flags, and otherwise `options`.
+    pub fn assembler(&self, limits: &LimitFlags, options: Options) -> Result<Assembler, Failure> {
+        let options = Options {
+            code_object_version: self.code_object_version,
+            defines: self.define.clone(),
+            legacy: self.legacy,
+            limits: limits.limits(),
+            ..options
+        };
+        assembler::check_version(&options)?;
+        Ok(Assembler {
+            options,
+            include_directories: self.include.clone(),
+            include_beside: true,
+            ..Assembler::default()
+        })
+    }
 }
 
 pub fn definition(text: &str) -> Result<(String, i64), String> {
@@ -116,12 +115,8 @@ pub fn definition(text: &str) -> Result<(String, i64), String> {
 
 impl Flags {
     pub fn assembler(&self) -> Result<Assembler, Failure> {
-        let limits = &self.limits;
         let options = Options {
             target: self.target,
-            code_object_version: self.code_object_version,
-            defines: self.define.clone(),
-            legacy: self.legacy,
             debug_info: self.debug_info,
             dwarf_version: self.debug_info.then_some(DWARF_VERSION),
             compilation_directory: self.debug_dir.clone(),
@@ -138,24 +133,11 @@ impl Flags {
             } else {
                 TextOutput::None
             },
-            limits: Limits {
-                macro_depth: limits.macro_depth_limit,
-                include_depth: limits.include_depth_limit,
-                expression_depth: limits.expression_depth_limit,
-                metadata_depth: limits.metadata_depth_limit,
-                expansion: limits.expansion_limit,
-                section_size: limits.section_size_limit,
-                entries: limits.entries_limit,
-                diagnostics: limits.diagnostics_limit,
-            },
             ..Options::default()
         };
-        assembler::check_version(&options)?;
         Ok(Assembler {
-            options,
-            include_directories: self.include.clone(),
-            include_beside: true,
             check: self.check,
+            ..self.language.assembler(&self.limits, options)?
         })
     }
 }

@@ -9,6 +9,7 @@ mod dis;
 mod extract;
 mod info;
 mod isa;
+pub mod limits;
 mod link;
 mod listing;
 
@@ -16,6 +17,7 @@ use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
+use self::limits::size;
 use crate::failure::{Failure, Outcome};
 use crate::report::Reporter;
 
@@ -93,20 +95,4 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
             "this command's name cannot come from an `@file`",
         )),
     }
-}
-
-/// Reads a count of bytes, which may end in K, M or G.
-fn size(text: &str) -> Result<u64, &'static str> {
-    let digits = text.strip_suffix(['K', 'M', 'G']).unwrap_or(text);
-    let unit: u64 = match &text[digits.len()..] {
-        "K" => 1 << 10,
-        "M" => 1 << 20,
-        "G" => 1 << 30,
-        _ => 1,
-    };
-    let bytes = digits
-        .parse()
-        .ok()
-        .and_then(|count| unit.checked_mul(count));
-    bytes.ok_or("expected a number of bytes, such as 4096 or 64M")
 }

@@ -1,11 +1,12 @@
 //! `dis`, `info`, `extract` and `bundle`.
 
 use serde_json::Value;
+use wavesmith_object::Object;
 use wavesmith_object::bundle::{self, Entry};
 
 use crate::Sandbox;
 
-const KERNEL: &str = "
+pub const KERNEL: &str = "
 .globl _Z4spinPf
 .p2align 8
 .type _Z4spinPf, @function
@@ -161,4 +162,61 @@ fn extract_stays_in_its_folder() {
         sandbox.run("ls . deep; ls deep/out | wc -l").prints(),
         ".:\nbin\ndeep\nevil\nprecious\n\ndeep:\nout\n4\n"
     );
+}
+
+#[test]
+fn names_from_a_binary_stay_text() {
+    const NAME: &str = "a\x1b[2J\r\n.error \"run\" \\\u{9b}";
+    let sandbox = Sandbox::new();
+    // It lacks a wait, so that `check` has something to say.
+    let unsafe_code = "s_load_dword s4, s[0:1], 0\ns_mov_b32 s5, s4\ns_endpgm";
+    let line = "wavesmith as -c --target gfx900 - -o -";
+    let file = sandbox
+        .feed(line, &KERNEL.replace("s_endpgm", unsafe_code))
+        .succeeds();
+    let mut object = Object::read(&file).unwrap();
+    for symbol in &mut object.symbols {
+        let suffix: &[u8] = if symbol.name.ends_with(b".kd") {
+            b".kd"
+        } else {
+            b""
+        };
+        symbol.name = [NAME.as_bytes(), suffix].concat().into();
+    }
+    let (id, data) = (&format!("hip-amdgcn-amd-amdhsa--{NAME}"), &object.write());
+    sandbox.write("k.o", data);
+    sandbox.write("k.hipfb", bundle::write(&[Entry { id, data }]).unwrap());
+    sandbox.write("cut.hipfb", &sandbox.read("k.hipfb")[..4200]);
+    let said = |command: &str| {
+        let text = sandbox.run(&format!("wavesmith {command} 2>&1")).stdout;
+        String::from_utf8(text).unwrap()
+    };
+    let reports = [
+        "info k.o",
+        "info k.hipfb",
+        "info cut.hipfb",
+        "info k.hipfb --target gfx942",
+        "check k.o",
+        "check k.hipfb",
+        "extract k.hipfb -o out",
+        "link k.o k.o -o twice",
+    ];
+    for command in reports.into_iter().chain(["dis k.o", "dis k.hipfb"]) {
+        let text = said(command);
+        let is_raw = |it: char| it.is_control() && it != '\n' && it != '\t';
+        let is_safe = !text.contains(is_raw) && !text.contains("\n.error");
+        assert!(is_safe && text.contains("2J"), "{command}: {text:?}");
+    }
+    let json = |command: &str| {
+        let text = said(&format!("{command} --format json"));
+        let values = text
+            .lines()
+            .map(|it| serde_json::from_str::<Value>(it).unwrap());
+        Vec::from_iter(values).remove(0)
+    };
+    reports
+        .into_iter()
+        .for_each(|it| assert!(json(it).is_object()));
+    assert_eq!(json("info k.hipfb")["kernels"][0]["name"], NAME);
+    assert_eq!(json("extract k.hipfb -o out")["id"], **id);
 }

@@ -7,8 +7,11 @@ mod builds;
 mod check;
 mod disassembly;
 mod front_ends;
+mod limits;
 mod outputs;
 mod recorded;
+mod saved;
+mod terminal;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

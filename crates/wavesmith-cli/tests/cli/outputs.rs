@@ -24,15 +24,130 @@ fn a_failure_leaves_the_old_output_and_no_draft() {
     sandbox
         .run("wavesmith link bad.s -o out")
         .ends(1, "`bad.s`");
-    // A limit on file size stands in for a full disk.
-    for flag in ["-c", ""] {
-        let line = format!("trap '' XFSZ; ulimit -f 8; {AS} {flag} good.s -o out");
-        sandbox.run(&line).ends(1, "cannot write");
+    is_untouched(&sandbox);
+}
+
+/// Every way to write a file, as a large one and as a small one.
+fn writers(sandbox: &Sandbox) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, count) in [("large", 100_000), ("small", 3000)] {
+        let (source, object) = (format!("in/{name}.s"), format!("in/{name}.o"));
+        sandbox.write(
+            &source,
+            format!(".data\n.ascii \"{}\"", "data".repeat(count)),
+        );
+        sandbox
+            .run(&format!("{AS} -c {source} -o {object}"))
+            .succeeds();
+        lines.extend([
+            format!("{AS} {source}"),
+            format!("{AS} -c {source}"),
+            format!("{AS} -E {source}"),
+            format!("wavesmith link --build-id {object}"),
+            format!("wavesmith dis {object}"),
+            format!("wavesmith bundle {object}"),
+            format!("wavesmith check --target gfx900 --fix {source}"),
+            format!("llvm-mc -mcpu=gfx900 -filetype=obj {source}"),
+            format!("clang -mcpu=gfx900 {source}"),
+            format!("ld.lld -shared {object}"),
+        ]);
     }
-    assert_eq!(sandbox.run("ls -A").prints(), "bad.s\nbin\ngood.s\nout\n");
-    let killed = sandbox.run(&format!("ulimit -c 0; ulimit -f 8; {AS} good.s -o out"));
-    assert_ne!(killed.status, Some(0));
+    lines
+}
+
+#[track_caller]
+fn is_untouched(sandbox: &Sandbox) {
+    let names = sandbox.run("ls -A | grep -vx in").prints();
+    assert_eq!(names, "bad.s\nbin\ngood.s\nout\n");
     assert_eq!(sandbox.read("out"), b"old");
+}
+
+/// A limit on file size stops a write partway: with an error as a full disk does, or with a signal.
+#[test]
+fn a_write_that_stops_partway_leaves_the_old_output_and_no_draft() {
+    let sandbox = sandbox();
+    for line in writers(&sandbox) {
+        for output in ["out", "new"] {
+            let line = format!("ulimit -c 0; ulimit -f 8; exec {line} -o {output}");
+            sandbox
+                .run(&format!("trap '' XFSZ; {line}"))
+                .ends(1, "cannot write");
+            let killed = sandbox.run(&line);
+            assert_eq!((killed.status, &*killed.stderr), (None, ""), "{line}");
+        }
+        is_untouched(&sandbox);
+    }
+}
+
+#[test]
+fn a_new_file_a_replaced_one_and_a_stream_get_the_same_bytes() {
+    let sandbox = sandbox();
+    for line in writers(&sandbox) {
+        let expected = sandbox.run(&format!("{line} -o -")).succeeds();
+        sandbox
+            .run(&format!(
+                "rm -f new; ln -f out held; {line} -o new; {line} -o out"
+            ))
+            .succeeds();
+        assert!(
+            sandbox.read("new") == expected && sandbox.read("out") == expected,
+            "{line}"
+        );
+        // Whoever has the old file open keeps all of it.
+        sandbox.run("! test out -ef held").succeeds();
+    }
+    assert_eq!(
+        sandbox.run("ls -A").prints(),
+        "bad.s\nbin\ngood.s\nheld\nin\nnew\nout\n"
+    );
+    let modes = sandbox.run(&format!(
+        "umask 027; {AS} good.s -o a; {AS} in/small.s -o out; ls -l a out | cut -c1-10"
+    ));
+    assert_eq!(modes.prints(), "-rw-r-----\n-rw-r-----\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_during_a_write_leaves_the_old_output_and_no_draft() {
+    let sandbox = sandbox();
+    sandbox.write("in/code", 0x7e00_0301u32.to_le_bytes().repeat(300_000));
+    for (signal, status) in [("KILL", "137\n"), ("TERM", "143\n")] {
+        // It is stopped for each look, so that it cannot finish between the look and the signal.
+        let line = format!(
+            "wavesmith dis -j 1 --raw --bytes --target gfx900 in/code -o out &
+            while kill -STOP $! && grep -q old out; do
+                ls -l /proc/$!/fd | grep -q 'deleted\\|wavesmith-.*tmp' && break
+                grep -q zombie /proc/$!/status && break
+                kill -CONT $!; sleep 0.005
+            done
+            kill -{signal} $!; kill -CONT $!; wait $!; echo $?"
+        );
+        assert_eq!(sandbox.run(&line).stdout, status.as_bytes());
+        is_untouched(&sandbox);
+    }
+}
+
+#[test]
+fn devices_are_written_in_place() {
+    let sandbox = sandbox();
+    // First on a pipe of our own: a build that replaced such files must not reach the system's.
+    let line = format!("mkfifo pipe; {AS} /dev/null -o pipe 3<> pipe; test -p pipe");
+    sandbox.run(&line).succeeds();
+    for line in writers(&sandbox) {
+        sandbox
+            .run(&format!("{line} -o /dev/null && test -c /dev/null"))
+            .succeeds();
+        if cfg!(target_os = "linux") {
+            for output in ["/dev/full", "- > /dev/full"] {
+                sandbox
+                    .run(&format!("{line} -o {output}"))
+                    .ends(1, "No space left");
+            }
+        }
+    }
+    sandbox
+        .run(&format!("{AS} /dev/null -o /dev/null"))
+        .succeeds();
 }
 
 #[test]
@@ -67,13 +182,44 @@ fn an_output_that_is_an_input_is_refused() {
     sandbox
         .run("clang -mcpu=gfx900 -c good.s -o good.s")
         .ends(1, "output-is-input");
+    sandbox.write("list", "good.s");
+    sandbox.write("data.s", ".incbin \"good.s\"");
+    for line in [
+        format!("ln -s good.s link; {AS} good.s -o link"),
+        format!("{AS} - -o good.s < good.s"),
+        format!("{AS} -E good.s -o good.s"),
+        format!("{AS} @list -o list"),
+        format!("{AS} data.s -o good.s"),
+        "llvm-mc -mcpu=gfx900 outer.s -o good.s".into(),
+        "ld.lld -shared good.s -o good.s".into(),
+        "wavesmith bundle good.s -o good.s".into(),
+        "wavesmith dis --raw --target gfx900 good.s -o good.s".into(),
+        "wavesmith check --target gfx900 outer.s --fix -o good.s".into(),
+    ] {
+        let refused = sandbox.run(&line);
+        assert!(
+            refused.status != Some(0) && refused.stderr.contains("[output-is-input]"),
+            "{line}"
+        );
+    }
     assert_eq!(sandbox.read("good.s"), b".fill 100000, 4, 1");
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let line = format!("({AS} good.s -o -; echo $? > status) | true; cat status");
-    assert_eq!(sandbox().run(&line).prints(), "0\n");
+    let sandbox = sandbox();
+    let writers = writers(&sandbox).into_iter().map(|it| it + " -o -");
+    let others = [
+        "wavesmith info in/small.o".into(),
+        "wavesmith objdump -d in/small.o".into(),
+        "wavesmith --help".into(),
+        format!("{AS} good.s --listing -o new"),
+    ];
+    for line in writers.chain(others) {
+        // The pipe's reader has gone before the command starts.
+        let closed = "rm -f pipe; mkfifo pipe; exec 3<> pipe 4> pipe 3<&-";
+        sandbox.run(&format!("{closed}; {line} >&4")).succeeds();
+    }
 }
 
 #[test]
@@ -97,28 +243,4 @@ fn wrong_usage_has_its_own_status() {
     sandbox
         .run(&format!("{AS} missing.s"))
         .ends(1, "cannot read `missing.s`");
-}
-
-#[test]
-fn each_limit_has_a_flag() {
-    let sandbox = sandbox();
-    sandbox.write("inner.s", ".include \"good.s\"");
-    for (limit, source) in [
-        (
-            "macro-depth",
-            ".rept 1\n.rept 1\n.rept 1\n.long 1\n.endr\n.endr\n.endr",
-        ),
-        ("include-depth", ".include \"inner.s\""),
-        ("expression-depth", ".long ((((1))))"),
-        ("expansion", ".rept 100\n.long 1\n.endr"),
-        ("section-size", ".fill 100, 4, 1"),
-        ("entries", "a:\nb:\nc:"),
-        ("diagnostics", ".warning \"a\"\n.warning \"b\""),
-        ("output-size", ".long 1"),
-    ] {
-        let line = format!("{AS} - -o out");
-        assert_eq!(sandbox.feed(&line, source).status, Some(0), "{limit}");
-        let limited = sandbox.feed(&format!("{line} --{limit}-limit 1"), source);
-        limited.ends(1, &format!("[{limit}-limit]"));
-    }
 }
