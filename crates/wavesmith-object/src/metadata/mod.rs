@@ -4,7 +4,6 @@
 //! own order of scalar types, and looser rules than the standard. And metadata is most of a small
 //! kernel's text, where a general parser alone takes longer than all the rest of assembling.
 
-mod batches;
 mod msgpack;
 mod print;
 mod quoted;
@@ -41,7 +40,7 @@ pub fn assemble(block: Block, faults: &mut Vec<Fault>) -> Option<Vec<u8>> {
 
 /// YAML that [`assemble`] turns into `note` again. A note that LLVM did not write may have none.
 pub fn disassemble(note: &[u8]) -> Result<String, Error> {
-    batches::disassemble(note).map_or_else(|| exact_yaml(&decode(note)?, note), Ok)
+    schema::transcribe::yaml(note).map_or_else(|| exact_yaml(&decode(note)?, note), Ok)
 }
 
 fn exact_yaml(root: &Node, note: &[u8]) -> Result<String, Error> {

@@ -47,25 +47,7 @@ fn write(node: &Node, out: &mut ByteBuf) {
 
 /// The first value in a note's contents.
 pub fn decode(bytes: &[u8]) -> Result<Node<'_>, Error> {
-    decode_at(bytes, &mut 0, 0)
-}
-
-/// The value at `pos`, inside `depth` lists and maps. Moves `pos` past it.
-pub(super) fn decode_at<'a>(
-    bytes: &'a [u8],
-    pos: &mut usize,
-    depth: usize,
-) -> Result<Node<'a>, Error> {
-    let mut reader = Reader { bytes, pos: *pos };
-    let node = reader.node(depth);
-    *pos = reader.pos;
-    node
-}
-
-pub(super) fn list_header(count: usize) -> Vec<u8> {
-    let mut out = ByteBuf::new();
-    _ = encode::write_array_len(&mut out, count as u32);
-    out.into_vec()
+    Reader { bytes, pos: 0 }.node(0)
 }
 
 struct Reader<'a> {

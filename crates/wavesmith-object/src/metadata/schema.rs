@@ -1,5 +1,7 @@
 //! What `.amdgpu_metadata` must hold. Keys that are not listed here pass unchecked.
 
+pub(super) mod transcribe;
+
 use wavesmith_text::{Fault, Span, nearest};
 
 use super::{Node, Value, scalar};
