@@ -18,18 +18,18 @@ fn as_yaml(text: &[u8]) -> bool {
         assert!(!faults.is_empty(), "refused without a reason");
         return false;
     };
-    assert!(as_note(&metadata::encode(&root)), "a tree is not read back");
-    if let Some(note) = metadata::assemble(block, &mut faults) {
-        as_note(&note);
-    }
-    v2::assemble(block, &mut faults);
+    let encoded = metadata::encode(&root);
+    metadata::decode(&encoded).expect("a tree is read back");
+    as_note(&encoded);
+    let note = metadata::assemble(block, &mut faults).inspect(|it| _ = as_note(it));
+    let old_note = v2::assemble(block, &mut faults);
     let mut pal = pal::Metadata::default();
     pal.set_tree(block, &mut faults);
     pal.into_note();
     for fault in &faults {
         assert!(fault.span.start <= fault.span.end, "{fault:?}");
     }
-    true
+    note.is_some() || old_note.is_some()
 }
 
 fn as_note(contents: &[u8]) -> bool {
@@ -46,11 +46,11 @@ fn as_note(contents: &[u8]) -> bool {
     let is_control = |it: char| it.is_control() && it != '\n';
     let printed = metadata::print(&root);
     assert!(!printed.contains(is_control), "{printed:?}");
-    if let Ok(yaml) = metadata::disassemble(contents) {
+    metadata::disassemble(contents).is_ok_and(|yaml| {
         let again = metadata::assemble(Block::whole(yaml.as_bytes()), &mut Vec::new());
         assert!(again.as_deref() == Some(contents), "{yaml}");
-    }
-    true
+        true
+    })
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {

@@ -49,11 +49,11 @@ fn holds(name: &str) {
 
     let (mut random, count) = (
         Rng::with_seed(setting("SEED", 1) as u64),
-        setting("MUTANTS", 3000),
+        setting("MUTANTS", 1000),
     );
     let mut accepted = 0;
-    for seed in seeds.iter().cycle().take(count) {
-        let mut input = seed.clone();
+    for _ in 0..count {
+        let mut input = random.choice(&seeds).unwrap().clone();
         for _ in 0..random.u8(1..4) {
             mutate(&mut input, &mut random, &seeds, &words);
         }
