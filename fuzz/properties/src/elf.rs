@@ -80,7 +80,14 @@ pub fn seeds() -> Vec<Vec<u8>> {
             seeds.push(file);
         }
     }
-    seeds.extend(source::objects(&samples::cases()).map(|it| it.write()));
+    // Long runs of padding are slow to decode, and reach nothing new.
+    let is_short = |object: &Object| object.sections.iter().all(|it| it.size() <= 512);
+    let cases = samples::cases();
+    seeds.extend(
+        source::objects(&cases)
+            .filter(is_short)
+            .map(|it| it.write()),
+    );
     seeds.retain(|it| it.len() < 8192);
     seeds
 }
