@@ -14,7 +14,9 @@ pub const NAME: &str = "small-kernel-calls";
 const RUST_GOAL: f64 = 1000.0;
 /// How much Python may add to that call.
 const PYTHON_LIMIT: f64 = 0.5;
-const TURN_SECONDS: &str = "0.3";
+/// Many short turns in a round, since a shared machine changes its speed within a second.
+const TURNS: usize = 10;
+const TURN_SECONDS: &str = "0.05";
 
 /// The seconds of each call.
 #[derive(Default)]
@@ -69,16 +71,20 @@ pub fn table(wavesmith: &Path, cores: &Cores, options: &Options) -> Result<Strin
     let (mut clang, mut samples) = (Vec::new(), <[Samples; 2]>::default());
     for _ in 0..options.rounds {
         clang.extend(median_seconds([&contest.llvm], 1)?);
-        for (stopwatch, samples) in stopwatches.iter_mut().zip(&mut samples) {
-            let printed = output_of(stopwatch)?;
-            let calls: Vec<f64> = printed.lines().map(str::parse).collect::<Result<_, _>>()?;
-            samples
-                .first
-                .push(*calls.first().context("no call was timed")?);
-            samples.all.extend(calls);
-            let differences = options.same_object.differences(&contest.outputs)?;
-            ensure!(differences.is_empty(), "{}", differences[0]);
-            std::fs::remove_file(ours)?;
+        for turn in 0..TURNS {
+            for (stopwatch, samples) in stopwatches.iter_mut().zip(&mut samples) {
+                let printed = output_of(stopwatch)?;
+                let calls: Vec<f64> = printed.lines().map(str::parse).collect::<Result<_, _>>()?;
+                samples
+                    .first
+                    .push(*calls.first().context("no call was timed")?);
+                samples.all.extend(calls);
+                if turn == 0 {
+                    let differences = options.same_object.differences(&contest.outputs)?;
+                    ensure!(differences.is_empty(), "{}", differences[0]);
+                }
+                std::fs::remove_file(ours)?;
+            }
         }
     }
     Ok(render(median(&clang), &samples))
