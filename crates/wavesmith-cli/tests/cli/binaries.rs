@@ -201,7 +201,10 @@ fn names_from_a_binary_stay_text() {
         "extract k.hipfb -o out",
         "link k.o k.o -o twice",
     ];
-    for command in reports.into_iter().chain(["dis k.o", "dis k.hipfb"]) {
+    for command in reports
+        .into_iter()
+        .chain(["dis k.o", "dis k.hipfb", "objdump -d k.o"])
+    {
         let text = said(command);
         let is_raw = |it: char| it.is_control() && it != '\n' && it != '\t';
         let is_safe = !text.contains(is_raw) && !text.contains("\n.error");

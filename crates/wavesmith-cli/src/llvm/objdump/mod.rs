@@ -193,9 +193,23 @@ fn target_of(object: &Object, options: &Options) -> Result<Target, Failure> {
     Ok(target)
 }
 
+/// LLVM prints names as they are, which lets a file steer the terminal or forge a line.
+fn escape_names(object: &mut Object) {
+    let symbols = object.symbols.iter_mut().map(|it| &mut it.name);
+    for name in symbols.chain(object.sections.iter_mut().map(|it| &mut it.name)) {
+        if !name
+            .iter()
+            .fold(true, |all, it| all & it.is_ascii_graphic())
+        {
+            let text = crate::report::printable(&String::from_utf8_lossy(name));
+            *name = text.into_bytes().into();
+        }
+    }
+}
+
 fn dump(input: &Path, options: &Options, reporter: &Reporter) -> Result<(), Failure> {
     let (bytes, name) = (files::read(input)?, files::input_name(input));
-    let object = Object::read(&bytes).map_err(|error| {
+    let mut object = Object::read(&bytes).map_err(|error| {
         let mut failure = Failure::from(error);
         failure.message = format!("`{name}`: {}", failure.message);
         match bundle::is_container(&bytes) {
@@ -203,6 +217,7 @@ fn dump(input: &Path, options: &Options, reporter: &Reporter) -> Result<(), Fail
             false => failure,
         }
     })?;
+    escape_names(&mut object);
     let warn = |kind, message: String| {
         reporter.show(
             Level::Warning,
