@@ -39,8 +39,9 @@ impl Assembler<'_> {
         let mut contents = Vec::new();
         for (_, part) in self.sections[id].parts.clone() {
             let mut data = std::mem::take(&mut self.sections.parts[part as usize].data);
-            if !stored && data.iter().any(|&byte| byte != 0) {
-                self.report_stored_in_nobits(id, self.sections[id].location);
+            if !stored && let Some(offset) = data.iter().position(|&byte| byte != 0) {
+                let writer = self.writer_of(part, offset);
+                self.report_stored_in_nobits(id, writer.unwrap_or(self.sections[id].location));
             }
             let fillings: Vec<_> =
                 (self.gaps_of(part).map(|index| self.filling(part, index))).collect();
@@ -72,7 +73,11 @@ impl Assembler<'_> {
     pub fn report_stored_in_nobits(&mut self, id: SectionId, location: Location) {
         let name = self.symbols.shown(self.sections[id].symbol);
         let message = format!("section `{name}` is `@nobits`, so it can hold only zeros");
-        self.error_at(location, "data-in-nobits", message);
+        let fault = Fault::error("data-in-nobits", Span::default(), message)
+            .with_help("switch to `.text`, `.data` or `.rodata` first");
+        let opened = Some(self.sections[id].location).filter(|&opened| opened != location);
+        let labels = opened.map(|at| (at, "the section is opened here".into()));
+        self.record(location, fault, labels.into_iter().collect(), None);
     }
 
     /// What goes in a gap. Whatever is wrong with the gap is reported here, once sizes are final.

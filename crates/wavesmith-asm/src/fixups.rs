@@ -1,6 +1,6 @@
 //! Values that were not known when their bytes were written: now bytes, or relocations.
 
-use wavesmith_object::{Binding, RelocationKind, elf};
+use wavesmith_object::{Binding, OsAbi, RelocationKind, elf};
 use wavesmith_text::{ExprId, Fault, Span};
 
 use crate::Assembler;
@@ -87,6 +87,10 @@ impl Assembler<'_> {
                     self.report_stored_in_nobits(section, fixup.location);
                 }
                 Ok(Resolution::Relocation(relocation)) => {
+                    if let Some(message) = self.misfit_of(&relocation, fixup.kind) {
+                        let trap = Fault::trap("truncated-value", Span::default(), message);
+                        self.report_at(fixup.location, trap);
+                    }
                     // Until it is linked, a branch goes to itself.
                     if fixup.kind == FixupKind::Branch {
                         self.patch(&fixup, -1);
@@ -97,6 +101,45 @@ impl Assembler<'_> {
             }
         }
         relocations
+    }
+
+    /// Says so if a relocation would be applied outside its place, or lose part of its addend.
+    fn misfit_of(&self, relocation: &Relocation, fixup: FixupKind) -> Option<String> {
+        let Relocation {
+            kind,
+            offset,
+            addend,
+            ..
+        } = *relocation;
+        let width = kind.width() as u64;
+        let room = match fixup {
+            FixupKind::Explicit { .. } => self.sections[relocation.section]
+                .size
+                .saturating_sub(offset),
+            _ => fixup.width().into(),
+        };
+        // Other ABIs keep the addend in the bytes that the relocation fills.
+        let is_kept = self.abi == OsAbi::Hsa
+            || match kind {
+                RelocationKind::Rel16 => addend % 4 == 0 && i16::try_from(addend / 4 - 1).is_ok(),
+                RelocationKind::Abs32Hi
+                | RelocationKind::Rel32Hi
+                | RelocationKind::GotPcRel32Hi => i32::try_from(addend).is_ok(),
+                _ => width == 0 || fits(addend, width as u8),
+            };
+        if width > room {
+            Some(format!(
+                "{} fills {width} bytes, but there is room for {room}",
+                kind.name()
+            ))
+        } else if !is_kept {
+            Some(format!(
+                "the addend is {addend}, which {} cannot hold with this OS ABI",
+                kind.name()
+            ))
+        } else {
+            None
+        }
     }
 
     fn patch(&mut self, fixup: &Fixup, value: i64) {

@@ -72,7 +72,7 @@ impl Assembler<'_> {
                     let (place, kind, size, location) = self.gap(part, index);
                     let size = self.gap_size(place, kind).unwrap_or(Ok(size)).unwrap_or(0);
                     total = (total + size.min(LARGEST_SECTION)).min(LARGEST_SECTION);
-                    self.spent += 4;
+                    self.spent = self.spent.saturating_add(4);
                     let gap = &mut self.sections.parts[part as usize].gaps[index];
                     if (gap.size, gap.total) != (size, total) {
                         (gap.size, gap.total) = (size, total);

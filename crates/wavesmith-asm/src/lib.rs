@@ -101,6 +101,18 @@ impl<'o> Series<'o> {
         assembler.run_with_helpers(source);
         self.memo = std::mem::take(&mut assembler.memo);
         assembler.finish();
-        assembler.output
+        let (mut output, is_vague) = (assembler.output, assembler.reports.is_vague);
+        if is_vague && !self.options.statements {
+            let options = Options {
+                statements: true,
+                ..self.options.clone()
+            };
+            let again = assemble(name, source, &options, includes).diagnostics;
+            // Records count against a limit, which may have cut that run short.
+            if again.iter().all(|it| it.name != "entries-limit") {
+                output.diagnostics = again;
+            }
+        }
+        output
     }
 }

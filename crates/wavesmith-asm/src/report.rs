@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use wavesmith_text::{Fault, Severity, Span};
 
+use crate::listing::Record;
 use crate::source::{FrameKind, Location, Origin};
 use crate::{Assembler, Diagnostic, Fix, Label, Level, Step, StepKind, Traps, lex};
 
@@ -19,6 +20,8 @@ pub struct Reports {
     pub raised: usize,
     told: HashSet<(&'static str, Location)>,
     pub repeated: usize,
+    /// Some fault would be better placed by a second run that records its statements.
+    pub is_vague: bool,
     weight: usize,
 }
 
@@ -79,6 +82,17 @@ impl Assembler<'_> {
         self.report_fault(Fault::new(Severity::Warning, name, span, message));
     }
 
+    /// The statement that wrote a byte of a part's data. Only a run that records statements knows.
+    #[cold]
+    pub fn writer_of(&mut self, part: u32, offset: usize) -> Option<Location> {
+        self.reports.is_vague = true;
+        let holds = |record: &&Record| {
+            let (start, end) = (record.start, record.end);
+            start.part == part && (start.offset as usize..end.offset as usize).contains(&offset)
+        };
+        Some(self.listing.records.iter().find(holds)?.location)
+    }
+
     fn expanded_line(&self, span: Span) -> Option<String> {
         let text = &self.sources.frames.last()?.text;
         let Origin::Expansion { .. } = text.origin else {
@@ -121,7 +135,7 @@ impl Assembler<'_> {
         replaced: Option<Location>,
     ) {
         // A fault costs as much time as this much text does.
-        self.spent += 256;
+        self.spent = self.spent.saturating_add(256);
         self.reports.raised += 1;
         let limit = self.options.limits.diagnostics;
         let Some(level) = self.level(&fault) else {

@@ -232,7 +232,12 @@ fn second_literal<'a>(
             || identity(slot, other) != identity(first_slot, first)
     })?;
     let message = "an instruction has room for one literal, and this is a second";
-    Some(Fault::new(severity, "literal", other.span, message).with_label(first.span, "the first"))
+    let fault = Fault::new(severity, "literal", other.span, message);
+    Some(
+        fault
+            .with_label(first.span, "the first")
+            .with_help("move one to a register first"),
+    )
 }
 
 /// Gives a constant its code, and its bits at the slot's size.

@@ -27,6 +27,8 @@ mod symbolic;
 mod tables;
 mod target;
 mod view;
+#[cfg(test)]
+mod widths;
 
 pub use advise::{advise, nearest_register};
 pub use decode::{LengthGuess, Reason, Undecodable};

@@ -242,8 +242,10 @@ fn refusal(file: File, first: i64, last: i64, target: &Target, span: Span) -> Fa
         let message = format!(
             "{dwords} scalar registers must start at a multiple of {alignment}, not at {first}"
         );
-        Fault::error("register-alignment", span, message)
-            .with_help(format!("such as {prefix}[{start}:{}]", start + dwords - 1))
+        Fault::error("register-alignment", span, message).with_help(format!(
+            "move the value, to `{prefix}[{start}:{}]` for example",
+            start + dwords - 1
+        ))
     }
 }
 

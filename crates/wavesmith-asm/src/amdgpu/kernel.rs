@@ -205,11 +205,13 @@ fn unknown_field(cursor: &Cursor, target: &Target) -> Fault {
         let message = format!("{gpu} has no `{shown}`, which is for {gpus}");
         let renamed =
             here().find(|other| other.bits == field.bits && other.name.contains("private_segment"));
-        let help = match renamed {
-            Some(other) => format!("on {gpu} it is `{PREFIX}{}`", other.name),
-            None => "leave the line out".into(),
+        let fault = Fault::error("unsupported-field", span, message);
+        return match renamed.map(|other| format!("{PREFIX}{}", other.name)) {
+            Some(name) => {
+                (fault.with_help(format!("on {gpu} it is `{name}`"))).with_fix(span, name)
+            }
+            None => fault.with_help("leave the line out"),
         };
-        return Fault::error("unsupported-field", span, message).with_help(help);
     }
     match (wavesmith_text::nearest(short, here().map(|field| field.name)), short != name) {
         (Some(near), _) => Fault::error("unknown-field", span, format!("unknown descriptor field `{shown}`"))

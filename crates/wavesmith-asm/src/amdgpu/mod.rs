@@ -126,7 +126,12 @@ fn enter_scope(
         Scope::Anywhere | Scope::Hsa | Scope::Pal => Ok(()),
         Scope::NotHsaV3 if !hsa => Ok(()),
         _ if !options::allows_old_versions(asm) => {
-            Err(dropped(at, &format!("`{name}` of code object v2"), today))
+            let fault = dropped(at, &format!("`{name}` of code object v2"), today);
+            // The others take different operands today.
+            Err(match name {
+                ".hsatext" => fault.with_fix(at, ".text"),
+                _ => fault,
+            })
         }
         _ if asm.amdgpu.past_v2 => {
             refuse("is code object v2's, but lines above are for a later version")

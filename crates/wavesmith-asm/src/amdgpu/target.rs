@@ -1,6 +1,6 @@
 //! `.amdgcn_target` and `.amdhsa_code_object_version`.
 
-use wavesmith_isa::{Processor, Setting, Target};
+use wavesmith_isa::{Processor, Setting, Target, TargetError};
 use wavesmith_object::{OsAbi, resources};
 use wavesmith_text::{Cursor, Expressions, Fault, Span};
 
@@ -61,12 +61,10 @@ pub fn declare(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), 
     adopt(asm, target, span)?;
     if declared.form == Form::V3 {
         if !options::allows_old_versions(asm) {
-            let today = format!("`{}`", spelling(declared.abi, &declared.target));
-            return Err(dropped(
-                span,
-                "code object v3's way of naming a target",
-                &today,
-            ));
+            let today = spelling(declared.abi, &declared.target);
+            let what = "code object v3's way of naming a target";
+            let fault = dropped(span, what, &format!("`{today}`"));
+            return Err(fault.with_fix(span, format!("\"{today}\"")));
         }
         if asm.options.code_object_version.is_none() && asm.code_object_version > 3 {
             asm.code_object_version = 3;
@@ -115,7 +113,11 @@ fn parse(text: &str, version: u8, span: Span) -> Result<Declared<'_>, Fault> {
     } else {
         Target::parse(id)
     };
-    let target = target.map_err(|error| bad(error.to_string()))?;
+    let target = target.map_err(|error| match error {
+        TargetError::UnknownProcessor(name) => bad(format!("unknown GPU `{name}`"))
+            .suggesting(name.as_bytes(), Processor::all().iter().map(|gpu| gpu.name)),
+        error => bad(error.to_string()),
+    })?;
     let form = match architecture.strip_prefix("amdgpu") {
         None if architecture == "amdgcn" && is_v3 => Form::V3,
         None if architecture == "amdgcn" => Form::Current,
@@ -141,7 +143,7 @@ fn architecture_number(processor: &Processor) -> String {
     format!("{major}.{minor}{stepping:x}")
 }
 
-fn parse_v3(id: &str) -> Result<Target, wavesmith_isa::TargetError> {
+fn parse_v3(id: &str) -> Result<Target, TargetError> {
     let mut parts = id.split('+');
     let name = parts.next().unwrap_or_default();
     let v2_twin = V2_XNACK_STEPPINGS

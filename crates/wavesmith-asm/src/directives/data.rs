@@ -130,6 +130,11 @@ impl Assembler<'_> {
                 message,
             ));
         }
+        if value.is_zero() && has_significant_digit(&written) {
+            let message = format!("this is too small for {} bits, and becomes zero", F::BITS);
+            let span = cursor.span_from(start);
+            self.report_fault(Fault::trap("truncated-value", span, message));
+        }
         Ok(if negative { -value } else { value }.to_bits() as u64)
     }
 
@@ -140,9 +145,36 @@ impl Assembler<'_> {
             while !terminated && cursor.peek() == b'"' {
                 bytes.extend(lex::string(cursor)?);
             }
+            // Only escapes, or several strings, make the bytes fewer than the text.
+            if bytes.len() + 2 < cursor.pos - span.start as usize {
+                self.check_escapes(cursor.span_from(span.start as usize), cursor.text);
+            }
             bytes.extend(terminated.then_some(0));
             self.data(&bytes, span)
         })
+    }
+
+    /// `\x` takes every hexadecimal digit after it, and keeps the last two.
+    fn check_escapes(&mut self, strings: Span, text: &[u8]) {
+        let (mut at, end) = (strings.start as usize, strings.end as usize);
+        while let Some(found) = text
+            .get(at..end)
+            .and_then(|rest| memchr::memchr(b'\\', rest))
+        {
+            let start = at + found;
+            at = start + 2;
+            if let Some([b'x' | b'X', rest @ ..]) = text.get(start + 1..end) {
+                let count = rest.iter().take_while(|it| it.is_ascii_hexdigit()).count();
+                if rest[..count.saturating_sub(2)].iter().any(|&it| it != b'0') {
+                    let message = "this escape is more than 0xff, and only its low 8 bits are kept";
+                    let trap =
+                        Fault::trap("truncated-value", Span::new(start, at + count), message);
+                    self.report_fault(
+                        trap.with_help("end the string after two digits, and start another"),
+                    );
+                }
+            }
+        }
     }
 
     pub(super) fn base64(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
@@ -203,6 +235,15 @@ impl Assembler<'_> {
             span,
         )
     }
+}
+
+/// Whether a float, in lower case, is written as more than zero.
+fn has_significant_digit(written: &str) -> bool {
+    let (number, exponent) = written
+        .strip_prefix("0x")
+        .map_or((written, 'e'), |it| (it, 'p'));
+    let mut digits = number.chars().take_while(|&it| it != exponent);
+    digits.any(|it| it != '0' && it != '.')
 }
 
 fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {

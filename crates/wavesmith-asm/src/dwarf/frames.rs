@@ -167,6 +167,18 @@ fn frame_entry(out: &mut Writer, frame: &Frame, common: Place, table: Table) -> 
         }
     }
     for (place, step) in &frame.steps {
+        if !out
+            .asm
+            .sections
+            .offset_of(*place)
+            .wrapping_sub(offset)
+            .is_multiple_of(WORD)
+        {
+            out.asm.report_at(
+                frame.location,
+                writer::rounded_address("a rule of this frame"),
+            );
+        }
         let before = std::mem::replace(&mut offset, out.asm.sections.offset_of(*place));
         advance(out, offset.wrapping_sub(before) / WORD);
         match step {

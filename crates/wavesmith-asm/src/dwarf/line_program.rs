@@ -148,6 +148,7 @@ fn described_names(out: &mut Writer, table: &FileTable) {
 /// Writes the entries of one section.
 fn sequences(out: &mut Writer, entries: &[(Place, Entry)], version: u8) {
     let mut previous: Option<(u64, Row)> = None;
+    let mut is_exact = true;
     for &(place, entry) in entries {
         let offset = out.asm.sections.offset_of(place);
         match entry {
@@ -164,6 +165,9 @@ fn sequences(out: &mut Writer, entries: &[(Place, Entry)], version: u8) {
                     out.extend([0, 1 + ADDRESS_SIZE, DW_LNE_set_address.0]);
                     out.address(place);
                 }
+                if is_exact {
+                    is_exact = check_advance(out, offset.wrapping_sub(from), place);
+                }
                 let lines = i64::from(row.line) - i64::from(before.line);
                 add_row(out, lines, offset.wrapping_sub(from) / WORD);
                 previous = Some((offset, row));
@@ -174,6 +178,18 @@ fn sequences(out: &mut Writer, entries: &[(Place, Entry)], version: u8) {
         let end = out.asm.sections[out.asm.sections.section_of(place)].size;
         end_sequence(out, end.wrapping_sub(from) / WORD);
     }
+}
+
+/// Says whether the table can hold the distance to the row at `place`, and reports it if not.
+fn check_advance(out: &mut Writer, distance: u64, place: Place) -> bool {
+    let is_exact = distance.is_multiple_of(WORD);
+    if !is_exact {
+        let section = out.asm.sections[out.asm.sections.section_of(place)].location;
+        let at = out.asm.writer_of(place.part, place.offset as usize);
+        out.asm
+            .report_at(at.unwrap_or(section), writer::rounded_address("this"));
+    }
+    is_exact
 }
 
 fn set_registers(out: &mut Vec<u8>, before: &Row, row: &Row, version: u8) {

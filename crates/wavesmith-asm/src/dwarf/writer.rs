@@ -1,7 +1,7 @@
 //! Appending DWARF's numbers, strings and references to a section.
 
 use wavesmith_object::elf;
-use wavesmith_text::Value;
+use wavesmith_text::{Fault, Span, Value};
 
 use crate::Assembler;
 use crate::emit::leb128;
@@ -139,4 +139,12 @@ pub fn define_named(asm: &mut Assembler, (symbol, location): (SymbolId, Location
     }
     let place = asm.sections.here();
     define(asm, symbol, place);
+}
+
+#[cold]
+pub fn rounded_address(what: &str) -> Fault {
+    let message =
+        format!("{what} is off a word boundary, so debug information gives it a wrong address");
+    Fault::trap("truncated-value", Span::default(), message)
+        .with_help("put `.p2align 2` after data in code")
 }

@@ -10,6 +10,7 @@ mod fast_paths;
 mod includes;
 mod inspection;
 mod robustness;
+mod widths;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -58,9 +58,12 @@ pub fn advise(
         let draft = written.edited(&remedy.edit);
         let next = search.fault_of(&draft);
         let is_only_edit = next.is_none();
-        let is_past = |next: &Fault| next.span.start != first.span.start;
-        if remedy.is_sure && next.as_ref().is_some_and(is_past) {
-            sure = sure.or(remedy.help.clone());
+        let is_as_foreign =
+            |it: &Fault| it.name == "not-on-target" && it.span.start == first.span.start;
+        if next.as_ref().is_some_and(is_as_foreign) {
+            continue;
+        } else if remedy.is_sure && sure.is_none() {
+            sure.clone_from(&remedy.help);
         }
         if let Some(cured) = search.finish(draft, next) {
             let (span, text) = written.difference(&cured);

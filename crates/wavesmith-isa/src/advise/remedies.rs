@@ -60,8 +60,21 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
             offer(Edit::new(mnemonic, other), help, false);
         }
     }
+    let (symbol, cursor) = (word_at(at).0, Cursor { text, pos: at });
+    let is_lone_symbol =
+        fault.span.of(text).trim_ascii_end() == symbol.of(text) && !register::starts(&cursor);
+    if fault.name == "operand-mismatch" && at > 0 && is_lone_symbol {
+        for file in ["v", "s"] {
+            let (open, close) = (Piece::New(format!("{file}[")), Piece::New("]".into()));
+            let (span, pieces) = (symbol, vec![open, Piece::Copied(symbol), close]);
+            let name = symbol.of(text).escape_ascii();
+            let help = format!("if `{name}` is a register's number, write `{file}[{name}]`");
+            offer(Edit { span, pieces }, help, false);
+        }
+    }
     let suffix = Span::new(mnemonic.end as usize, Cursor::new(text).peek_name().len());
-    if suffix.start < suffix.end {
+    // With other operands it would be another instruction, such as one that writes VCC.
+    if suffix.start < suffix.end && fault.name != "operand-count" {
         let written = suffix.of(text).escape_ascii();
         let help = format!("another encoding takes these operands: leave `{written}` out");
         offer(Edit::new(suffix, ""), help, false);
@@ -106,7 +119,10 @@ fn register_edit(text: &[u8], operand: Span, new: &str) -> Option<Edit> {
         }
         .peek_name()
         .len();
-    let first = text[open + 1..close].split(|&byte| byte == b':').next()?;
+    let first = text[open + 1..close]
+        .split(|&byte| byte == b':')
+        .next()?
+        .trim_ascii_end();
     if first.trim_ascii().iter().all(u8::is_ascii_digit) {
         return Some(Edit::new(Span::new(start, end), new));
     }

@@ -67,8 +67,7 @@ impl Statement<'_> {
     fn missing(&self, form: Form, slot: &Slot, position: usize, span: Span) -> Fault {
         let wanted = describe::slot(slot);
         if slot.role.is_modifier() {
-            let (name, encoding) = (self.name(), describe::encoding(form));
-            let message = format!("`{name}` needs {wanted}{encoding}");
+            let message = format!("`{}{}` needs {wanted}", self.name(), self.suffix());
             let fault = Fault::error("operand-count", span, message);
             return match describe::example(slot.tag) {
                 Some(example) => fault.with_help(format!("add one, such as `{example}`")),

@@ -144,7 +144,13 @@ impl Refused<'_> {
                 "a branch takes a label or a number of words, not an expression of labels";
             self.error("operand-mismatch", message)
         } else if operand.is(kind::SYMBOL) {
-            self.expected("not-constant")
+            let fault = self.expected("not-constant");
+            match slot.accepts_any(kind::SMALL) || slot.codec != Codec::Source {
+                true => fault.with_help(
+                    "define it before this line: only a plain 32-bit source can wait for a value",
+                ),
+                false => fault,
+            }
         } else {
             self.halving(self.expected("operand-mismatch"))
         }

@@ -93,9 +93,10 @@ fn data_reasons(inst: &Inst, target: &Target) -> String {
 }
 
 #[cold]
-fn address_reasons(inst: &Inst) -> String {
-    let layout = inst.layout();
-    let (coordinates, gradients) = DIMENSIONS[inst.modifier(Role::Dim) as usize];
+fn wrong_address(inst: &Inst, address: &Operand, target: &Target) -> Fault {
+    let (layout, dim) = (inst.layout(), inst.modifier(Role::Dim) as usize);
+    let is_a16 = inst.modifier(Role::A16) != 0;
+    let (coordinates, gradients) = DIMENSIONS[dim];
     let parts = [
         (rule::TEXEL_OFFSET, "an offset".into()),
         (rule::BIAS, "a bias".into()),
@@ -112,16 +113,19 @@ fn address_reasons(inst: &Inst) -> String {
     ];
     let parts = parts.into_iter().filter(|(rule, _)| layout.has(*rule));
     let parts: Vec<String> = parts.map(|(_, words)| words).collect();
-    let packed = match (
-        inst.modifier(Role::A16) != 0,
-        layout.has(rule::SHORT_GRADIENTS),
-    ) {
+    let packed = match (is_a16, layout.has(rule::SHORT_GRADIENTS)) {
         (true, true) => "; a16 packs coordinates and level in pairs, and gradients have 16 bits",
         (true, false) => "; a16 packs coordinates and level in pairs",
         (false, true) => "; gradients have 16 bits",
         (false, false) => "",
     };
-    format!("with this dim, the address is {}{packed}", parts.join(", "))
+    let because = format!("with this dim, the address is {}{packed}", parts.join(", "));
+    wrong_size(
+        address,
+        address_dwords(layout, dim, is_a16),
+        &because,
+        target,
+    )
 }
 
 pub(crate) fn data_dwords(inst: &Inst, target: &Target) -> u8 {
@@ -183,12 +187,16 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
     // Eight registers for five to seven is how older assemblers had it.
     let is_padded = address.dwords == 8 && (5..8).contains(&most) || is_legacy;
     if !is_padded && !(fewest..=most.max(4)).contains(&address.dwords) {
+        let is_overlong = address.dwords == 16 && most > 8;
+        if target.has(Features::GFX10) && !is_overlong {
+            return Err(wrong_address(inst, address, target));
+        }
         let message = format!(
             "this instruction's address has {fewest} to {most} registers, not {}",
             address.dwords
         );
         let fault = Fault::error("register-width", address.span, message);
-        return Err(if address.dwords == 16 && most > 8 {
+        return Err(if is_overlong {
             fault.with_help("name only the registers that it reads, or pass --legacy")
         } else {
             fault
@@ -203,21 +211,20 @@ fn check_address(inst: &Inst, address: &Operand, target: &Target) -> Result<(), 
         inst.modifier(Role::Dim) as usize,
         inst.modifier(Role::A16) != 0,
     );
-    let wrong_size = |inst| wrong_size(address, wanted, &address_reasons(inst), target);
     let is_listed = address.is(kind::LIST);
     if !is_listed && !target.has(Features::GFX12) {
         let is_padded = address.dwords == 8 && (5..8).contains(&wanted) || is_legacy && wanted > 4;
         return if address.dwords == wanted || is_padded {
             Ok(())
         } else {
-            Err(wrong_size(inst))
+            Err(wrong_address(inst, address, target))
         };
     }
     let (capacity, has_tail) = list_capacity(layout, target);
     // The last entry of a full list may run on past what is read.
     let runs_on = has_tail && wanted == capacity && address.dwords > wanted;
     if address.dwords != wanted && !runs_on {
-        return Err(wrong_size(inst));
+        return Err(wrong_address(inst, address, target));
     }
     let entries = if has_tail {
         wanted.min(capacity)
