@@ -58,6 +58,7 @@ impl Assembler {
         reporter: &Reporter,
         transcript: &mut Transcript,
     ) -> Result<Assembled, Failure> {
+        reporter.check_names(&self.options.allow);
         let (name, source) = (files::input_name(input), files::read(input)?);
         let mut includes = self.includes();
         let mut assembled = series.assemble(&name, &source, &mut includes);

@@ -2,6 +2,7 @@
 
 mod findings;
 mod json;
+mod names;
 mod text;
 
 pub use findings::Origin;

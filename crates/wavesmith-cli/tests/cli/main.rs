@@ -5,6 +5,7 @@ mod batch;
 mod binaries;
 mod builds;
 mod check;
+mod diagnostics;
 mod disassembly;
 mod front_ends;
 mod limits;
