@@ -11,6 +11,7 @@ mod apertures;
 mod claims;
 mod conditions;
 mod counters;
+pub mod editor;
 mod events;
 mod explore;
 mod finding;

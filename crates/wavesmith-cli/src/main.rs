@@ -1,6 +1,7 @@
 //! The `wavesmith` command.
 
 mod assembler;
+mod examples;
 mod failure;
 mod files;
 mod linker;

@@ -29,6 +29,7 @@ mod target;
 mod view;
 #[cfg(test)]
 mod widths;
+mod words;
 
 pub use advise::{advise, nearest_register};
 pub use decode::{LengthGuess, Reason, Undecodable};
@@ -38,3 +39,4 @@ pub use inspect::InputModifiers;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use target::{Condition, Family, Features, Processor, Setting, Target, TargetError};
 pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};
+pub use words::starts_with_register;

@@ -5,6 +5,7 @@ mod assemble_flags;
 mod bundle;
 mod check;
 mod code_objects;
+mod completions;
 mod dis;
 mod extract;
 mod info;
@@ -12,51 +13,56 @@ mod isa;
 pub mod limits;
 mod link;
 mod listing;
+mod lsp;
+mod man;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::limits::size;
+use crate::examples;
 use crate::failure::{Failure, Outcome};
 use crate::report::Reporter;
 
-const EXAMPLES: &str = "\
-Examples:
-  wavesmith as kernel.s -o kernel.co          a code object that ROCm loads
-  wavesmith as -c --target gfx942 kernel.s    a relocatable object, kernel.o
-  wavesmith as @kernels.txt --out-dir build   many kernels, on all cores
-  wavesmith link a.o b.o -o library.co
-  wavesmith dis kernel.co -o kernel.s         source to edit and assemble again";
-
 /// The assembler for AMD GPUs
 #[derive(Parser)]
-#[command(name = "wavesmith", version, after_help = EXAMPLES)]
+#[command(name = "wavesmith", version, after_help = examples::ALL)]
 enum Command {
     /// Assemble source into loadable code objects
-    #[command(after_help = EXAMPLES, args_override_self = true)]
+    #[command(after_help = examples::AS, args_override_self = true)]
     As(Box<assemble_flags::Flags>),
     /// Link relocatable objects into one code object
-    #[command(args_override_self = true)]
+    #[command(after_help = examples::LINK, args_override_self = true)]
     Link(link::Flags),
     /// Disassemble a code object into source that assembles back
-    #[command(args_override_self = true)]
+    #[command(after_help = examples::DIS, args_override_self = true)]
     Dis(dis::Flags),
     /// Find missing waits, hazards and wrong descriptors
     #[command(after_help = check::EXAMPLES, args_override_self = true)]
     Check(check::Flags),
     /// List kernels, their resources and their occupancy
-    #[command(args_override_self = true)]
+    #[command(after_help = examples::INFO, args_override_self = true)]
     Info(info::Flags),
     /// Unpack the code objects of a bundle, or of a host program or library
-    #[command(args_override_self = true)]
+    #[command(after_help = examples::EXTRACT, args_override_self = true)]
     Extract(extract::Flags),
     /// Pack code objects for several GPUs into an offload bundle
-    #[command(args_override_self = true)]
+    #[command(after_help = examples::BUNDLE, args_override_self = true)]
     Bundle(bundle::Flags),
     /// Look up an instruction, an operand class, a modifier or a feature
     #[command(after_help = isa::EXAMPLES, args_override_self = true)]
     Isa(isa::Flags),
+    /// Serve an editor: the language server, on standard input and output
+    #[command(after_help = examples::LSP)]
+    Lsp(lsp::Flags),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Flags),
+    /// Print the man page
+    #[command(after_help = examples::MAN)]
+    Man,
     #[command(flatten)]
     FrontEnd(FrontEnd),
 }
@@ -65,13 +71,34 @@ enum Command {
 #[derive(Subcommand)]
 enum FrontEnd {
     /// Stand in for llvm-mc
-    Mc,
+    #[command(after_help = examples::MC)]
+    Mc(Foreign),
     /// Stand in for the clang driver, on .s and .o files
-    Clang,
+    #[command(after_help = examples::CLANG)]
+    Clang(Foreign),
     /// Stand in for ld.lld
-    Lld,
+    #[command(after_help = examples::LLD)]
+    Lld(Foreign),
     /// Stand in for llvm-objdump -d
-    Objdump,
+    #[command(after_help = examples::OBJDUMP)]
+    Objdump(Foreign),
+}
+
+#[derive(clap::Args)]
+struct Foreign {
+    /// That program's flags and files; --help lists the flags
+    #[arg(value_name = "ARGUMENT", allow_hyphen_values = true)]
+    arguments: Vec<PathBuf>,
+}
+
+/// Reads a sound `as` command without describing the flags of the others, which would slow its
+/// start. Help and faults are left to the whole parser.
+fn plain_as(words: &[OsString]) -> Option<Command> {
+    words.first().filter(|&it| it == "as")?;
+    let parser = assemble_flags::Flags::augment_args(clap::Command::new("as"));
+    let matches = parser.args_override_self(true).try_get_matches_from(words);
+    let flags = FromArgMatches::from_arg_matches_mut(&mut matches.ok()?);
+    flags.ok().map(Command::As)
 }
 
 pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
@@ -82,7 +109,12 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         _ => word,
     };
     let words = ["wavesmith".into()].into_iter().chain(arguments);
-    match Command::parse_from(words.map(respell)) {
+    let words: Vec<OsString> = words.map(respell).collect();
+    let command = match plain_as(&words[1..]) {
+        Some(command) => command,
+        None => Command::parse_from(&words),
+    };
+    match command {
         Command::As(flags) => assemble::run(*flags, reporter),
         Command::Link(flags) => link::run(flags, reporter),
         Command::Dis(flags) => dis::run(flags, reporter),
@@ -91,6 +123,9 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         Command::Extract(flags) => extract::run(flags, reporter),
         Command::Bundle(flags) => bundle::run(flags, reporter),
         Command::Isa(flags) => isa::run(flags, reporter),
+        Command::Lsp(_) => lsp::run(),
+        Command::Completions(flags) => completions::run(flags, Command::command()),
+        Command::Man => man::run(Command::command()),
         Command::FrontEnd(_) => Err(Failure::usage(
             "this command's name cannot come from an `@file`",
         )),

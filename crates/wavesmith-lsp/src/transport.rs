@@ -1,0 +1,89 @@
+//! Reading messages. `lsp_server`'s own reader trusts the length that it is told, and cannot go on
+//! after a faulty header.
+
+use std::io::{BufRead, Read};
+
+use lsp_server::{Message, RequestId};
+use serde_json::Value;
+
+const LENGTH: &[u8] = b"content-length:";
+const LONGEST_HEADER: u64 = 1 << 20;
+const LONGEST_BODY: u64 = 256 << 20;
+
+pub struct Malformed {
+    /// Of a request that still waits for its answer.
+    pub id: Option<RequestId>,
+    pub why: String,
+}
+
+/// Nothing at the end of the input.
+pub fn read(input: &mut dyn BufRead) -> Option<Result<Message, Malformed>> {
+    let length = read_header(input)?;
+    if length > LONGEST_BODY {
+        let why = format!("it claims {length} bytes, and the most is {LONGEST_BODY}");
+        return Some(Err(Malformed { id: None, why }));
+    }
+    let mut body = Vec::new();
+    input.take(length).read_to_end(&mut body).ok()?;
+    (body.len() as u64 == length).then(|| parse(body))
+}
+
+/// Passes over everything up to an empty line that follows a length.
+fn read_header(input: &mut dyn BufRead) -> Option<u64> {
+    let (mut length, mut line) = (None, Vec::new());
+    loop {
+        line.clear();
+        let count = input.take(LONGEST_HEADER).read_until(b'\n', &mut line);
+        count.ok().filter(|&count| count > 0)?;
+        line.make_ascii_lowercase();
+        // A body whose length was wrong runs on into the next header.
+        if let Some(at) = memchr::memmem::rfind(&line, LENGTH) {
+            let digits = str::from_utf8(&line[at + LENGTH.len()..]);
+            length = digits.ok().and_then(|it| it.trim().parse().ok());
+        } else if length.is_some() && line.trim_ascii().is_empty() {
+            return length;
+        }
+    }
+}
+
+fn parse(mut body: Vec<u8>) -> Result<Message, Malformed> {
+    serde_json::from_slice(&body).or_else(|_| {
+        mend(&mut body);
+        serde_json::from_slice(&body).map_err(|error| {
+            let value: Value = serde_json::from_slice(&body).unwrap_or_default();
+            let id = match value.get("method").map(|_| &value["id"]) {
+                Some(Value::String(id)) => Some(id.clone().into()),
+                Some(id) => id
+                    .as_i64()
+                    .and_then(|it| i32::try_from(it).ok().map(Into::into)),
+                None => None,
+            };
+            let why = error.to_string();
+            Malformed { id, why }
+        })
+    })
+}
+
+/// Editors send stray bytes and halves of surrogate pairs as their buffers hold them. Each becomes
+/// a character of the same width, since a lost edit would spoil every later one.
+fn mend(body: &mut [u8]) {
+    let mut at = 0;
+    while let Err(error) = str::from_utf8(&body[at..]) {
+        at += error.valid_up_to();
+        body[at] = b'?';
+    }
+    let unit = |body: &[u8], at: usize| {
+        let digits = body.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    at = 0;
+    while let Some(plain) = body.get(at..).and_then(|it| memchr::memchr(b'\\', it)) {
+        at += plain;
+        match (unit(body, at), unit(body, at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => at += 6,
+            (Some(0xd800..=0xdfff), _) => body[at..at + 6].copy_from_slice(b"\\ufffd"),
+            _ => {}
+        }
+        at += 2;
+    }
+}

@@ -1,0 +1,95 @@
+//! Quick fixes, applied as an editor would.
+
+use crate::{Editor, LOAD, NONE, items, offsets, string};
+
+impl Editor {
+    fn titles(&mut self) -> Vec<String> {
+        let actions = self.ask("codeAction");
+        items(&actions)
+            .iter()
+            .map(|it| string(&it["title"]))
+            .collect()
+    }
+
+    /// Gives the text of the file that it changes, which must leave no fault at the cursor.
+    fn apply(&mut self, index: usize) -> String {
+        let actions = self.ask("codeAction");
+        let changes = actions[index]["edit"]["changes"].as_object().unwrap();
+        let (uri, edits) = changes.iter().next().unwrap();
+        let range = offsets(&self.buffers[uri], &edits[0]["range"]);
+        self.splice(uri, range, &string(&edits[0]["newText"]));
+        assert_eq!(self.faults(&self.cursor.0.clone()), NONE);
+        self.buffers[uri].clone()
+    }
+}
+
+#[test]
+fn the_assemblers_replacement_is_offered_on_its_line() {
+    let mut editor = Editor::on("gfx900");
+    editor.open("a.s", "$0/* 😀 */ v_mov_b23 v1, 0\ns_endpgm");
+    assert_eq!(editor.titles(), ["Replace `v_mov_b23` with `v_mov_b32`"]);
+    assert_eq!(editor.apply(0), "/* 😀 */ v_mov_b32 v1, 0\ns_endpgm");
+    assert_eq!(
+        editor.open("b.s", "v_mov_b23 v1, 0\n$0s_endpgm").titles(),
+        NONE
+    );
+}
+
+#[test]
+fn a_finding_is_cured_or_allowed() {
+    let source = |line: &str| format!("\t{LOAD}\r\n\t{line}\r\n\ts_endpgm\r\n");
+    let mut editor = Editor::on("gfx900");
+    editor.open("a.s", &source("v_mov_b32 $0v1, s3"));
+    let titles = [
+        "Insert `s_waitcnt lgkmcnt(0)`",
+        "Allow `missing-wait` on this line",
+    ];
+    assert_eq!(editor.titles(), titles);
+    assert_eq!(
+        editor.apply(0),
+        source("s_waitcnt lgkmcnt(0)\r\n\tv_mov_b32 v1, s3")
+    );
+    editor.open("a.s", &source("v_mov_b32 $0v1, s3 "));
+    assert_eq!(
+        editor.apply(1),
+        source("v_mov_b32 v1, s3 // wavesmith: allow(missing-wait) ")
+    );
+    editor.open(
+        "a.s",
+        &source("v_mov_b32 $0v1, s3 ; wavesmith: allow(slack)"),
+    );
+    assert_eq!(
+        editor.apply(1),
+        source("v_mov_b32 v1, s3 ; wavesmith: allow(missing-wait, slack)")
+    );
+}
+
+#[test]
+fn from_a_call_the_cure_goes_in_the_macro_and_the_comment_on_the_call() {
+    let (macros, call) = (
+        ".macro use\n  v_mov_b32 v1, s3\n.endm\n",
+        format!(".include \"m.inc\"\n{LOAD}\nuse$0\ns_endpgm"),
+    );
+    let mut editor = Editor::on("gfx900");
+    editor.open("m.inc", macros).open("a.s", &call);
+    assert!(editor.titles()[0].ends_with("in the macro `use`, for all its calls"));
+    assert_eq!(
+        editor.apply(0),
+        macros.replace("v_mov", "s_waitcnt lgkmcnt(0)\n  v_mov")
+    );
+    editor.open("m.inc", macros).open("a.s", &call);
+    assert_eq!(
+        editor.apply(1),
+        call.replace("$0", " // wavesmith: allow(missing-wait)")
+    );
+}
+
+#[test]
+fn no_cure_spoils_a_counted_branch() {
+    let mut editor = Editor::on("gfx900");
+    let source = format!("s_cbranch_scc0 3\n{LOAD}\n$0v_mov_b32 v1, s3\ns_endpgm");
+    assert_eq!(
+        editor.open("a.s", &source).titles(),
+        ["Allow `missing-wait` on this line"]
+    );
+}

@@ -1,0 +1,20 @@
+const { workspace } = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+
+let client;
+
+exports.activate = () => {
+  const command = workspace.getConfiguration().get("wavesmithCommand");
+  client = new LanguageClient(
+    "wavesmith-lsp",
+    "Wavesmith",
+    { command, args: ["lsp"] },
+    {
+      documentSelector: [{ language: "amdgpu" }],
+      synchronize: { configurationSection: "wavesmith" },
+    },
+  );
+  return client.start();
+};
+
+exports.deactivate = () => client?.stop();
