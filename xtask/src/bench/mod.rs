@@ -2,6 +2,7 @@
 
 mod calls;
 mod chart;
+mod editor;
 mod figures;
 mod measure;
 pub mod rocsparse;
@@ -21,6 +22,10 @@ const PAGE: &str = "docs/performance.md";
 const CHART: &str = "docs/performance.svg";
 /// What stands around the figures on the page.
 const MARKS: [&str; 2] = ["<!-- figures -->\n", "<!-- end of figures -->\n"];
+
+type Table = fn(&Path, &Cores, &Options) -> Result<String>;
+/// The workloads that have tables of their own.
+const OTHERS: [(&str, Table); 2] = [(calls::NAME, calls::table), (editor::NAME, editor::table)];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -47,12 +52,13 @@ pub fn run(options: &Options) -> Result<()> {
         .iter()
         .filter(|workload| options.workloads.is_match(workload.name))
         .collect();
-    let times_calls = options.workloads.is_match(calls::NAME);
+    let mut others = Vec::from(OTHERS);
+    others.retain(|(name, _)| options.workloads.is_match(name));
     ensure!(
-        !chosen.is_empty() || times_calls,
+        !chosen.is_empty() || !others.is_empty(),
         "the workloads are {}, {}",
         WORKLOADS.map(|workload| workload.name).join(", "),
-        calls::NAME
+        OTHERS.map(|(name, _)| name).join(", ")
     );
     let (wavesmith, cores) = (options.wavesmith.path()?, Cores::find()?);
     if !chosen.is_empty() {
@@ -69,11 +75,11 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     let (mut footing, mut failed) = (String::new(), chosen.len() - rows.len());
-    if times_calls {
-        match calls::table(&wavesmith, &cores, options) {
+    for (name, table) in others {
+        match table(&wavesmith, &cores, options) {
             Ok(table) => footing += &table,
             Err(error) => {
-                eprintln!("{}: {error:#}", calls::NAME);
+                eprintln!("{name}: {error:#}");
                 failed += 1;
             }
         }
