@@ -112,7 +112,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     let words: Vec<OsString> = words.map(respell).collect();
     let command = match plain_as(&words[1..]) {
         Some(command) => command,
-        None => Command::parse_from(&words),
+        None => Command::try_parse_from(&words).map_err(|error| reporter.refuse(&error, &words))?,
     };
     match command {
         Command::As(flags) => assemble::run(*flags, reporter),

@@ -4,6 +4,7 @@ mod findings;
 mod json;
 mod names;
 mod text;
+mod usage;
 
 pub use findings::Origin;
 pub use text::printable;
