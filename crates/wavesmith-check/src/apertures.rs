@@ -33,7 +33,7 @@ struct Apertures<'a> {
 }
 
 pub fn mark(graph: &mut Graph, target: &Target, findings: &mut Findings) {
-    let has = |test: fn(&Op) -> bool| graph.ops.iter().any(test);
+    let has = |test: fn(&Op) -> bool| graph.distinct().any(test);
     if target.has(Features::GFX9)
         || !has(|op| op.is(Traits::FLAT))
         || !has(|op| op.mnemonic == LOAD)

@@ -8,11 +8,13 @@ use wavesmith_isa::{Access, Traits};
 
 use crate::graph::Graph;
 use crate::op::{Op, fact};
-use crate::registers::{Registers, tag};
+use crate::registers::{Registers, Use, tag};
+use crate::rules::members;
 
 /// Two bits for each comparison: it is known to hold, and known not to.
 pub type Outcomes = u64;
 
+const SGPR_CODES: usize = 128;
 const HOLDS: Outcomes = Outcomes::MAX / 3;
 
 /// Each comparison with the one that it is the opposite of.
@@ -31,8 +33,8 @@ struct Comparison {
 pub struct Conditions {
     /// What is known when the branch at each of these steps is taken.
     taken: HashMap<u32, Outcomes>,
-    /// For each op, the outcomes that it makes unknown. Empty if there are none.
-    spoiled: Vec<Outcomes>,
+    /// For each SGPR, the outcomes that depend on it. Empty if there are none.
+    readers: Vec<Outcomes>,
 }
 
 pub fn opposite(outcomes: Outcomes) -> Outcomes {
@@ -40,7 +42,8 @@ pub fn opposite(outcomes: Outcomes) -> Outcomes {
 }
 
 fn scalars(graph: &Graph, op: &Op, access: u32) -> u128 {
-    let uses = graph.uses(op).iter().filter(|it| it.has(access));
+    let is_scalar = |it: &&Use| it.has(access) && usize::from(it.registers.first) < SGPR_CODES;
+    let uses = graph.uses(op).iter().filter(is_scalar);
     uses.fold(0, |all, it| all | it.registers.scalar_bits())
 }
 
@@ -89,21 +92,14 @@ impl Conditions {
         // The first in the code are those round the main loop.
         let mut repeated = Vec::from_iter(branches.into_iter().filter(|it| it.1.len() > 1));
         repeated.sort_unstable_by_key(|it| it.1[0]);
-        let (mut conditions, mut readers) = (Conditions::default(), [0; 128]);
+        let mut conditions = Conditions::default();
         for (bit, (comparison, branches)) in (0..Outcomes::BITS).step_by(2).zip(repeated) {
             let outcomes = branches
                 .into_iter()
                 .map(|(step, when)| (step, 1 << (bit + u32::from(!when))));
             conditions.taken.extend(outcomes);
-            crate::rules::members(comparison.registers).for_each(|it| readers[it] |= 3 << bit);
-        }
-        let spoiled = |op: &Op| match hides_writes(op) {
-            true => Outcomes::MAX,
-            false => crate::rules::members(scalars(graph, op, tag::WRITES))
-                .fold(0, |all, it| all | readers[it]),
-        };
-        if !conditions.taken.is_empty() {
-            conditions.spoiled.extend(graph.ops.iter().map(spoiled));
+            conditions.readers.resize(SGPR_CODES, 0);
+            members(comparison.registers).for_each(|it| conditions.readers[it] |= 3 << bit);
         }
         conditions
     }
@@ -114,9 +110,13 @@ impl Conditions {
         Some(if is_taken { taken } else { opposite(taken) })
     }
 
+    /// The outcomes that are no longer known after `op`.
     #[inline]
-    pub fn spoiled(&self, graph: &Graph, index: u32) -> Outcomes {
-        let op = graph.steps[index as usize].op as usize;
-        self.spoiled.get(op).copied().unwrap_or(0)
+    pub fn spoiled(&self, graph: &Graph, op: &Op) -> Outcomes {
+        match () {
+            _ if self.readers.is_empty() => 0,
+            _ if hides_writes(op) => Outcomes::MAX,
+            _ => members(scalars(graph, op, tag::WRITES)).fold(0, |all, it| all | self.readers[it]),
+        }
     }
 }

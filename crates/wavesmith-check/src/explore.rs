@@ -11,7 +11,7 @@ use wavesmith_object::Object;
 use crate::addresses::{Known, moved};
 use crate::finding::{Findings, Site, UNCHECKED};
 use crate::flow::Blocks;
-use crate::graph::{Graph, Step};
+use crate::graph::Graph;
 use crate::op::{Op, decode, fact};
 use crate::registers::tag;
 use crate::routines::{Kind, Routine, referent, relocation_at};
@@ -61,14 +61,15 @@ struct Explorer<'a, 'f> {
     /// The steps from each `s_getpc_b64` to the jump that it serves.
     computed: Vec<(usize, usize)>,
     places: Places,
-    recent: Recent,
+    recent: &'a mut Recent,
     /// The steps that each warning is about.
     warnings: HashMap<String, Vec<u32>>,
 }
 
-/// Replaces `graph` with that of `routine`.
+/// Replaces `graph` with that of `routine`. `recent` names ops of that graph.
 pub fn explore(
     graph: &mut Graph,
+    recent: &mut Recent,
     object: &Object,
     routines: &[Routine],
     routine: &Routine,
@@ -90,7 +91,7 @@ pub fn explore(
         calls: Vec::new(),
         computed: Vec::new(),
         places: Places::new(routine),
-        recent: Recent::new(routine),
+        recent,
         warnings: HashMap::default(),
     };
     while let Some(lead) = explorer.leads.pop() {
@@ -156,18 +157,19 @@ impl Explorer<'_, '_> {
                 return self.graph.stops.extend(lead.from.filter(|_| is_step));
             }
             (lead.from, is_step) = (Some(index), true);
-            let recent = (self.recent).find(self.graph, code, offset as usize, lead.context);
-            let recent = recent.filter(|_| known.is_empty());
-            self.graph.steps.push(Step {
-                offset: offset as u32,
-                op: recent.unwrap_or(self.graph.ops.len() as u32),
-            });
-            if recent.is_some() {
+            let (rest, number) = (&code[offset as usize..], self.graph.ops.len() as u32);
+            if let Some(op) = self
+                .recent
+                .find(rest, lead.context)
+                .filter(|_| known.is_empty())
+            {
+                self.graph.push(offset as u32, op);
                 lead.offset += u64::from(self.graph.op(index).size);
                 continue;
             }
-            if let Err(why) = decode(&mut inst, target, &code[offset as usize..]) {
-                self.graph.ops.push(Op::unknown(index));
+            if let Err(why) = decode(&mut inst, target, rest) {
+                self.graph.ops.push(Op::undecodable(index, &why));
+                self.graph.push(offset as u32, number);
                 self.graph.hides_registers = true;
                 self.unchecked(index, format!("these bytes are not checked: {why}"));
                 lead.offset += why.size as u64;
@@ -184,10 +186,10 @@ impl Explorer<'_, '_> {
             if op.is(Traits::CONTROL) && op.mnemonic == "s_set_vgpr_msb" {
                 lead.context.banks = op.immediate as u8;
             } else if !steers && known.is_empty() && inst.stands_alone(target) {
-                let number = self.graph.ops.len() as u32;
                 self.recent.add(inst.bytes(), lead.context, number);
             }
             self.graph.ops.push(op);
+            self.graph.push(offset as u32, number);
             match (decided, before) {
                 (Some((is_taken, distance)), _) => {
                     let distance = if is_taken { distance as i32 } else { 0 };

@@ -22,8 +22,10 @@ pub struct Graph {
     pub section: Option<SectionId>,
     /// The first is the entry.
     pub steps: Vec<Step>,
-    /// Steps with the same bytes mostly share one.
+    /// Steps with the same bytes mostly share one, also with those of earlier routines.
     pub ops: Vec<Op>,
+    /// For each op that the routine has, the first step that has it.
+    pub firsts: Vec<u32>,
     pub uses: Vec<Use>,
     /// Pairs of indices of `steps`: every way from one to another, but for plain ones to the next.
     pub edges: Vec<(u32, u32)>,
@@ -37,15 +39,34 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Empties it for another routine, and keeps its memory.
+    /// Empties it for another routine of the same target.
     pub fn reset(&mut self, section: SectionId) {
         self.steps.clear();
-        self.ops.clear();
-        self.uses.clear();
+        self.firsts.clear();
         self.edges.clear();
         self.stops.clear();
         self.callees.clear();
         (self.section, self.hides_registers) = (Some(section), false);
+    }
+
+    /// Adds a step with op number `op`.
+    #[inline]
+    pub fn push(&mut self, offset: u32, op: u32) {
+        let (index, seen_at) = (self.steps.len() as u32, &mut self.ops[op as usize].step);
+        if self
+            .steps
+            .get(*seen_at as usize)
+            .is_none_or(|it| it.op != op)
+        {
+            *seen_at = index;
+            self.firsts.push(index);
+        }
+        self.steps.push(Step { offset, op });
+    }
+
+    /// The ops of the routine, mostly once each.
+    pub fn distinct(&self) -> impl Iterator<Item = &Op> {
+        self.firsts.iter().map(|&it| self.op(it))
     }
 
     pub fn indices(&self) -> Range<u32> {
@@ -75,5 +96,6 @@ impl Graph {
         (op.facts, op.step) = (op.facts | fact, index);
         self.steps[index as usize].op = self.ops.len() as u32;
         self.ops.push(op);
+        self.firsts.push(index);
     }
 }

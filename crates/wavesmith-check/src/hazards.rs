@@ -40,12 +40,8 @@ struct Hazards<'a> {
     target: &'a Target,
     rules: &'a Rules,
     is_allowed: &'a dyn Fn(&str, Site) -> bool,
-    /// For each op, an index of the rules' `parts`.
-    kinds: Vec<u32>,
     /// For each step, how many more its block has, up to [`SHORT`].
     followers: Vec<u8>,
-    /// For each op, the rules in which it can be the first instruction, and the second.
-    roles: Vec<[Set; 2]>,
     /// The rules whose second instruction the routine has.
     possible: Set,
     /// What is armed after code that is not seen.
@@ -53,10 +49,9 @@ struct Hazards<'a> {
 }
 
 pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut Findings) {
-    let kinds = Vec::from_iter(graph.ops.iter().map(|op| rules.kind_of(op)));
-    let ops = graph.ops.iter().zip(&kinds);
-    let roles = Vec::from_iter(ops.map(|(op, &kind)| rules.roles(kind, graph.uses(op))));
-    let possible = roles.iter().fold(0, |all, [_, second]| all | second);
+    rules.learn(graph);
+    let seconds = |&it: &u32| rules.roles_of_ops[graph.steps[it as usize].op as usize][1];
+    let possible = graph.firsts.iter().fold(0, |all, it| all | seconds(it));
     let mut followers = Vec::with_capacity(graph.steps.len());
     for steps in graph.blocks.all() {
         followers.extend((0..steps.len()).rev().map(|it| it.min(SHORT) as u8));
@@ -80,9 +75,7 @@ pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut
         target: &routine.target,
         rules,
         is_allowed: findings.is_allowed,
-        kinds,
         followers,
-        roles,
         possible,
         unseen,
     };
@@ -124,7 +117,7 @@ impl Hazards<'_> {
         let next = (index + 1..).zip(&lasting[..followers.into()]);
         let beyond = lasting[usize::from(followers)] & self.possible;
         next.fold(beyond, |all, (it, rules)| {
-            all | rules & self.roles[self.op_number(it)][1]
+            all | rules & self.rules.roles_of_ops[self.op_number(it)][1]
         })
     }
 
@@ -356,7 +349,7 @@ impl Hazards<'_> {
     #[inline]
     fn is_alike(&self, one: &Risk, other: &Risk) -> bool {
         let key = |it: &Risk| (it.rule, it.registers, it.is_live, it.is_fading);
-        let kind = |it: &Risk| self.kinds[self.op_number(it.step)];
+        let kind = |it: &Risk| self.rules.kinds_of_ops[self.op_number(it.step)];
         let is_timeless = || self.rule(one).clock == Clock::Stopped;
         key(one) == key(other) && (is_timeless() || kind(one) == kind(other))
     }
@@ -387,8 +380,8 @@ impl Analysis for Hazards<'_> {
     #[inline]
     fn step(&mut self, state: &mut State, index: u32, findings: Option<&mut Findings>) {
         let (op, number) = (self.graph.op(index), self.op_number(index));
-        let parts = &self.rules.parts[self.kinds[number] as usize];
-        let [firsts, seconds] = self.roles[number];
+        let parts = &self.rules.parts[self.rules.kinds_of_ops[number] as usize];
+        let [firsts, seconds] = self.rules.roles_of_ops[number];
         if !state.risks.is_empty() {
             let open = (state.risks.iter()).fold(0, |all: Set, it| all | 1 << it.rule);
             if seconds & open != 0 {

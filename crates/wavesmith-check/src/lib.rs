@@ -36,7 +36,11 @@ use finding::Findings;
 use graph::Graph;
 use resources::Usage;
 use rules::Rules;
+use seen::Recent;
 use wavesmith_object::Object;
+
+/// With more decoded instructions than this, the next routine starts afresh.
+const MOST_SHARED_OPS: usize = 1 << 17;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -73,21 +77,29 @@ fn check_where(
         |name: &str, site| options.allow.iter().any(|it| it == name) || is_allowed(name, site);
     let mut findings = Findings::new(object, &is_allowed);
     let routines = routines::find(object, &mut findings);
-    let (mut graph, mut instructions) = (Graph::default(), 0);
-    // One set for each wave size.
-    let mut rules = [None, None];
-    let mut usages = Vec::with_capacity(routines.len());
+    let (mut instructions, mut usages) = (0, Vec::with_capacity(routines.len()));
+    let code = object.sections.iter().filter(|it| routines::is_code(it));
+    let size = code.map(|it| it.data.len()).sum();
+    // For each wave size, what its routines share.
+    let mut shared = [None, None];
     for routine in &routines {
+        let shared = &mut shared[usize::from(routine.is_wave32())];
+        shared.take_if(|(graph, ..): &mut (Graph, _, _)| graph.ops.len() > MOST_SHARED_OPS);
+        let (graph, recent, rules) = shared.get_or_insert_with(|| {
+            (
+                Graph::default(),
+                Recent::new(size),
+                Rules::of(&routine.target),
+            )
+        });
         findings.enter(routine);
-        explore::explore(&mut graph, object, &routines, routine, &mut findings);
+        explore::explore(graph, recent, object, &routines, routine, &mut findings);
         instructions += graph.steps.len();
-        apertures::mark(&mut graph, &routine.target, &mut findings);
-        waits::check(&graph, routine, options.slack, &mut findings);
-        let rules = rules[usize::from(routine.is_wave32())]
-            .get_or_insert_with(|| Rules::of(&routine.target));
-        hazards::check(&graph, routine, rules, &mut findings);
-        unwritten::check(&graph, routine, &mut findings);
-        usages.push(Usage::of(&graph));
+        apertures::mark(graph, &routine.target, &mut findings);
+        waits::check(graph, routine, options.slack, &mut findings);
+        hazards::check(graph, routine, rules, &mut findings);
+        unwritten::check(graph, routine, &mut findings);
+        usages.push(Usage::of(graph));
     }
     resources::check(object, &routines, usages, &mut findings);
     Report {

@@ -10,6 +10,15 @@ use crate::registers::{AGPRS, HWREGS, Registers, Use, VGPRS, tag};
 use crate::seen::Context;
 
 const M0_BEFORE_GFX11: u16 = 124;
+/// The traits that decide which counters an instruction raises.
+const COUNTED: Traits = Traits(
+    Traits::VALU.0
+        | Traits::LDS.0
+        | Traits::VMEM.0
+        | Traits::TENSOR.0
+        | Traits::ASYNC.0
+        | Traits::STORE.0,
+);
 /// The high byte of the first word, and a bit of the second.
 const VOP3P_OF_GFX9: u8 = 0xd3;
 const FIRST_OP_SEL_HI: u32 = 1 << 27;
@@ -37,7 +46,7 @@ const DEPENDENCIES: [(u16, u32); 5] = [
 
 #[derive(Clone, Debug)]
 pub struct Op {
-    /// The first step that has it.
+    /// The first step that has it, in the latest routine that does.
     pub step: u32,
     pub size: u8,
     pub mnemonic: &'static str,
@@ -75,7 +84,16 @@ pub fn constant(inst: &Inst, role: &str) -> Option<i64> {
 }
 
 impl Op {
-    pub fn unknown(step: u32) -> Op {
+    /// Where the opcode is known, the instruction still counts as one of its kind.
+    pub fn undecodable(step: u32, why: &Undecodable) -> Op {
+        let traits = why.mnemonic.and_then(Traits::of).unwrap_or_default();
+        let mut op = Op::blank(step);
+        op.traits = Traits(traits.0 & COUNTED.0);
+        op.note(fact::RETURNS, traits.has(Traits::LOAD));
+        op
+    }
+
+    fn blank(step: u32) -> Op {
         Op {
             step,
             size: 0,
@@ -107,7 +125,7 @@ impl Op {
                 .first_chunk()
                 .map_or(0, |it| u32::from_le_bytes(*it)),
             size: bytes.len() as u8,
-            ..Op::unknown(step)
+            ..Op::blank(step)
         };
         op.note(fact::IN_SUBROUTINE, context.call != 0);
         let (banks, mut data_operands) = (context.banks, 0);

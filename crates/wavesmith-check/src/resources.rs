@@ -38,12 +38,12 @@ impl Usage {
             callees: graph.callees.clone(),
             ..Usage::default()
         };
-        for op in &graph.ops {
+        for (&index, op) in graph.firsts.iter().zip(graph.distinct()) {
             for used in graph.uses(op) {
                 let last = used.registers.end() - 1;
                 let raise = |highest: &mut Highest| {
                     if highest.is_none_or(|it| it.0 < last) {
-                        *highest = Some((last, std::cmp::Reverse(graph.site(op.step))));
+                        *highest = Some((last, std::cmp::Reverse(graph.site(index))));
                     }
                 };
                 match () {

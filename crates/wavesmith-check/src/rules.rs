@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use wavesmith_isa::{Features, Target, Traits};
 use wavesmith_object::resources::uses_xnack;
 
+use crate::graph::Graph;
 use crate::op::{Op, fact};
 use crate::registers::{Use, tag};
 
@@ -87,6 +88,10 @@ pub struct Parts {
 pub struct Rules {
     pub all: Vec<Rule>,
     pub parts: Vec<Parts>,
+    /// For each op of a graph so far, an index of `parts`.
+    pub kinds_of_ops: Vec<u32>,
+    /// For each, the rules in which it can be the first instruction, and the second.
+    pub roles_of_ops: Vec<[Set; 2]>,
     /// For each number of wait states up to [`SHORT`], the rules that can last longer than it.
     pub lasting: [Set; SHORT + 1],
     kinds: HashMap<(usize, u64, u32), u32>,
@@ -306,15 +311,26 @@ impl Rules {
                 set_of(&all, |it| !it.second.has_registers()),
             ],
             takers: HashMap::default(),
+            kinds_of_ops: Vec::new(),
+            roles_of_ops: Vec::new(),
             all,
             parts: Vec::new(),
             kinds: HashMap::default(),
         }
     }
 
-    /// The rules in which `op` can be the first instruction, and the second.
+    /// Takes in the ops that `graph` has got since the last time.
+    pub fn learn(&mut self, graph: &Graph) {
+        for op in &graph.ops[self.kinds_of_ops.len()..] {
+            let kind = self.kind_of(op);
+            let roles = self.roles(kind, graph.uses(op));
+            self.kinds_of_ops.push(kind);
+            self.roles_of_ops.push(roles);
+        }
+    }
+
     #[inline]
-    pub fn roles(&mut self, kind: u32, uses: &[Use]) -> [Set; 2] {
+    fn roles(&mut self, kind: u32, uses: &[Use]) -> [Set; 2] {
         let [mut first, mut second] = self.unconditional;
         for used in uses {
             let takers = self.takers.entry(used.tags).or_insert_with(|| {
@@ -331,7 +347,7 @@ impl Rules {
 
     /// The index in `parts` for this op and all like it.
     #[inline]
-    pub fn kind_of(&mut self, op: &Op) -> u32 {
+    fn kind_of(&mut self, op: &Op) -> u32 {
         let key = (op.mnemonic.as_ptr().addr(), op.traits.0, op.facts);
         *self.kinds.entry(key).or_insert_with(|| {
             let is_between = |rule: &Rule| {

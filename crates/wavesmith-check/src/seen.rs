@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use crate::graph::Graph;
 use crate::routines::Routine;
 
 const NONE: u32 = u32::MAX;
@@ -50,43 +49,74 @@ impl Places {
     }
 }
 
-/// Recent ops by their first word, or their first two. Unrolled code repeats itself a lot.
-pub struct Recent(Vec<(u32, Context)>);
+/// Recent ops by their bytes. Unrolled code repeats itself a lot, and so do kernels of one template.
+pub struct Recent(Vec<Slot>);
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    words: [u32; 3],
+    /// How many of them there are; none in an empty slot.
+    count: u8,
+    context: (u8, bool),
+    op: u32,
+}
+
+impl Context {
+    /// What an op depends on.
+    fn of_op(self) -> (u8, bool) {
+        (self.banks, self.call != 0)
+    }
+}
 
 impl Recent {
-    pub fn new(routine: &Routine) -> Recent {
-        let words = routine.end.saturating_sub(routine.entry.offset) as usize / 4;
-        let slots = words.clamp(1, MOST_SLOTS).next_power_of_two();
-        Recent(vec![(NONE, Context::default()); slots])
+    /// For `size` bytes of code.
+    pub fn new(size: usize) -> Recent {
+        let slots = (size / 4).clamp(1, MOST_SLOTS).next_power_of_two();
+        Recent(vec![Slot::default(); slots])
     }
 
+    /// An instruction is filed by its first word if that is all, or else by two.
     #[inline]
-    fn slot(&self, words: u64) -> usize {
-        (words.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & (self.0.len() - 1)
+    fn slot(&self, first: u32, second: u32) -> usize {
+        let key = u64::from(first) | u64::from(second) << 32;
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & (self.0.len() - 1)
     }
 
-    /// The index of an op that the bytes at `offset` decode to.
+    /// The index of the op that `code` starts with.
     #[inline]
-    pub fn find(&self, graph: &Graph, code: &[u8], offset: usize, context: Context) -> Option<u32> {
-        let rest = &code[offset..];
-        let words = u64::from_le_bytes(*rest.first_chunk()?);
-        [words & 0xffff_ffff, words].into_iter().find_map(|key| {
-            let (index, then) = self.0[self.slot(key)];
-            let op = graph.ops.get(index as usize)?;
-            let is_alike = then.banks == context.banks && (then.call == 0) == (context.call == 0);
-            let first = graph.steps[op.step as usize].offset as usize;
-            let bytes = code[first..][..op.size.into()].as_chunks::<4>().0;
-            (is_alike && rest.as_chunks().0.starts_with(bytes)).then_some(index)
-        })
+    pub fn find(&self, code: &[u8], context: Context) -> Option<u32> {
+        let words = words(code.first_chunk::<12>()?);
+        let slots = [0, words[1]].map(|second| &self.0[self.slot(words[0], second)]);
+        let fits = |slot: &&Slot| {
+            let is_same = |at: usize| slot.words[at] == words[at] || at >= slot.count.into();
+            slot.count != 0 && (0..3).all(is_same) && slot.context == context.of_op()
+        };
+        slots.into_iter().find(fits).map(|slot| slot.op)
     }
 
     #[inline]
     pub fn add(&mut self, bytes: &[u8], context: Context, op: u32) {
-        let key = match (bytes.first_chunk(), bytes.first_chunk()) {
-            (Some(words), _) => u64::from_le_bytes(*words),
-            (None, word) => word.map_or(0, |it| u32::from_le_bytes(*it).into()),
-        };
-        let slot = self.slot(key);
-        self.0[slot] = (op, context);
+        let (words, count) = (words(bytes), bytes.len() / 4);
+        if count <= words.len() {
+            let at = self.slot(words[0], words[1]);
+            self.0[at] = Slot {
+                words,
+                count: count as u8,
+                context: context.of_op(),
+                op,
+            };
+        }
     }
+}
+
+#[inline]
+fn words(bytes: &[u8]) -> [u32; 3] {
+    let word = |at: usize| {
+        bytes
+            .as_chunks()
+            .0
+            .get(at)
+            .map_or(0, |it| u32::from_le_bytes(*it))
+    };
+    [0, 1, 2].map(word)
 }

@@ -44,7 +44,7 @@ impl Slack {
                 .iter()
                 .for_each(|(counter, count)| all.set(counter, count, target));
         }
-        let fills_lds = graph.ops.iter().any(|op| op.is(Traits::TO_LDS));
+        let fills_lds = graph.distinct().any(|op| op.is(Traits::TO_LDS));
         // What a caller leaves outstanding is not known.
         let is_prologue =
             |&it: &u32| graph.op(it).is(Traits::WAIT) && !matches!(routine.kind, Kind::Kernel(..));

@@ -34,7 +34,7 @@ pub fn check(graph: &Graph, routine: &Routine, slack: bool, findings: &mut Findi
         graph,
         target,
         conditions: Conditions::of(graph),
-        copies: graph.ops.iter().any(|op| op.is(COPIES)),
+        copies: graph.distinct().any(|op| op.is(COPIES)),
         is_allowed: findings.is_allowed,
         slack: slack.then(Slack::default),
     };
@@ -293,7 +293,7 @@ impl Analysis for Waits<'_> {
             )
         });
         state.follow_modes(op, self.target);
-        match self.conditions.spoiled(graph, index) {
+        match self.conditions.spoiled(graph, op) {
             0 => {}
             outcomes => state.forget(outcomes),
         }

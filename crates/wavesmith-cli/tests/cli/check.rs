@@ -111,4 +111,23 @@ fn assembling_checks_only_when_asked() {
     sandbox
         .run("wavesmith as k.s --check --allow missing-wait")
         .succeeds();
+    for command in [mc, &clang] {
+        sandbox
+            .run(&format!("{command} --check --allow=missing-wait"))
+            .succeeds();
+    }
+}
+
+#[test]
+fn clang_checks_each_source_that_it_links() {
+    let sandbox = faulty();
+    sandbox.write("clean.s", "s_endpgm\n");
+    let clang = "wavesmith clang --target=amdgcn-amd-amdhsa -mcpu=gfx942 clean.s";
+    for flag in ["--check", "-Wa,--check", "-Xassembler --check"] {
+        sandbox
+            .run(&format!("{clang} k.s {flag} -o both.co"))
+            .ends(1, "k.s:6:5: error:");
+        assert!(!sandbox.path("both.co").exists());
+        sandbox.run(&format!("{clang} {flag} -o one.co")).succeeds();
+    }
 }
