@@ -1,22 +1,28 @@
 //! The library's values as the classes of `_records.py`.
 
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple, PyType};
 use wavesmith::{Argument, CodeObject, Diagnostic, Error, Fix, Kernel, Location, Note, Severity};
 
 type Record<'py> = PyResult<Bound<'py, PyAny>>;
 
-fn class<'py>(py: Python<'py>, name: &str) -> Record<'py> {
-    py.import("wavesmith._records")?.getattr(name)
+/// Looked up once, since a large library has millions of records.
+macro_rules! class {
+    ($py:ident, $class:ident) => {{
+        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        CLASS.import($py, "wavesmith._records", stringify!($class))
+    }};
 }
 
 /// An instance of `$class`. The fields after `..$from:` are those of the same name in `$from`.
 macro_rules! record {
     ($py:ident, $class:ident { $($key:ident: $value:expr,)* $(..$from:ident: $($same:ident)*)? }) => {{
         let fields = PyDict::new($py);
-        $(fields.set_item(stringify!($key), $value)?;)*
-        $($(fields.set_item(stringify!($same), &$from.$same)?;)*)?
-        class($py, stringify!($class))?.call((), Some(&fields))
+        $(fields.set_item(intern!($py, stringify!($key)), $value)?;)*
+        $($(fields.set_item(intern!($py, stringify!($same)), &$from.$same)?;)*)?
+        class!($py, $class)?.call((), Some(&fields))
     }};
 }
 
@@ -30,7 +36,7 @@ fn tuple<'py, T>(
 }
 
 pub fn exception(py: Python, error: &Error) -> PyErr {
-    let make = || class(py, "Error")?.call1((diagnostics(py, error.diagnostics())?,));
+    let make = || class!(py, Error)?.call1((diagnostics(py, error.diagnostics())?,));
     make().map_or_else(|failure| failure, PyErr::from_value)
 }
 
