@@ -341,7 +341,13 @@ impl Linker<'_> {
                 shown(near.name),
                 file(near.file)
             )),
-            None => error.with_help("add the object that defines it to the link"),
+            None => {
+                let target = &self.inputs[part.file as usize].object.target;
+                error.with_help(match wavesmith_isa::nearest_register(symbol.name, target) {
+                    Some(register) => format!("did you mean the register `{register}`?"),
+                    None => "add the object that defines it to the link".into(),
+                })
+            }
         }
     }
 }
