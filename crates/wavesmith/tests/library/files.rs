@@ -1,6 +1,6 @@
-//! `info` and `check` on code objects and bundles.
+//! Code objects and bundles: `info`, `check` and the link.
 
-use wavesmith::{Options, Severity, check, info};
+use wavesmith::{Options, Severity, assemble, check, info};
 use wavesmith_object::bundle::{self, Entry};
 
 use crate::{KERNEL, code_object};
@@ -75,4 +75,14 @@ fn a_code_object_has_the_findings_of_its_source() {
         );
         assert!(check(&file[..100], &options).is_err());
     }
+}
+
+#[test]
+fn the_link_recognises_a_misspelt_register() {
+    let options = Options::new().target("gfx942".parse().unwrap());
+    let error = assemble("v_mov_b32 v0, vgpr3", &options).unwrap_err();
+    assert!(
+        error.diagnostics()[0].help().unwrap().contains("`v3`"),
+        "{error}"
+    );
 }
