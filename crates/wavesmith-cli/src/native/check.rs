@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use wavesmith_check::source::Source as Text;
 use wavesmith_object::bundle;
 
-use super::assemble_flags::definition;
+use super::assemble_flags::Language;
 use super::code_objects::{Progress, Source};
-use crate::assembler::{self, Assembler};
+use super::limits::LimitFlags;
+use crate::assembler;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Contents};
 use crate::report::{self, Color, Origin, Reporter};
@@ -39,20 +40,12 @@ pub struct Flags {
     /// Pass over a finding, wherever it is
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
-    /// Look for included files here too
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
-    /// Define a symbol; NAME alone gives it the value 1
-    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
-    define: Vec<(String, i64)>,
-    /// Accept spellings that LLVM has dropped
-    #[arg(long)]
-    legacy: bool,
-    /// Unless the source says otherwise [default: 6]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(2..=6))]
-    code_object_version: Option<u8>,
+    #[command(flatten)]
+    language: Language,
     #[command(flatten)]
     reporter: Reporter,
+    #[command(flatten)]
+    limits: LimitFlags,
 }
 
 pub fn run(mut flags: Flags, reporter: &mut Reporter) -> Outcome {
@@ -117,20 +110,12 @@ impl Flags {
     }
 
     fn check_source(&self, text: &[u8]) -> Outcome {
-        let assembler = Assembler {
-            options: wavesmith_asm::Options {
-                target: self.source.target,
-                code_object_version: self.code_object_version,
-                defines: self.define.clone(),
-                legacy: self.legacy,
-                allow: self.allow.clone(),
-                ..Default::default()
-            },
-            include_directories: self.include.clone(),
-            include_beside: true,
-            ..Assembler::default()
+        let options = wavesmith_asm::Options {
+            target: self.source.target,
+            allow: self.allow.clone(),
+            ..Default::default()
         };
-        assembler::check_version(&assembler.options)?;
+        let assembler = self.language.assembler(&self.limits, options)?;
         let (name, mut includes) = (files::input_name(&self.source.path), assembler.includes());
         let assembled = wavesmith_asm::assemble(&name, text, &assembler.options, &mut includes);
         let mut report = String::new();

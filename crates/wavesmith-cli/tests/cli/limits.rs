@@ -118,6 +118,7 @@ fn each_limit_on_source_has_a_flag_in_every_command() {
         sandbox.write("k.s", format!(".data\n{source}"));
         for command in [
             format!("{AS} k.s --{limit}-limit "),
+            format!("wavesmith check --target gfx900 k.s >&2 --{limit}-limit="),
             format!("llvm-mc -mcpu=gfx900 -filetype=obj k.s -{limit}-limit "),
             format!("clang -mcpu=gfx900 k.s --{limit}-limit="),
             format!("clang -mcpu=gfx900 k.s -Wa,--{limit}-limit="),
