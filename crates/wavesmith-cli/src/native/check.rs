@@ -50,6 +50,7 @@ pub struct Flags {
 
 pub fn run(mut flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
+    reporter.check_names(&flags.allow);
     if flags.reporter.color == Color::Auto
         && !flags.writes_source()
         && !std::io::stdout().is_terminal()
