@@ -1,6 +1,6 @@
 //! Works out where `s_getpc_b64` and some additions make a jump go.
 
-use wavesmith_isa::{Access, ArgumentValue, Inst, RegisterFile};
+use wavesmith_isa::{Access, ArgumentValue, Inst, RegisterFile, Traits};
 use wavesmith_object::{Object, RelocationKind};
 
 use crate::finding::Site;
@@ -54,6 +54,21 @@ impl Known {
                 index,
             )),
             (Value::Address(site, since), _) => Some((site, since)),
+            _ => None,
+        }
+    }
+
+    /// The address that the instruction works out or jumps to, and the step from which that holds.
+    pub fn address(
+        &self,
+        object: &Object,
+        inst: &Inst,
+        site: Site,
+        index: usize,
+    ) -> Option<(Site, usize)> {
+        match self.result(object, inst, site) {
+            Some(Value::Address(to, since)) => Some((to, since)),
+            _ if inst.traits().has(Traits::INDIRECT) => self.destination(inst, site, index),
             _ => None,
         }
     }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use wavesmith_asm::Statement;
+use wavesmith_asm::{Diagnostic, Statement};
+use wavesmith_object::Object;
 
+use crate::distances::spoiled;
 use crate::finding::MISSING_WAIT;
 use crate::source::{Located, Source, Statements};
 use crate::{Cure, Finding, Options};
@@ -22,51 +24,99 @@ pub struct Fixed {
     pub findings: Vec<Located>,
 }
 
+/// A text, and what it assembles to.
+struct Draft {
+    text: Vec<u8>,
+    object: Object<'static>,
+    statements: Statements,
+}
+
+impl Draft {
+    fn new(source: &mut Source, text: Vec<u8>) -> Result<Draft, Vec<Diagnostic>> {
+        let assembled = source.trace(&text);
+        Ok(Draft {
+            text,
+            object: assembled.object.ok_or(assembled.diagnostics)?,
+            statements: Statements::new(assembled.statements),
+        })
+    }
+
+    /// With the cures that have a place, if any has, and how many instructions those are. Adds to
+    /// `pinned` the places that turn out to spoil a distance.
+    fn cured(
+        &self,
+        source: &mut Source,
+        findings: &[Finding],
+        pinned: &mut [bool],
+    ) -> Result<Option<(Draft, usize)>, Vec<Diagnostic>> {
+        loop {
+            let place = |cure: &Cure| place(&self.statements, pinned, cure).ok();
+            let mut cures =
+                Vec::from_iter(findings.iter().filter_map(|it| {
+                    Some((it.name, place(it.cure.as_ref()?)?, it.cure.as_ref()?))
+                }));
+            if cures.iter().any(|it| it.0 == MISSING_WAIT) {
+                cures.retain(|it| it.0 == MISSING_WAIT);
+            }
+            // Where several calls need a cure in one subroutine, the next round adds what one lacks.
+            let mut lines = BTreeMap::new();
+            for (_, offset, cure) in cures {
+                let least = lines.entry(offset).or_insert(&cure.instructions);
+                *least = (*least).min(&cure.instructions);
+            }
+            if lines.is_empty() {
+                return Ok(None);
+            }
+            let next = Draft::new(source, insert(&self.text, &lines))?;
+            let spans = spoiled(
+                (&self.object, &self.statements),
+                (&next.object, &next.statements),
+            );
+            if spans.is_empty() {
+                return Ok(Some((next, lines.values().map(|it| it.len()).sum())));
+            }
+            let before = pinned.to_vec();
+            spans
+                .into_iter()
+                .filter(|it| !it.is_empty())
+                .for_each(|it| pinned[it].fill(true));
+            // Padding has passed on the move, so that no one place is to blame.
+            if pinned == before {
+                pinned.fill(true);
+            }
+        }
+    }
+}
+
 /// Inserts the weakest cures that do. `name` is what diagnostics call the new text. The error holds
 /// the faults that keep a text from assembling.
-pub fn fix(
-    source: &mut Source,
-    name: &str,
-    options: &Options,
-) -> Result<Fixed, Vec<wavesmith_asm::Diagnostic>> {
-    let (mut text, mut inserted, mut round) = (source.text.to_vec(), 0, 0);
+pub fn fix(source: &mut Source, name: &str, options: &Options) -> Result<Fixed, Vec<Diagnostic>> {
+    let (mut draft, mut inserted, mut round) = (Draft::new(source, source.text.to_vec())?, 0, 0);
     loop {
-        let assembled = source.trace(&text);
-        let object = assembled.object.ok_or(assembled.diagnostics)?;
-        let statements = Statements::new(assembled.statements);
-        let (findings, pinned) = (statements.check(&object, options), pinned(&statements));
-        let place = |cure: &Cure| place(&statements, &pinned, cure);
-        let mut cures =
-            Vec::from_iter(findings.iter().filter_map(|it| {
-                Some((it.name, place(it.cure.as_ref()?).ok()?, it.cure.as_ref()?))
-            }));
-        if cures.iter().any(|it| it.0 == MISSING_WAIT) {
-            cures.retain(|it| it.0 == MISSING_WAIT);
-        }
+        let statements = &draft.statements;
+        let (findings, mut pinned) = (statements.check(&draft.object, options), pinned(statements));
         round += 1;
-        if cures.is_empty() || round > ROUNDS {
-            let explain = |mut finding: Finding| {
-                if let Some((help, Err(why))) =
-                    finding.help.as_mut().zip(finding.cure.as_ref().map(place))
-                {
-                    *help += &format!("; `--fix` does not, because {why}");
-                }
-                renamed(statements.locate(finding, source.name), source.name, name)
-            };
-            return Ok(Fixed {
-                text,
-                inserted,
-                findings: findings.into_iter().map(explain).collect(),
-            });
+        if round <= ROUNDS
+            && let Some((next, count)) = draft.cured(source, &findings, &mut pinned)?
+        {
+            (draft, inserted) = (next, inserted + count);
+            continue;
         }
-        // Where several calls need a cure in one subroutine, the next round adds what one lacks.
-        let mut lines = BTreeMap::new();
-        for (_, offset, cure) in cures {
-            let least = lines.entry(offset).or_insert(&cure.instructions);
-            *least = (*least).min(&cure.instructions);
-        }
-        inserted += lines.values().map(|it| it.len()).sum::<usize>();
-        text = insert(&text, &lines);
+        let explain = |mut finding: Finding| {
+            let place = finding
+                .cure
+                .as_ref()
+                .map(|it| place(statements, &pinned, it));
+            if let Some((help, Err(why))) = finding.help.as_mut().zip(place) {
+                *help += &format!("; `--fix` does not, because {why}");
+            }
+            renamed(statements.locate(finding, source.name), source.name, name)
+        };
+        return Ok(Fixed {
+            findings: findings.into_iter().map(explain).collect(),
+            text: draft.text,
+            inserted,
+        });
     }
 }
 

@@ -11,6 +11,7 @@ mod apertures;
 mod claims;
 mod conditions;
 mod counters;
+mod distances;
 pub mod editor;
 mod events;
 mod explore;
@@ -58,9 +59,12 @@ pub struct Report {
     pub instructions: usize,
 }
 
-/// The name of every kind of finding.
+/// Every name that can be allowed: that of each kind of finding, and one for a group.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    finding::NAMES.into_iter().chain(rules::names())
+    finding::NAMES
+        .into_iter()
+        .chain(rules::names())
+        .chain([finding::LLVM_ONLY])
 }
 
 pub fn check(object: &Object, options: &Options) -> Report {

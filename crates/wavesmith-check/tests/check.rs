@@ -160,7 +160,10 @@ fn every_finding_is_tested_and_documented() {
             .filter_map(|it| it.split(" | ").nth(1))
             .any(|it| it.split(',').any(|it| it == name));
         assert!(
-            is_recorded || cases.contains(&format!("//! {name} ")),
+            is_recorded
+                || [format!("//! {name} "), format!("--allow {name}`")]
+                    .iter()
+                    .any(|it| cases.contains(it)),
             "{name} has no test"
         );
         assert!(
@@ -181,6 +184,17 @@ fn fix_keeps_layout_and_counts_a_wait_as_a_wait_state() {
 }
 
 #[test]
+fn fix_goes_between_labels_and_beside_counted_distances() {
+    let text = "ds_read_b32 v1, v0\ns_cbranch_scc0 1f\nUSE\n.p2align 6\n1: .long 0xbf820001\ns_nop 0\ns_endpgm";
+    let with = |line| text.replace("USE", line);
+    let cured = fixed("gfx900", &with("v_mov_b32 v2, v1")).text;
+    assert_eq!(
+        cured,
+        with("s_waitcnt lgkmcnt(0)\nv_mov_b32 v2, v1").as_bytes()
+    );
+}
+
+#[test]
 fn fix_does_not_guess() {
     for (text, why) in [
         (
@@ -189,6 +203,18 @@ fn fix_does_not_guess() {
         ),
         (
             "ds_read_b32 v1, v0\ns_cbranch_scc0 1\nv_mov_b32 v2, v1\ns_endpgm",
+            "distance",
+        ),
+        (
+            "ds_read_b32 v1, v0\n.long 0xbf840001\nv_mov_b32 v2, v1\ns_endpgm",
+            "distance",
+        ),
+        (
+            "n = 1\nds_read_b32 v1, v0\ns_cbranch_scc0 n + 0\nv_mov_b32 v2, v1\ns_endpgm",
+            "distance",
+        ),
+        (
+            "ds_read_b32 v1, v0\ns_getpc_b64 s[4:5]\ns_add_u32 s4, s4, 12\nv_mov_b32 v2, v1\ns_endpgm\ns_endpgm",
             "distance",
         ),
         (
