@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import TypeAlias
 
 import triton  # type: ignore[import-not-found]
 import triton.language as tl  # type: ignore[import-not-found]
@@ -11,7 +12,7 @@ from triton.compiler import ASTSource  # type: ignore[import-not-found]
 WAVE64 = ["gfx908", "gfx90a", "gfx942", "gfx950"]
 WAVE32 = ["gfx1100", "gfx1151", "gfx1201", "gfx1250"]
 NARROW = ["gfx950", "gfx1250"]
-Value = tl.tensor
+Value: TypeAlias = tl.tensor
 
 
 @triton.jit
