@@ -2,6 +2,7 @@
 //! again, and go on with the next fault until it assembles.
 
 mod draft;
+pub(crate) mod other_names;
 mod remedies;
 mod renames;
 mod words;

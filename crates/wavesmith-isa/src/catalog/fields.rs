@@ -3,7 +3,7 @@
 use super::{Entry, labels, printed};
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, NO_BIT, Role, Slot, rule};
-use crate::{Inst, Target, constant, modifier, register};
+use crate::{Inst, Target, constant, register};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
@@ -27,9 +27,29 @@ pub enum FieldKind {
     Fixed,
 }
 
-fn gather(bits: &[u8], is_set: &dyn Fn(usize) -> bool) -> u64 {
-    let bits = bits.iter().rev();
-    bits.fold(0, |value, &bit| value << 1 | u64::from(is_set(bit.into())))
+impl Field {
+    /// What it holds in an instruction's bytes.
+    pub fn value_in(&self, bytes: &[u8]) -> u64 {
+        let bit = |at: &u8| {
+            bytes
+                .get(usize::from(at / 8))
+                .map_or(0, |it| it >> (at % 8) & 1)
+        };
+        self.bits
+            .iter()
+            .rev()
+            .fold(0, |value, at| value << 1 | u64::from(bit(at)))
+    }
+
+    fn new(name: &str, kind: FieldKind, bits: Vec<u8>) -> Field {
+        Field {
+            name: name.into(),
+            kind,
+            bits,
+            value: None,
+            meaning: String::new(),
+        }
+    }
 }
 
 impl Entry {
@@ -46,21 +66,15 @@ impl Entry {
         let mut words = [0; 8];
         words[..4].copy_from_slice(&layout.base);
         layout.opcode.put(&mut words, self.form.opcode());
+        let bytes = words.map(u32::to_le_bytes);
         let (mut fields, mut taken) = (Vec::new(), 0u128);
         let mut claim = |name: &str, kind, mut bits: Vec<u8>, slot| {
             bits.retain(|&bit| bit != NO_BIT && taken >> bit & 1 == 0);
             bits.iter().for_each(|bit| taken |= 1 << bit);
-            let is_given = matches!(kind, FieldKind::Opcode | FieldKind::Fixed);
-            let value = is_given.then(|| gather(&bits, &|at| words[at / 32] >> (at % 32) & 1 != 0));
             if !bits.is_empty() {
-                let (name, meaning) = (name.into(), String::new());
-                let field = Field {
-                    name,
-                    kind,
-                    bits,
-                    value,
-                    meaning,
-                };
+                let mut field = Field::new(name, kind, bits);
+                let is_given = matches!(kind, FieldKind::Opcode | FieldKind::Fixed);
+                field.value = is_given.then(|| field.value_in(bytes.as_flattened()));
                 fields.push((field, slot));
             }
         };
@@ -69,7 +83,17 @@ impl Entry {
             let (name, bits) = (slot.role.info().name, slot.field.bits());
             if slot.role == Role::Cache {
                 for (name, part) in pieces.iter().filter(|it| bits.contains(&it.1[0])) {
-                    claim(name, FieldKind::Modifier, part.clone(), Some(slot));
+                    // A single bit goes by the word that this target has for it.
+                    let mut alone = [0; 8];
+                    alone[usize::from(part[0] / 32)] = 1 << (part[0] % 32);
+                    let word = self.spell(slot, slot.field.get(&alone).into());
+                    let is_word = part.len() == 1 && !word.is_empty();
+                    claim(
+                        if is_word { &word } else { name },
+                        FieldKind::Modifier,
+                        part.clone(),
+                        Some(slot),
+                    );
                 }
             } else if !slot.role.is_modifier() {
                 let is_off = slot.accepts & !kind::WIDTHS == kind::OFF;
@@ -137,15 +161,10 @@ impl Inst {
 
     /// The fields of `bytes`, which are this instruction's but for any bits that it does not use.
     pub fn fields(&self, target: &Target, bytes: &[u8]) -> Vec<Field> {
-        let is_set = |bit: usize| {
-            bytes
-                .get(bit / 8)
-                .is_some_and(|it| it >> (bit % 8) & 1 != 0)
-        };
         let mut fields: Vec<Field> = Vec::new();
         for (entry, (_, operands)) in self.entries(target).iter().zip(self.halves()) {
             for (mut field, slot) in entry.owned_fields() {
-                let (given, value) = (field.value, gather(&field.bits, &is_set));
+                let (given, value) = (field.value, field.value_in(bytes));
                 let is_shared = fields.iter().any(|other| other.bits == field.bits);
                 if field.name == "other" || is_shared {
                     continue;
@@ -173,13 +192,13 @@ impl Inst {
                 fields.push(field);
             }
         }
-        self.add_tail(target, &is_set, &mut fields);
+        self.add_tail(target, bytes, &mut fields);
         sort(&mut fields);
         fields
     }
 
     /// The literal, or the further addresses of an image, that follow the encoding.
-    fn add_tail(&self, target: &Target, is_set: &dyn Fn(usize) -> bool, fields: &mut Vec<Field>) {
+    fn add_tail(&self, target: &Target, bytes: &[u8], fields: &mut Vec<Field>) {
         let tail = usize::from(self.layout().size) * 8..self.size() * 8;
         let literal = self.placed().find(|(_, it)| it.is_literal());
         let width = if literal.is_some() {
@@ -193,13 +212,12 @@ impl Inst {
                 Some((slot, operand)) => ("literal".into(), source(slot, operand, target)),
                 None => (format!("addr{}", index + 1), String::new()),
             };
-            let (kind, value) = (FieldKind::Operand, Some(gather(&bits, is_set)));
+            let field = Field::new(&name, FieldKind::Operand, bits);
+            let value = Some(field.value_in(bytes));
             fields.push(Field {
-                name,
-                kind,
-                bits,
                 value,
                 meaning,
+                ..field
             });
         }
         let list = self.operands().iter().find(|it| it.is(kind::LIST));
@@ -218,23 +236,12 @@ impl Inst {
     }
 
     fn meaning(&self, entry: &Entry, name: &str, slot: &Slot, operand: Option<&Operand>) -> String {
-        let (layout, target) = (entry.form.layout(), &entry.target);
-        let spell = |value| printed(&|out| modifier::print(slot, value, layout, target, out));
+        let (target, spell) = (&entry.target, |value| entry.spell(slot, value));
         match operand {
             _ if slot.role == Role::Cache => {
-                // One part of the policy: the words that are gone without its bits.
-                let value = i64::from(slot.field.get(&self.words));
-                let mut words = self.words;
-                let pieces = labels::pieces(entry.form, target);
-                for bit in pieces.iter().filter(|it| it.0 == name).flat_map(|it| &it.1) {
-                    words[usize::from(bit / 32)] &= !(1 << (bit % 32));
-                }
-                let (with, without) = (spell(value), spell(slot.field.get(&words).into()));
-                let is_own = |word: &&str| match word.split_once(':') {
-                    Some((start, _)) => start == name,
-                    None => !without.split(' ').any(|other| other == *word),
-                };
-                with.split(' ').find(is_own).unwrap_or_default().into()
+                let policy = spell(slot.field.get(&self.words).into());
+                let is_own = |word: &&str| word.split(':').next() == Some(name);
+                policy.split(' ').find(is_own).unwrap_or_default().into()
             }
             None if slot.has(Slot::ALWAYS) && slot.tag != Role::None => spell(slot.default.into()),
             None => String::new(),

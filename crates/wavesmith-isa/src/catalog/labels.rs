@@ -11,8 +11,8 @@ fn word(index: u16) -> &'static str {
 }
 
 pub(super) fn label_start(form: Form) -> u16 {
-    let key = [form.layout_index() as u16, form.mnemonic() as u16];
-    match OTHER_LABELS.binary_search_by(|row| row[..2].cmp(&key)) {
+    let key = (form.layout_index() as u16, form.mnemonic() as u16);
+    match OTHER_LABELS.binary_search_by(|row| (row[0], row[1]).cmp(&key)) {
         Ok(row) => OTHER_LABELS[row][2],
         Err(_) => USUAL_LABELS[form.layout_index()],
     }

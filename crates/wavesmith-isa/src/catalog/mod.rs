@@ -5,6 +5,7 @@ mod labels;
 mod modifiers;
 mod operands;
 
+pub use crate::advise::other_names::{instruction_names, modifier_names};
 pub use fields::{Field, FieldKind};
 pub use labels::{Feature, features};
 pub use modifiers::Modifier;
@@ -45,6 +46,11 @@ pub fn family_forms(mnemonic: &str, target: &Target) -> Vec<Entry> {
         target,
     };
     Form::all_of(index, &target).map(entry).collect()
+}
+
+/// The processors for which `has` holds, in few words, as in `gfx8 to gfx10, gfx11.0`.
+pub fn homes(has: &dyn Fn(&Target) -> bool) -> Option<String> {
+    Some(crate::explain::Homes::of(has)?.list())
 }
 
 /// One form of one mnemonic on one target.

@@ -94,7 +94,20 @@ impl Entry {
             return found;
         };
         for (index, slot) in layout.slots().enumerate().filter(|it| is_wanted(it.1.role)) {
-            for value in candidates(slot) {
+            let mut plain = plain.clone();
+            if slot.role == Role::Compr {
+                // Each register is written twice.
+                (plain[2], plain[4]) = (plain[1].clone(), plain[3].clone());
+            }
+            let mut values = candidates(slot);
+            if matches!(slot.role, Role::OpSel | Role::Dmask) {
+                // These must agree with the operands, as they do in the plain statement.
+                let own = builder
+                    .assembled(&plain)
+                    .map(|it| slot.field.get(&it.words));
+                values.extend(own.filter(|&it| it != 0).map(i64::from));
+            }
+            for value in values {
                 let text = self.spell(slot, value);
                 let split = |word| (word, str::split_once(word, ':').unwrap_or((word, "")));
                 let mut words: Vec<_> = text.split(' ').map(split).collect();
@@ -160,7 +173,7 @@ impl Entry {
         short
     }
 
-    fn spell(&self, slot: &Slot, value: i64) -> String {
+    pub(super) fn spell(&self, slot: &Slot, value: i64) -> String {
         printed(&|out| modifier::print(slot, value, self.form.layout(), &self.target, out))
     }
 }

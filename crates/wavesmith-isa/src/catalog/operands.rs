@@ -117,6 +117,11 @@ impl Entry {
             (kind::LITERAL, layout.has(rule::LITERAL)),
             (kind::NULL, has_register(kind::NULL)),
             (kind::LDS_DIRECT, takes_lds_direct),
+            // LLVM takes these as results too, and in fields that are too short for them.
+            (
+                kind::STATUS,
+                slot.field.mask() >= 0xff && !matches!(slot.role, Role::Dst | Role::Cmp),
+            ),
             (kind::M0 | kind::LDS_DIRECT, slot.dwords == 1),
             (kind::VCC | kind::EXEC, slot.dwords <= 2),
         ] {
@@ -130,7 +135,7 @@ impl Entry {
             None => slot.accepts_any(kind::width(*dwords)),
         };
         let bits = |dwords| match slot.element.bits() {
-            16 => 16,
+            16 if dwords == 1 => 16,
             _ => 32 * u16::from(dwords),
         };
         operand.bits = (1..=32).filter(is_listed).map(bits).collect();
@@ -194,7 +199,7 @@ impl Entry {
                 usage.writes |= access.writes;
             }
         }
-        usage.reads |= !usage.writes;
+        usage.reads |= !usage.writes && slot.accepts_any(kind::REGISTER);
         usage
     }
 
