@@ -11,6 +11,7 @@ mod mc;
 mod objects;
 mod refusals;
 mod roundtrip;
+mod site;
 mod sweep;
 mod tools;
 
@@ -38,6 +39,8 @@ enum Task {
     Check(check::Options),
     /// Install Wavesmith outside the checkout in each way, and assemble an example
     Install(install::Options),
+    /// Try the instruction reference's site in headless Chromium
+    Site(site::Options),
     /// Measure time and memory against LLVM
     Bench(bench::Options),
 }
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Task::Roundtrip(options) => roundtrip::run(&options),
         Task::Check(options) => check::run(&options),
         Task::Install(options) => install::run(&options),
+        Task::Site(options) => site::run(&options),
         Task::Bench(options) => bench::run(&options),
     };
     if let Err(error) = &result {

@@ -1,7 +1,6 @@
 //! What one target has and another lacks.
 
 use crate::form::add;
-use crate::instruction::Aliases;
 use crate::lookup::matches;
 use crate::scope::{Scope, id};
 use crate::{Answer, Miss};
@@ -23,62 +22,21 @@ pub(crate) struct Gap {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Lack {
     Instruction,
-    /// An alias on some target ties the two names together, and the operands agree.
+    /// The other target has the instruction under another name.
     Name,
-    /// Only the bits and the operands agree, so it may be another operation.
-    Opcode,
     Operands,
     Encoding,
     Modifier,
     Feature,
 }
 
-/// The name on `there` of an instruction of `here`.
-pub(crate) fn renamed(
-    name: &'static str,
-    here: &Target,
-    there: &Target,
-    aliases: &Aliases,
-) -> Option<&'static str> {
-    let (mut kin, mut next) = (vec![name], 0);
-    while let Some(&known) = kin.get(next) {
-        for &((alias, other), _) in aliases
-            .iter()
-            .filter(|it| it.0.0 == known || it.0.1 == known)
-        {
-            add(&mut kin, alias);
-            add(&mut kin, other);
-        }
-        next += 1;
-    }
+/// The name on `there` of an instruction of `here`. Some names have meant several instructions,
+/// which their operands tell apart.
+pub(crate) fn renamed(name: &str, here: &Target, there: &Target) -> Option<&'static str> {
     let operands = catalog::forms(name, here).first()?.operand_names();
-    let firsts = kin
-        .iter()
-        .filter_map(|it| catalog::forms(it, there).first().copied());
-    firsts
-        .into_iter()
-        .find(|it| it.operand_names() == operands)
-        .map(|it| it.printed())
-}
-
-/// An instruction of `there` with the bits and the operands of `entry`, that `entry`'s target lacks.
-fn same_bits(entry: &Entry, there: &[Entry]) -> Option<&'static str> {
-    let classes = |entry: &Entry| {
-        Vec::from_iter(
-            entry
-                .operands(None)
-                .into_iter()
-                .map(|it| (it.name, it.class)),
-        )
-    };
-    let is_twin = |other: &&Entry| {
-        (other.opcode(), other.encoding()) == (entry.opcode(), entry.encoding())
-            && classes(other) == classes(entry)
-            && catalog::forms(other.printed(), entry.target())
-                .iter()
-                .all(|it| it.operand_names() != entry.operand_names())
-    };
-    there.iter().find(is_twin).map(Entry::printed)
+    let others = catalog::instruction_names(name, there).into_iter();
+    let mut firsts = others.filter_map(|it| catalog::forms(it, there).first().copied());
+    Some(firsts.find(|it| it.operand_names() == operands)?.printed())
 }
 
 impl Scope {
@@ -95,7 +53,7 @@ impl Scope {
             let all = catalog::mnemonics().flat_map(|name| catalog::forms(name, target));
             Vec::from_iter(all.filter(|it| it.printed() == it.written()))
         };
-        let (mut forms, aliases) = ([&here, &there].map(own_forms), self.aliases());
+        let mut forms = [&here, &there].map(own_forms);
         if let Some(pattern) = &pattern {
             forms[0].retain(|it| matches(pattern, it.written()));
             if forms[0].is_empty() {
@@ -122,26 +80,18 @@ impl Scope {
         for own in forms[0].chunk_by(|one, next| one.written() == next.written()) {
             let (name, first) = (own[0].written(), &own[0]);
             let others = catalog::forms(name, &there);
-            let Some(other) = others.first() else {
-                match (
-                    renamed(name, &here, &there, &aliases),
-                    same_bits(first, &forms[1]),
-                ) {
-                    (None, None) => note(Lack::Instruction, name, None),
-                    (None, twin) => note(Lack::Opcode, name, twin),
-                    (other, _) => note(Lack::Name, name, other),
-                }
-                continue;
-            };
             if others
                 .iter()
                 .all(|it| it.operand_names() != first.operand_names())
             {
-                note(
-                    Lack::Operands,
-                    name,
-                    Some(&other.operand_names().join(", ")),
-                );
+                match (renamed(name, &here, &there), others.first()) {
+                    (None, None) => note(Lack::Instruction, name, None),
+                    (None, Some(it)) => {
+                        note(Lack::Operands, name, Some(&it.operand_names().join(", ")))
+                    }
+                    (other, _) => note(Lack::Name, name, other),
+                }
+                continue;
             }
             let mut seen = Vec::from_iter(others.iter().map(Entry::encoding));
             for encoding in own.iter().map(Entry::encoding) {
@@ -162,7 +112,12 @@ impl Scope {
                 }
             }
             for name in modifiers[0].iter().filter(|it| !modifiers[1].contains(it)) {
-                note(Lack::Modifier, name, None);
+                let mut others = catalog::modifier_names(name).into_iter();
+                note(
+                    Lack::Modifier,
+                    name,
+                    others.find(|other| modifiers[1].iter().any(|it| it == other)),
+                );
             }
             for feature in self.features.iter().filter(|it| it.kind != "family") {
                 if here.has(feature.bit) && !there.has(feature.bit) {

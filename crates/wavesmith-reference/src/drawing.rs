@@ -63,12 +63,12 @@ pub(crate) fn word(fields: &[Field], word: usize) -> String {
         format!("│{}│", values.join("│")),
         format!("└{}┘", borders.join("┴")),
     ];
-    let keys = legend
-        .iter()
-        .enumerate()
-        .map(|(index, name)| format!("{}={name}", letter(index)));
-    if !legend.is_empty() {
-        lines.push(format!(" {}", Vec::from_iter(keys).join(" ")));
+    for (index, name) in legend.iter().enumerate() {
+        let key = format!(" {}={name}", letter(index));
+        match lines.last_mut() {
+            Some(line) if index > 0 && line.len() + key.len() <= 65 => *line += &key,
+            _ => lines.push(key),
+        }
     }
     lines.join("\n")
 }

@@ -56,10 +56,8 @@ pub fn hex_bytes(text: &str) -> Option<Result<Vec<u8>, Miss>> {
 /// What a field is for, where its value is no operand that could say so.
 fn purpose(field: &Field) -> Option<&'static str> {
     let name = field.name.rsplit('.').next()?;
-    let side =
-        || glossary::meaning("field", name.rsplit_once('_')?.1).filter(|_| field.value != Some(0));
+    let side = || glossary::meaning("field", name.rsplit_once('_')?.1);
     match field.kind {
-        FieldKind::Modifier if field.value == Some(0) => None,
         FieldKind::Modifier => glossary::meaning("modifier", name),
         FieldKind::Fixed if name == "src0" && field.value > Some(0xe8) => {
             Some("says that another word follows")
@@ -90,8 +88,18 @@ fn read(mut code: &[u8], target: &Target) -> Result<Vec<Reading>, (usize, Undeco
         inst.print_plain(target, &mut statement);
         let mut fields = inst.fields(target, bytes);
         for field in &mut fields {
+            if field.meaning == field.name {
+                field.meaning.clear();
+            }
             if let Some(purpose) = purpose(field) {
-                let separator = if field.meaning.is_empty() { "" } else { "; " };
+                let is_off = field.kind != FieldKind::Fixed
+                    && field.bits.len() == 1
+                    && field.value == Some(0);
+                let separator = match () {
+                    _ if !field.meaning.is_empty() => "; ",
+                    _ if is_off => "off: ",
+                    _ => "",
+                };
                 field.meaning += &format!("{separator}{purpose}");
             }
         }

@@ -1,7 +1,7 @@
 //! One way to write an instruction on one target.
 
 use wavesmith_isa::Target;
-use wavesmith_isa::catalog::{self, Entry, Field, Modifier, Operand, Use};
+use wavesmith_isa::catalog::{self, Entry, Field, FieldKind, Modifier, Operand, Use};
 
 /// A syntax line spells out a modifier's values up to this length.
 const SHORT_VALUES: usize = 20;
@@ -81,6 +81,15 @@ pub(crate) fn entries(mnemonic: &str, target: &Target) -> Vec<Entry> {
     entries
 }
 
+/// What stands for an operand in a line of syntax.
+pub(crate) fn shown_name(operand: &Operand) -> &'static str {
+    if operand.accepts == ["off"] {
+        "off"
+    } else {
+        operand.name
+    }
+}
+
 /// A modifier with its values, as in `mul:2|4`.
 pub(crate) fn spelt(modifier: &Modifier) -> String {
     match &modifier.values[..] {
@@ -93,6 +102,19 @@ impl Form {
     /// Nothing for a form that no statement reaches, because an earlier one takes them all.
     pub(crate) fn new(entry: &Entry, modifiers: Vec<Modifier>) -> Option<Form> {
         let (example, inst) = entry.example()?;
+        let mut fields = entry.fields();
+        // The tables give some modifiers a place that a rule, or the target, then keeps them out of.
+        for field in fields
+            .iter_mut()
+            .filter(|it| it.kind == FieldKind::Modifier)
+        {
+            if !modifiers
+                .iter()
+                .any(|it| it.name == field.name || it.group == field.name)
+            {
+                (field.kind, field.value) = (FieldKind::Fixed, Some(field.value_in(inst.bytes())));
+            }
+        }
         Some(Form {
             mnemonic: entry.written(),
             suffix: entry.suffix(),
@@ -103,7 +125,7 @@ impl Form {
             operands: entry.operands(Some(&inst)),
             modifiers,
             implicit: entry.implicit(&inst),
-            fields: entry.fields(),
+            fields,
             example,
             bytes: inst.bytes().into(),
         })
@@ -133,9 +155,9 @@ impl Form {
     pub(crate) fn line(&self, with_classes: bool, modifiers: &str) -> String {
         let (mut line, mut separator) = ([self.mnemonic, self.suffix].concat(), " ");
         for operand in &self.operands {
-            let text = match with_classes && operand.class != operand.name {
+            let text = match with_classes && !operand.class.starts_with(shown_name(operand)) {
                 true => format!("{}:{}", operand.name, operand.class),
-                false => operand.name.into(),
+                false => shown_name(operand).into(),
             };
             line += separator;
             line += &if operand.is_optional {

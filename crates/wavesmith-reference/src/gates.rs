@@ -24,18 +24,27 @@ impl Gates {
             }
             seen.push(target.family());
             let forms = catalog::family_forms(mnemonic, target);
-            for &feature in features {
-                for &entry in forms.iter().filter(|it| it.needs(feature.bit)) {
-                    let is_free =
-                        |it: &&Entry| it.encoding() == entry.encoding() && !it.needs(feature.bit);
-                    let free =
-                        Vec::from_iter(forms.iter().filter(is_free).map(|it| it.operands(None)));
-                    let operands = entry.operands(None);
-                    if !free.contains(&operands) {
-                        let operands = (!free.is_empty()).then_some(operands);
+            let is_asked = |feature: &&Feature| forms.iter().any(|it| it.needs(feature.bit));
+            let mut described = Vec::new();
+            for &feature in features.iter().filter(is_asked) {
+                if described.is_empty() {
+                    described.extend(
+                        forms
+                            .iter()
+                            .map(|&it| (it, it.encoding(), it.operands(None))),
+                    );
+                }
+                for (entry, encoding, operands) in
+                    described.iter().filter(|it| it.0.needs(feature.bit))
+                {
+                    let free = described
+                        .iter()
+                        .filter(|it| it.1 == *encoding && !it.0.needs(feature.bit));
+                    if free.clone().all(|it| it.2 != *operands) {
+                        let operands = (free.count() > 0).then(|| operands.clone());
                         gates.push(Gate {
                             feature,
-                            entry,
+                            entry: *entry,
                             operands,
                         });
                     }
@@ -49,7 +58,7 @@ impl Gates {
         let (mut names, target) = (Vec::new(), entry.target());
         for gate in &self.0 {
             let applies = match gate.entry.target().family() == target.family() {
-                true => gate.entry.shape() == entry.shape() && entry.needs(gate.feature.bit),
+                true => entry.needs(gate.feature.bit) && gate.entry.shape() == entry.shape(),
                 false => {
                     gate.feature.kind == "feature"
                         && target.has(gate.feature.bit)

@@ -40,10 +40,17 @@ pub fn class_meaning(name: &str) -> Option<String> {
     }
     let (element, count) = ty.split_once('x').unwrap_or((ty, ""));
     let letters = element.trim_end_matches(|c: char| c.is_ascii_digit());
-    let held = meaning("type", letters)?.replace('N', &element[letters.len()..]);
+    let size = &element[letters.len()..];
+    let held = meaning("type", letters)?.replace('N', size);
     Some(match count {
         "" => format!("{class}; holds {held}"),
         "n" => format!("{class}; other operands say how many"),
-        _ => format!("{class}; holds {count} times {held}"),
+        _ => {
+            let bits = count
+                .parse::<u32>()
+                .ok()?
+                .checked_mul(size.parse::<u32>().ok()?.max(32))?;
+            format!("{class}; holds {bits} bits, for which a constant is {held}")
+        }
     })
 }

@@ -32,7 +32,7 @@ fn operand(it: &Operand) -> Value {
     object! {
         name: it.name,
         class: &*it.class,
-        access: usage(it.usage),
+        access: Some(usage(it.usage)).filter(|it| !it.is_empty()),
         bits: &it.bits[..],
         accepts: &it.accepts[..],
         limits: &it.limits[..],
@@ -90,7 +90,6 @@ fn lack_name(lack: Lack) -> &'static str {
     match lack {
         Lack::Instruction => "instruction",
         Lack::Name => "name",
-        Lack::Opcode => "opcode",
         Lack::Operands => "operands",
         Lack::Encoding => "encoding",
         Lack::Modifier => "modifier",

@@ -15,6 +15,8 @@ mod lookup;
 mod scope;
 mod site;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use explain::hex_bytes;

@@ -192,12 +192,7 @@ impl Scope {
         if let Some((target, _)) = self.chosen.filter(|_| !elsewhere.is_empty()) {
             let mut help = format!("it exists on {}", self.summary(elsewhere));
             let renamed = catalog::find(name).and_then(|(mnemonic, _)| {
-                crate::difference::renamed(
-                    mnemonic,
-                    &self.groups[elsewhere[0]],
-                    &target,
-                    &self.aliases(),
-                )
+                crate::difference::renamed(mnemonic, &self.groups[elsewhere[0]], &target)
             });
             help.extend(renamed.map(|other| format!("; here it is called `{other}`")));
             let message = format!("{} does not have `{shown}`", id(&target));

@@ -1,6 +1,5 @@
 //! The targets that a question is about, in groups that have the same features.
 
-use crate::form::add;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use wavesmith_isa::catalog::{self, Entry, Feature, Modifier};
@@ -162,57 +161,30 @@ impl Scope {
         members.map(|it| id(&it.0)).collect()
     }
 
-    /// The targets of these groups in few words, as in `gfx8 to gfx10, gfx11.0`.
+    /// The targets of these groups in few words, with options only where they make the difference.
     pub(crate) fn summary(&self, groups: &Groups) -> String {
-        let mut by_options: Vec<(String, Vec<&Processor>)> = Vec::new();
-        for (target, _) in self.members.iter().filter(|it| groups.contains(&it.1)) {
-            let options = options(target);
+        let members = self.members.iter().filter(|it| groups.contains(&it.1));
+        let members = Vec::from_iter(members.map(|it| (it.0.processor().name, options(&it.0))));
+        let mut by_options: Vec<(&str, Vec<&str>)> = Vec::new();
+        for (name, options) in &members {
+            let is_simpler =
+                |it: &(&str, String)| it.0 == *name && it.1 != *options && options.contains(&it.1);
             match by_options.iter_mut().find(|it| it.0 == options) {
-                Some((_, processors)) => processors.push(target.processor()),
-                None => by_options.push((options, vec![target.processor()])),
+                _ if members.iter().any(is_simpler) => {}
+                Some((_, names)) => names.push(name),
+                None => by_options.push((options, vec![name])),
             }
         }
-        let part = |(options, processors): &(String, Vec<&Processor>)| match &processors[..] {
-            [only] => format!("{}{options}", only.name),
-            _ if options.is_empty() => generations(processors),
-            _ => format!("{} with {options}", generations(processors)),
+        let part = |(options, names): &(&str, Vec<&str>)| {
+            // That leaves out generic processors, which have what their members share.
+            match catalog::homes(&|target| names.contains(&target.processor().name)) {
+                None => names.join(", ") + options,
+                Some(homes) if options.is_empty() || names.len() == 1 => homes + options,
+                Some(homes) => format!("{homes} with {options}"),
+            }
         };
         Vec::from_iter(by_options.iter().map(part)).join("; ")
     }
-}
-
-/// Names whole generations as such. A generic processor has what its members share, so it is left out.
-fn generations(processors: &[&Processor]) -> String {
-    let is_real = |gpu: &&Processor| gpu.machine != 0 && !gpu.is_generic();
-    let has_all = |version: &[u8]| {
-        let mut real = Processor::all().iter().filter(is_real);
-        real.all(|gpu| !gpu.version.starts_with(version) || processors.contains(&gpu))
-    };
-    let mut names = Vec::new();
-    for gpu in processors.iter().copied().filter(is_real) {
-        let [major, minor, _] = gpu.version;
-        let (mut first, mut last) = (major, major);
-        let exists = |major: u8| Processor::all().iter().any(|it| it.version[0] == major);
-        while exists(first - 1) && has_all(&[first - 1]) {
-            first -= 1;
-        }
-        while exists(last + 1) && has_all(&[last + 1]) {
-            last += 1;
-        }
-        add(
-            &mut names,
-            match has_all(&[major]) {
-                true if last - first > 1 => format!("gfx{first} to gfx{last}"),
-                true => format!("gfx{major}"),
-                false if major >= 10 && has_all(&[major, minor]) => format!("gfx{major}.{minor}"),
-                false => gpu.name.into(),
-            },
-        );
-    }
-    if names.is_empty() {
-        names.extend(processors.iter().map(|gpu| gpu.name.into()));
-    }
-    names.join(", ")
 }
 
 /// Notes that a group has `item`, beside the others that have an equal one.

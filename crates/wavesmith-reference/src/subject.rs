@@ -1,5 +1,6 @@
 //! Operand classes, modifiers and features: what they are, and which forms use them.
 
+use crate::form::{shown_name, spelt};
 use crate::gates::Gates;
 use crate::glossary::{self, split_class};
 use crate::scope::{Groups, Scope, include, merge};
@@ -117,7 +118,7 @@ impl Subject {
         let mut hit = Hit::default();
         for operand in entry.operands(None) {
             if self.is_class_of(&operand) {
-                hit.operands.push(operand.name);
+                hit.operands.push(shown_name(&operand));
                 hit.values
                     .extend(operand.accepts.iter().map(|it| it.to_string()));
                 hit.values.extend(operand.words);
@@ -128,7 +129,7 @@ impl Subject {
         }
         if let Subject::Modifier(name) = self {
             hit.values
-                .extend(entry.modifiers(Some(name)).iter().map(crate::form::spelt));
+                .extend(entry.modifiers(Some(name)).iter().map(spelt));
         }
         (!hit.operands.is_empty() || !hit.values.is_empty()).then_some(hit)
     }
@@ -186,7 +187,7 @@ impl Scope {
                 mnemonic: entry.written(),
                 suffix: entry.suffix(),
                 encoding: entry.encoding(),
-                operands: entry.operand_names(),
+                operands: entry.operands(None).iter().map(shown_name).collect(),
                 matching: hit.operands.clone(),
             };
             merge(&mut own, user, group);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavesmith_asm::{Assembled, NoIncludes, Options, Traps};
+use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Traps};
 use wavesmith_isa::Target;
 use wavesmith_reference::{Answer, Miss, Scope};
 
@@ -121,6 +121,11 @@ impl Flags {
                 target: Some(target),
                 legacy: self.legacy,
                 traps: Traps::Warn,
+                limits: Limits {
+                    expansion: 1 << 20,
+                    section_size: 1 << 20,
+                    ..Limits::default()
+                },
                 ..Options::default()
             };
             wavesmith_asm::assemble(

@@ -10,6 +10,7 @@ mod disassembly;
 mod editor;
 mod front_ends;
 mod help;
+mod isa;
 mod limits;
 mod outputs;
 mod recorded;

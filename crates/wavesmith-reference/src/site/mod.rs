@@ -1,16 +1,17 @@
 //! The reference as a site. One page draws any entry from `data.js`, because a page for each
 //! instruction would repeat the same few thousand operands and drawings some twenty thousand times.
 
-use crate::form::add;
 use crate::json::{self, from_pairs, object};
-use crate::scope::{Groups, id};
-use crate::{Scope, glossary};
+use crate::scope::{Groups, id, include};
+use crate::{FieldKind, Form, Scope, glossary};
 use serde_json::Value;
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use wavesmith_isa::catalog;
 
 /// Holds each distinct part of the data once. A list is `[0, items...]` and an object is
 /// `[keys, values...]`, where each entry is the number of a part.
+#[derive(Default)]
 struct Parts {
     numbers: HashMap<String, usize>,
     text: String,
@@ -40,47 +41,82 @@ impl Parts {
     }
 }
 
-fn meanings(kind: &str, names: &[&str]) -> Value {
-    let meaning = |name: &str| match kind {
-        "class" => glossary::class_meaning(name).into(),
-        _ => glossary::meaning(kind, name).into(),
-    };
-    from_pairs(names.iter().map(|&name| (name, meaning(name))).collect())
+/// The names that have a page, by kind, with the groups that have each.
+#[derive(Default)]
+struct Topics(BTreeMap<(&'static str, String), Groups>);
+
+impl Topics {
+    fn add(&mut self, kind: &'static str, name: &str, groups: &Groups) {
+        let known = self.0.entry((kind, name.into())).or_default();
+        groups.iter().for_each(|&group| include(known, group));
+    }
+
+    fn add_form(&mut self, form: &Form, groups: &Groups) {
+        for operand in &form.operands {
+            self.add("class", &operand.class, groups);
+            operand
+                .modifiers
+                .iter()
+                .for_each(|it| self.add("modifier", it, groups));
+        }
+        for modifier in &form.modifiers {
+            self.add("modifier", &modifier.name, groups);
+            self.add("modifier", modifier.group, groups);
+        }
+        form.encoding
+            .split('+')
+            .for_each(|it| self.add("encoding", it, groups));
+    }
+
+    fn of(&self, kind: &str, scope: &Scope) -> Value {
+        let page = |name: &str, groups| {
+            let meaning = match kind {
+                "class" => glossary::class_meaning(name),
+                "feature" => scope
+                    .features
+                    .iter()
+                    .find(|it| it.name == name)
+                    .map(|it| it.meaning.into()),
+                _ => glossary::meaning(kind, name).map(String::from),
+            };
+            object! { summary: meaning, targets: scope.summary(groups) }
+        };
+        let own = self.0.iter().filter(|it| it.0.0 == kind);
+        from_pairs(
+            own.map(|((_, name), groups)| (&**name, page(name, groups)))
+                .collect(),
+        )
+    }
 }
 
 fn data() -> String {
-    let scope = Scope::everything();
-    let aliases = scope.aliases();
-    let mut parts = Parts {
-        numbers: HashMap::new(),
-        text: String::new(),
-    };
+    let (scope, mut parts, mut topics) = (Scope::everything(), Parts::default(), Topics::default());
+    let (aliases, mut instructions) = (scope.aliases(), Vec::new());
     // No object has part 0 for its keys.
     parts.add(&Value::Null);
-    let (mut instructions, mut classes) = (Vec::new(), Vec::new());
-    let targets = |groups: &Groups| Value::from(&groups[..]);
+    // A set of targets is its summary, a bar, and its groups.
+    let sets = RefCell::new(HashMap::new());
+    let targets = |groups: &Groups| {
+        let mut sets = sets.borrow_mut();
+        let set = sets
+            .entry(groups.clone())
+            .or_insert_with(|| format!("{}|{groups:?}", scope.summary(groups)));
+        Value::from(&**set)
+    };
     for name in catalog::mnemonics() {
         let mut instruction = scope.instruction(name, "", &aliases);
         // An alias links to its instruction, and has no forms of its own there.
-        let is_alias = |group: &usize| {
-            instruction
-                .heading
-                .alias_of
-                .iter()
-                .any(|it| it.1.contains(group))
-        };
+        let alias_of = &instruction.heading.alias_of;
         for ((form, _), groups) in &mut instruction.forms {
-            groups.retain(|group| !is_alias(group));
-            // The page takes the opcode field from the form, so that drawings are shared.
-            form.fields
+            groups.retain(|group| alias_of.iter().all(|it| !it.1.contains(group)));
+            topics.add_form(form, groups);
+            // Without the opcode and the mnemonic, instructions share drawings, syntax and examples.
+            let opcodes = form
+                .fields
                 .iter_mut()
-                .filter(|it| it.kind == crate::FieldKind::Opcode)
-                .for_each(|it| it.value = None);
-            // With `@` for the mnemonic, instructions share their syntax and examples.
+                .filter(|it| it.kind == FieldKind::Opcode);
+            opcodes.for_each(|it| it.value = None);
             (form.mnemonic, form.example) = ("@", form.example.replace(name, "@"));
-            form.operands
-                .iter()
-                .for_each(|it| add(&mut classes, it.class.clone()));
         }
         instruction.forms.retain(|it| !it.1.is_empty());
         if !instruction.heading.targets.is_empty() {
@@ -90,31 +126,26 @@ fn data() -> String {
             ));
         }
     }
-    let features = scope
-        .features
-        .iter()
-        .filter(|it| it.kind != "family")
-        .map(|it| {
-            let groups = scope.having(&|target| target.has(it.bit));
-            (
-                it.name,
-                object! { summary: it.meaning, targets: targets(&groups) },
-            )
-        });
+    for feature in scope.features.iter().filter(|it| it.kind != "family") {
+        topics.add(
+            "feature",
+            feature.name,
+            &scope.having(&|target| target.has(feature.bit)),
+        );
+    }
+    topics.0.retain(|_, groups| !groups.is_empty());
     let members = scope.members.iter().map(|(target, group)| {
-        let gpu = target.processor();
-        object! { id: id(target), group: *group, version: &gpu.version[..], aliases: gpu.aliases }
+        object! { id: id(target), group: *group, aliases: target.processor().aliases }
     });
-    let all = |kind| meanings(kind, &glossary::names(kind));
+    let accepts = glossary::names("accepts").into_iter();
+    let pages =
+        ["class", "modifier", "encoding", "feature"].map(|kind| (kind, topics.of(kind, &scope)));
     let index = object! {
         version: env!("CARGO_PKG_VERSION"),
         targets: Value::from_iter(members),
         instructions: from_pairs(instructions),
-        classes: meanings("class", &Vec::from_iter(classes.iter().map(String::as_str))),
-        modifiers: all("modifier"),
-        encodings: all("encoding"),
-        accepts: all("accepts"),
-        features: from_pairs(features.collect()),
+        topics: from_pairs(pages.into()),
+        accepts: from_pairs(accepts.map(|it| (it, glossary::meaning("accepts", it).into())).collect()),
     };
     format!(
         "const INDEX = {index};\nconst PARTS = [\n{}];\n",

@@ -6,16 +6,11 @@ const narrow = matchMedia("(max-width: 40rem)");
 const unique = (items) => [...new Set(items)];
 const TARGETS = new Map(INDEX.targets.map((it) => [it.id, it]));
 const NAMES = Object.keys(INDEX.instructions);
-const KINDS = {
-  class: ["Operand classes", INDEX.classes],
-  modifier: ["Modifiers", INDEX.modifiers],
-  encoding: ["Encodings", INDEX.encodings],
-  feature: ["Features", Object.fromEntries(Object.entries(INDEX.features).map(([name, it]) => [name, it.summary]))],
-};
+const KINDS = { class: "Operand classes", modifier: "Modifiers", encoding: "Encodings", feature: "Features" };
 let target;
 
 // ---- Data. An instruction has the fields of `wavesmith isa --format json`, but for three things:
-// targets are numbers of groups, `@` stands for the mnemonic, and the opcode field has no value.
+// targets read `gfx8|[2, 3]`, `@` stands for the mnemonic, and the opcode field has no value.
 
 const unpacked = [];
 function part(number) {
@@ -27,29 +22,11 @@ function part(number) {
     : items.map(part));
 }
 const instruction = (name) => part(INDEX.instructions[name]);
-const isOn = (it, other = target) => !other || it.targets.includes(other.group);
-
-// Names whole generations as such, and options only where they make a difference.
-function summary(groups) {
-  const all = INDEX.targets.filter((it) => !it.id.includes("generic"));
-  const has = (it) => groups.includes(it.group);
-  const [gpu, options] = [0, 1].map((at) => (it) => it.id.split(/:(.*)/)[at] ?? "");
-  const usual = all.filter((it) => !options(it));
-  const isGiven = (it) => options(it).split(":").some((_, at, each) => {
-    const simpler = TARGETS.get([gpu(it), ...each.toSpliced(at, 1)].join(":"));
-    return simpler && has(simpler);
-  });
-  const members = all.filter((it) => has(it) && !(options(it) && isGiven(it)));
-  return unique(members.map(options)).map((option) => {
-    const own = members.filter((it) => options(it) === option).map(gpu);
-    const names = own.map((name) => {
-      const { version } = TARGETS.get(name);
-      const whole = (count) => usual.every((it) => own.includes(it.id) || `${it.version.slice(0, count)}` !== `${version.slice(0, count)}`);
-      return whole(1) ? `gfx${version[0]}` : version[0] > 9 && whole(2) ? `gfx${version[0]}.${version[1]}` : name;
-    });
-    return unique(names).join(", ") + (option && ` with ${option.replace(":", " and ")}`);
-  }).join("; ");
-}
+const sets = new Map();
+const groupsOf = (targets) => sets.get(targets) ?? sets.set(targets, JSON.parse(targets.split("|")[1])).get(targets);
+const summary = (targets) => targets.split("|")[0];
+const isOn = (it, other = target) => !other || groupsOf(it.targets).includes(other.group);
+const isUsual = (it) => INDEX.targets.some((other) => !other.id.includes(":") && isOn(it, other));
 
 // ---- Pieces of pages. Text only ever enters as text nodes.
 
@@ -63,7 +40,7 @@ function tag(name, ...children) {
 const joined = (items, separator = ", ") => items.flatMap((it, at) => (at ? [separator, it] : [it]));
 const address = (fields) => "#" + new URLSearchParams({ ...(target && { target: target.id }), ...fields });
 function link(kind, name, text = name) {
-  return Object.assign(tag("a", tag("code", text)), { href: address({ [kind]: name }), title: KINDS[kind]?.[1][name] ?? "" });
+  return Object.assign(tag("a", tag("code", text)), { href: address({ [kind]: name }), title: INDEX.topics[kind]?.[name].summary ?? "" });
 }
 const facts = (...rows) => tag("dl", rows.filter(([, it]) => it.length).map(([name, it]) => [tag("dt", name), tag("dd", it)]));
 const table = (heads, rows) => rows.length && tag("table", heads && tag("tr", heads.map((it) => tag("th", it))),
@@ -79,7 +56,7 @@ function drawing(form) {
   for (const field of form.fields) {
     let at = 0;
     const value = field.kind === "opcode" ? form.opcode : field.value;
-    for (const [high, low] of field.bits.toReversed()) {
+    for (const [high, low] of [...field.bits].reverse()) {
       for (let bit = low; bit <= high; bit++, at++) owners[bit] = { field, digit: value === null ? "" : `${(value >>> at) & 1}` };
     }
   }
@@ -137,7 +114,7 @@ function instructionPage(name) {
   const related = (list) => list.filter((other) => isOn(other)).map((other) => tag("div", link("instruction", other.name), ` on ${summary(other.targets)}`));
   const order = unique(it.forms.map((form) => form.suffix + form.encoding));
   const rank = (form) => order.indexOf(form.suffix + form.encoding);
-  const forms = it.forms.filter((form) => isOn(form)).sort((one, other) => rank(one) - rank(other));
+  const forms = it.forms.filter((form) => (target ? isOn(form) : isUsual(form) || !isUsual(it))).sort((one, other) => rank(one) - rank(other));
   const stem = name.replace(/_[^_]*\d[^_]*$/, "");
   const kin = NAMES.filter((other) => other !== name && other.replace(/_[^_]*\d[^_]*$/, "") === stem && isOn(instruction(other)));
   return [
@@ -145,7 +122,8 @@ function instructionPage(name) {
     facts(["targets", summary(it.targets)], ["alias of", related(it.alias_of)], ["aliases", related(it.aliases)]),
     !isOn(it) && tag("p", `${target.id} does not have this instruction.`),
     forms.length && heading("Forms" + place(), forms),
-    !target && forms.length > 4 && tag("p.dim", "Choose a target above to see only its forms."),
+    !target && it.forms.length > Math.min(4, forms.length) && tag("p.dim", "Choose a target above to see only its forms",
+      it.forms.length > forms.length ? ", or the ones for another wave size or for register halves." : "."),
     forms.map((form, at) => formCard(name, form, target || forms.length <= 4 || at === 0)),
     section("Related", "instruction", kin),
   ];
@@ -161,12 +139,11 @@ const USES = {
 };
 
 function topicPage(kind, name) {
-  const [groups, hits, rows] = [new Set(INDEX.features[kind === "feature" && name]?.targets), new Set(), []];
+  const [topic, hits, rows] = [INDEX.topics[kind][name], new Set(), []];
   for (const user of NAMES) {
     const encodings = new Set();
     for (const form of instruction(user).forms) {
       const own = USES[kind](form, name);
-      if (own.length) form.targets.forEach((it) => groups.add(it));
       if (!own.length || !isOn(form)) continue;
       own.forEach((it) => hits.add(it));
       encodings.add(form.encoding);
@@ -176,8 +153,8 @@ function topicPage(kind, name) {
   const all = (pick) => unique([...hits].flatMap((it) => pick(it) ?? []));
   const modifiers = all((it) => it.values && it.name).map((own) => ({ name: own, values: all((it) => (it.name === own ? it.values : [])) }));
   return [
-    tag("h1", tag("code", name), tag("span.dim", ` ${kind === "class" ? "operand class" : kind}`)), tag("p", KINDS[kind][1][name]),
-    facts(["targets", summary([...groups])],
+    tag("h1", tag("code", name), tag("span.dim", ` ${kind === "class" ? "operand class" : kind}`)), tag("p", topic.summary),
+    facts(["targets", topic.targets],
       ["takes", kind === "class" ? [...all((it) => it.accepts).map((it) => INDEX.accepts[it] ?? it), ...all((it) => it.words)].join(", ") : ""],
       ["written", joined(modifiers.map(spelt))]),
     heading("Instructions" + place(), rows), table(null, rows),
@@ -201,7 +178,7 @@ function searchPage(query) {
   // `vreg96` finds `vreg_b96`.
   const isMatch = (name) => tests.every((it) => it.test(name)) || name.replace(/_[a-z]+(?=\d)/, "") === text;
   const lists = [["instruction", "Instructions" + place(), NAMES.filter((it) => isOn(instruction(it)))],
-    ...Object.entries(KINDS).map(([kind, [title, all]]) => [kind, title, Object.keys(all)])];
+    ...Object.entries(KINDS).map(([kind, title]) => [kind, title, Object.keys(INDEX.topics[kind])])];
   const results = (test, rank) => lists.map(([kind, title, all]) => [title, kind, all.filter(test).sort((one, other) => rank(one) - rank(other))])
     .filter((it) => it[2].length).sort((one, other) => rank(one[2][0]) - rank(other[2][0])).map((it) => section(...it));
   const found = results(isMatch, (name) => (name === text ? 0 : name.startsWith(text) ? 1 : 2));
@@ -226,17 +203,17 @@ function homePage(other) {
   const own = NAMES.filter((it) => isOn(instruction(it)) && !(other && isOn(instruction(it), other)));
   const lacking = targetChoice(Object.assign(tag("select"), { id: "not-on", ariaLabel: "Not on" }), "choose a GPU", other);
   lacking.onchange = () => (location.hash = address({ "not-on": lacking.value }));
-  const prefixes = unique(own.map((it) => it.split("_")[0]));
-  const group = (prefix) => {
-    const list = own.filter((it) => it.split("_")[0] === prefix);
-    return Object.assign(tag("details", tag("summary", tag("code", list.length > 1 ? `${prefix}_*` : list[0]), ` · ${list.length}`), names("instruction", list)), { open: !!other });
-  };
+  const prefix = (name) => name.split("_")[0] + "_*";
+  const lists = unique(own.map(prefix)).map((title) => [title, own.filter((it) => prefix(it) === title)]);
+  const few = lists.filter(([, list]) => list.length < 10).flatMap(([, list]) => list);
+  const shelves = [...lists.filter(([, list]) => list.length >= 10), ...(few.length ? [["others", few]] : [])];
+  const shelf = ([title, list]) => Object.assign(tag("details", tag("summary", tag("code", title), ` · ${list.length}`), names("instruction", list)), { open: !!other });
   return [
     tag("h1", "Instruction reference"),
     tag("p.dim", `From the tables that Wavesmith ${INDEX.version} assembles with. Press / to search, and Enter for the first result.`),
     target && tag("p", `Show what ${target.id} has and this lacks: `, lacking),
-    heading(`Mnemonics${place()}${other ? `, not on ${other.id}` : ""}`, own), prefixes.map(group),
-    !other && Object.entries(KINDS).map(([kind, [title, all]]) => section(title, kind, Object.keys(all))),
+    heading(`Mnemonics${place()}${other ? `, not on ${other.id}` : ""}`, own), shelves.map(shelf),
+    !other && Object.entries(KINDS).map(([kind, title]) => section(title, kind, Object.keys(INDEX.topics[kind]))),
   ];
 }
 
@@ -245,7 +222,7 @@ function show() {
   target = TARGETS.get(asked.get("target"));
   const kind = ["instruction", ...Object.keys(KINDS), "search"].find((it) => asked.get(it));
   const name = asked.get(kind);
-  const isKnown = Object.hasOwn(kind === "instruction" ? INDEX.instructions : KINDS[kind]?.[1] ?? {}, name);
+  const isKnown = Object.hasOwn(kind === "instruction" ? INDEX.instructions : INDEX.topics[kind] ?? {}, name);
   const page = !kind ? homePage(target && TARGETS.get(asked.get("not-on")))
     : !isKnown ? searchPage(name) : kind === "instruction" ? instructionPage(name) : topicPage(kind, name);
   $("main").replaceChildren(tag("div", page));

@@ -2,7 +2,7 @@
 //! the lines that differ are repeated.
 
 use super::{in_words, table, words};
-use crate::form::{Form, spelt};
+use crate::form::{Form, shown_name, spelt};
 use crate::instruction::Instruction;
 use crate::scope::{Groups, include, merge};
 use crate::{Operand, Scope, Use, drawing};
@@ -42,8 +42,7 @@ fn takes(operand: &Operand) -> String {
 /// Whether two forms of different targets are the same way to write the instruction.
 fn are_alike(one: &Form, other: &Form) -> bool {
     let key = |form: &Form| {
-        let is_off = |it: &Operand| it.accepts == ["off"];
-        let operands = Vec::from_iter(form.operands.iter().map(|it| (it.name, is_off(it))));
+        let operands = Vec::from_iter(form.operands.iter().map(shown_name));
         (form.suffix, form.encoding, operands)
     };
     key(one) == key(other)
@@ -84,11 +83,16 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
             "modifiers"
         };
         let note = if modifier.is_required && !is_one_of {
-            ", required"
+            "(required)"
         } else {
             ""
         };
-        add(5, modifier.group, label, spelt(modifier) + note);
+        add(
+            5,
+            modifier.group,
+            label,
+            [&spelt(modifier), note].join(" ").trim_end().into(),
+        );
     }
     add(6, "", "example", form.example.clone());
     add(7, "", "words", words(&form.bytes).join(" "));

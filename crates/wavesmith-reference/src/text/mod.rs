@@ -15,19 +15,18 @@ const WIDTH: usize = 100;
 /// A cell longer than this does not widen its column.
 const WIDEST_COLUMN: usize = 44;
 
-const SECTIONS: [(Lack, &str); 7] = [
+const SECTIONS: [(Lack, &str); 6] = [
     (Lack::Instruction, "Instructions that it lacks"),
     (Lack::Name, "Instructions that it has under another name"),
-    (
-        Lack::Opcode,
-        "Instructions whose opcode and operands have another name there; the operation may differ",
-    ),
     (Lack::Operands, "Mnemonics that take other operands there"),
     (
         Lack::Encoding,
         "Encodings that it lacks, of instructions that both have",
     ),
-    (Lack::Modifier, "Modifiers that it lacks"),
+    (
+        Lack::Modifier,
+        "Modifiers that it lacks, with its own word where it has one",
+    ),
     (Lack::Feature, "Features that it lacks"),
 ];
 
@@ -38,7 +37,11 @@ fn wrap(text: &str, indent: usize, out: &mut String) {
         return *out += &text.replace('\n', &new_line);
     }
     let (mut column, width) = (indent, WIDTH.max(indent + 40));
-    for word in text.split_inclusive([' ', '|']) {
+    let pieces = text.split_inclusive(' ').flat_map(|word| {
+        let is_too_long = indent + word.len() > width;
+        word.split_inclusive(move |letter| is_too_long && letter == '|')
+    });
+    for word in pieces {
         if column > indent && column + word.trim_end().len() > width {
             out.truncate(out.trim_end().len());
             (*out, column) = (std::mem::take(out) + &new_line, indent);
