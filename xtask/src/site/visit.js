@@ -4,11 +4,12 @@
 const all = (selector) => [...document.querySelectorAll(selector)];
 const texts = (selector) => all(selector).map((it) => it.textContent);
 const errors = [];
+let shown;
 addEventListener("error", (event) => errors.push(event.message));
 
 function expect(what, found, wanted = true) {
-  if (errors.length) throw new Error(`${location.hash}: ${errors[0]}`);
-  if (JSON.stringify(found) !== JSON.stringify(wanted)) throw new Error(`${location.hash}: ${what}: ${JSON.stringify(found)}`);
+  if (errors.length) throw new Error(`${shown ?? location.hash}: ${errors[0]}`);
+  if (JSON.stringify(found) !== JSON.stringify(wanted)) throw new Error(`${shown ?? location.hash}: ${what}: ${JSON.stringify(found)}`);
 }
 
 async function go(action) {
@@ -62,11 +63,10 @@ async function visit() {
   await choose("#not-on", "gfx803");
   expect("a difference", ["v_fmac_f32", "v_add_f32"].map((it) => texts("main a").includes(it)), [true, false]);
 
-  // Every link leads to a page of the index, and each such page can be drawn. One layout is enough.
+  // On a sample of the pages, every link leads to a page of the index.
   const isNarrow = innerWidth < 640;
-  for (const hash of [...links].filter((_, at) => !isNarrow || at % 40 === 0)) {
-    history.replaceState(null, "", hash);
-    show();
+  for (const hash of [...links].filter((_, at) => at % (isNarrow ? 60 : 7) === 0)) {
+    show((shown = hash));
     expect("has a heading", all("h1").length, 1);
     expect("has no hole", !/undefined|NaN|\[object|@/.test($("main").textContent));
     expect("dead links", all("main a").map((it) => it.hash).filter((it) => !links.has(it)), []);

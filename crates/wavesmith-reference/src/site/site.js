@@ -33,7 +33,7 @@ const isUsual = (it) => INDEX.targets.some((other) => !other.id.includes(":") &&
 function tag(name, ...children) {
   const [kind, ...classes] = name.split(".");
   const element = document.createElement(kind);
-  element.classList.add(...classes);
+  if (classes.length) element.classList.add(...classes);
   element.append(...children.flat(Infinity).filter(Boolean));
   return element;
 }
@@ -84,7 +84,7 @@ function takes(operand) {
   const hasSizes = operand.bits.length > 1 || operand.class.endsWith("mask");
   return joined([
     [...inWords(operand.accepts), ...operand.words].join(", "), operand.range?.join(".."),
-    hasSizes && `${operand.bits.join(" or ")} bits`, ...inWords(operand.limits),
+    hasSizes && `${operand.bits.join(", ")} bits`, ...inWords(operand.limits),
     joined(operand.modifiers.map((it) => link("modifier", it))),
   ].filter((it) => it?.length), "; ");
 }
@@ -217,8 +217,8 @@ function homePage(other) {
   ];
 }
 
-function show() {
-  const asked = new URLSearchParams(location.hash.slice(1));
+function show(hash = location.hash) {
+  const asked = new URLSearchParams(hash.slice(1));
   target = TARGETS.get(asked.get("target"));
   const kind = ["instruction", ...Object.keys(KINDS), "search"].find((it) => asked.get(it));
   const name = asked.get(kind);
@@ -226,7 +226,7 @@ function show() {
   const page = !kind ? homePage(target && TARGETS.get(asked.get("not-on")))
     : !isKnown ? searchPage(name) : kind === "instruction" ? instructionPage(name) : topicPage(kind, name);
   $("main").replaceChildren(tag("div", page));
-  $("#search").value = kind === "search" ? name : "";
+  $("#search").value = kind && !isKnown ? name : "";
   $("#target").value = target?.id ?? "";
   $("#home").href = address({});
   document.title = (kind ? `${name} · ` : "") + "AMD GPU instructions";
@@ -255,5 +255,5 @@ onhashchange = () => {
   show();
   scrollTo(0, 0);
 };
-narrow.onchange = show;
+narrow.onchange = () => show();
 show();
