@@ -33,6 +33,14 @@ pub struct Diagnostic {
 }
 
 /// How grave a [`Diagnostic`] is.
+///
+/// ```
+/// use wavesmith::{Options, Severity, assemble};
+///
+/// let output = assemble(".warning \"untuned\"", &Options::new().target("gfx942".parse()?))?;
+/// assert_eq!(output.warnings()[0].severity(), Severity::Warning);
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Severity {
@@ -42,11 +50,25 @@ pub enum Severity {
     Warning,
 }
 
-/// A stretch of one line of source. It displays as `FILE:LINE:COLUMN`; see [`Diagnostic`].
+/// A stretch of one line of source. It displays as `FILE:LINE:COLUMN`.
+///
+/// ```
+/// let options = wavesmith::Options::new().target("gfx942".parse()?).file_name("k.s");
+/// let error = wavesmith::assemble("s_nop 0\n  s_endpgn", &options).unwrap_err();
+/// assert_eq!(error.diagnostics()[0].location().unwrap().to_string(), "k.s:2:3");
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location(Position);
 
 /// Another place that plays a part in a [`Diagnostic`].
+///
+/// ```
+/// let options = wavesmith::Options::new().target("gfx942".parse()?);
+/// let error = wavesmith::assemble(".macro stop\n s_endpgn\n .endm\n stop", &options).unwrap_err();
+/// assert_eq!(error.diagnostics()[0].notes()[0].location().line(), 4);
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
     message: String,
