@@ -3,13 +3,15 @@
 use wavesmith_object::metadata::{self, Block};
 use wavesmith_object::note::{self, Kind, Note};
 use wavesmith_object::{OsAbi, elf};
-use wavesmith_text::{Cursor, Fault, Span, is_name_start};
+use wavesmith_text::{Cursor, Fault, Severity, Span, is_name_start};
 
 use super::target;
 use crate::{Assembler, lex};
 
 /// The YAML reader recurses, so the stack sets this bound on the caller's limit.
 const MOST_DEPTH: usize = 256;
+/// A byte of YAML can take this many times the time and memory of other text.
+const YAML_COST: u64 = 32;
 
 pub fn emit(asm: &mut Assembler, kind: Kind, contents: &[u8]) {
     let flags = if asm.abi == OsAbi::Hsa {
@@ -34,6 +36,9 @@ fn yaml<T>(
     read: impl FnOnce(&mut Assembler, Block, &mut Vec<Fault>) -> T,
 ) -> Result<T, Fault> {
     let body = lex::raw_block(cursor, directive, end)?;
+    if asm.sources.frames.len() > asm.sources.include_depth {
+        asm.spend(u64::from(body.end - body.start) * YAML_COST, directive)?;
+    }
     let block = Block {
         text: &cursor.text[..body.end as usize],
         start: body.start as usize,
@@ -41,10 +46,38 @@ fn yaml<T>(
     };
     let mut faults = Vec::new();
     let result = read(asm, block, &mut faults);
+    faults.extend(pasted_character(block, &faults));
     faults.sort_by_key(|fault| fault.span.start);
     faults.into_iter().for_each(|fault| asm.report_fault(fault));
     asm.reserve((body.end - body.start).into(), directive)?;
     Ok(result)
+}
+
+/// YAML takes a non-breaking space or a typographic dash for text. That hides the cause of its
+/// faults, or silently puts a space in a name.
+fn pasted_character(block: Block, faults: &[Fault]) -> Option<Fault> {
+    let Block { text, start, .. } = block;
+    if text[start..].is_ascii() {
+        return None;
+    }
+    let has_errors = faults.iter().any(|it| it.severity == Severity::Error);
+    let (mut end, mut lines) = (start, text[start..].split_inclusive(|&it| it == b'\n'));
+    let at = lines.find_map(|line| {
+        end += line.len();
+        let mut bare = (0..line.len()).take_while(|&at| !b"#;/'\"".contains(&line[at]));
+        let found = bare.find(|&at| match line[at..] {
+            [0xc2, 0xa0, ..] => true,
+            [0xe2, 0x80, 0x90..=0x95, ..] | [0xe2, 0x88, 0x92, ..] => has_errors,
+            _ => false,
+        });
+        Some(end - line.len() + found?)
+    })?;
+    let is_told = |it: &Fault| it.severity == Severity::Trap && it.span.start as usize == at;
+    let mut fault = lex::look_alike(text, at).filter(|_| !faults.iter().any(is_told))?;
+    if !has_errors {
+        fault.0.severity = Severity::Warning;
+    }
+    Some(fault)
 }
 
 pub fn metadata(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {

@@ -91,12 +91,19 @@ impl Assembler<'_> {
     /// The bits of a number, `inf` or `nan`, with any sign.
     pub(super) fn real(&mut self, cursor: &mut Cursor, real: Real) -> Result<u64, Fault> {
         match real {
-            Real::Single => self.float::<ieee::Single>(cursor),
-            Real::Double => self.float::<ieee::Double>(cursor),
+            Real::Single => self
+                .float::<ieee::Single>(cursor, |it| Some(it.parse::<f32>().ok()?.to_bits().into())),
+            Real::Double => self
+                .float::<ieee::Double>(cursor, |it| Some(it.parse::<f64>().ok()?.to_bits().into())),
         }
     }
 
-    fn float<F: Float>(&mut self, cursor: &mut Cursor) -> Result<u64, Fault> {
+    /// `decimal` is the standard library's reader: far faster, but it knows no hexadecimal.
+    fn float<F: Float>(
+        &mut self,
+        cursor: &mut Cursor,
+        decimal: fn(&str) -> Option<u128>,
+    ) -> Result<u64, Fault> {
         let start = cursor.pos;
         let negative = !cursor.eat(b'+') && cursor.eat(b'-');
         let word = cursor.token_span().of(cursor.text);
@@ -115,7 +122,10 @@ impl Assembler<'_> {
         let value = match &*written {
             "inf" | "infinity" => Some(F::INFINITY),
             "nan" => Some(F::qnan(Some(u128::MAX))),
-            _ => written.parse().ok().filter(|_| numeric),
+            _ if !numeric => None,
+            _ => decimal(&written)
+                .map(F::from_bits)
+                .or_else(|| written.parse().ok()),
         };
         let value: F = value.ok_or_else(|| cursor.expected("a floating-point number"))?;
         cursor.advance(length);

@@ -120,3 +120,32 @@ fn damaged_cases_give_an_object_or_an_error() {
         }
     }
 }
+
+#[test]
+fn pasted_characters_in_metadata_are_named() {
+    let found = |line: &str| {
+        let head = ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []";
+        let source = format!("{head}\n{line}\n.end_amdgpu_metadata");
+        let assembled = run(source.as_bytes(), &[]);
+        let named = assembled
+            .diagnostics
+            .iter()
+            .any(|it| it.name == "non-ascii");
+        (named, assembled.object.is_some())
+    };
+    assert_eq!(found("a: name\u{a0}"), (true, true));
+    assert_eq!(found("a:\n  – b: 1\n    c: 2"), (true, false));
+    assert_eq!(found("a: '\u{a0}'\nb: x–y # \u{a0}"), (false, true));
+}
+
+#[test]
+fn metadata_from_a_macro_counts_for_more_than_its_length() {
+    let block = format!(
+        ".amdgpu_pal_metadata\na: [{}]\n.end_amdgpu_pal_metadata",
+        "1,".repeat(2000)
+    );
+    let flags = ["--small-limits", "-triple=amdgcn-amd-amdpal"];
+    assert!(run(block.as_bytes(), &flags).object.is_some());
+    let repeated = run(format!(".rept 1\n{block}\n.endr").as_bytes(), &flags);
+    assert_eq!(repeated.diagnostics[0].name, "expansion-limit");
+}
