@@ -5,9 +5,6 @@ use wavesmith_text::{Fault, Span};
 
 use crate::Assembler;
 
-/// Advice takes several readings of a line, and nobody reads more faults than this.
-const MOST_ADVISED: usize = 1000;
-
 impl Assembler<'_> {
     #[cold]
     #[inline(never)]
@@ -18,11 +15,12 @@ impl Assembler<'_> {
         mnemonic: Span,
         text: &[u8],
     ) -> Fault {
-        if self.reports.raised > MOST_ADVISED || self.abandoned {
+        if !self.is_worth_advising() {
+            // It has not been tried.
             fault.0.fix = None;
             return fault;
         }
-        let fault = self.suggest_macro(fault, mnemonic.of(text));
-        wavesmith_isa::advise(fault, target, mnemonic, text, self)
+        let fault = wavesmith_isa::advise(fault, target, mnemonic, text, self);
+        self.suggest_macro(fault, mnemonic.of(text))
     }
 }

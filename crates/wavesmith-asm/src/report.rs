@@ -12,6 +12,8 @@ const INNER_STEPS: usize = 12;
 const OUTER_STEPS: usize = 4;
 /// After this many errors that were told before, repeats that hold one are cut short.
 const PATIENCE: usize = 1000;
+/// Nobody reads more diagnostics than this.
+const MOST_ADVISED: usize = 1000;
 
 #[derive(Default)]
 pub struct Reports {
@@ -80,6 +82,13 @@ impl Assembler<'_> {
     #[cold]
     pub fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
         self.report_fault(Fault::new(Severity::Warning, name, span, message));
+    }
+
+    /// Whether to search for spellings and fixes, which is slow.
+    pub fn is_worth_advising(&self) -> bool {
+        let is_flood =
+            self.output.diagnostics.len() > MOST_ADVISED || self.reports.repeated > 2 * PATIENCE;
+        !is_flood && !self.abandoned
     }
 
     /// The statement that wrote a byte of a part's data. Only a run that records statements knows.

@@ -49,9 +49,9 @@ impl Mnemonic {
     }
 
     #[cold]
-    fn find_ignoring_case(name: &[u8], span: Span, target: &Target) -> Result<Mnemonic, Fault> {
+    fn find_ignoring_case(name: &[u8], span: Span) -> Result<Mnemonic, Fault> {
         let name = name.to_ascii_lowercase();
-        Mnemonic::find(&name, span).ok_or_else(|| explain::unknown_mnemonic(&name, span, target))
+        Mnemonic::find(&name, span).ok_or_else(|| explain::unknown_mnemonic(&name, span))
     }
 
     /// The mnemonic, and the layout of its first form, which tells how its operands are read.
@@ -60,7 +60,7 @@ impl Mnemonic {
         let name = span.of(text);
         let mnemonic = match Mnemonic::find(name, span) {
             Some(mnemonic) => mnemonic,
-            None => Mnemonic::find_ignoring_case(name, span, target)?,
+            None => Mnemonic::find_ignoring_case(name, span)?,
         };
         match mnemonic.forms(target).next() {
             Some(first) => Ok((mnemonic, first)),

@@ -193,6 +193,7 @@ impl Assembler<'_> {
             b".word" | b".hword" | b".half" => "use `.short` for 16 bits or `.long` for 32",
             b".dword" | b".xword" => "use `.long` for 32 bits or `.quad` for 64",
             b".eqv" => "use `.set`",
+            _ if !self.is_worth_advising() => return fault,
             _ => {
                 let known = directive_names().map(|name| -> &str { name });
                 return fault.suggesting(name, known.chain(self.macros.names().take(1000)));

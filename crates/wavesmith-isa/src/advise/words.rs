@@ -1,4 +1,4 @@
-//! A word that was read as a symbol, and was likelier meant as a register or a modifier.
+//! Misspelt words. A misspelt register or flag is read as a symbol.
 
 use crate::explain::{self, describe};
 use crate::parse::split_suffix;
@@ -37,6 +37,12 @@ pub(super) fn reconsider(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Ta
         pos: fault.span.start as usize,
     };
     let (word, span) = (cursor.peek_name(), cursor.token_span());
+    if fault.name == "unknown-instruction" {
+        let known = MNEMONICS.names().enumerate();
+        let known = known.filter(|&(index, _)| explain::exists(index, target));
+        let written = word.to_ascii_lowercase();
+        return fault.suggesting(split_suffix(&written).0, known.map(|(_, name)| name));
+    }
     let shown = word.escape_ascii();
     let is_symbol = matches!(
         fault.name,

@@ -9,7 +9,7 @@ mod operand;
 
 use crate::inst::MAX_OPERANDS;
 use crate::operand::Operand;
-use crate::parse::{Mnemonic, SUFFIXES, split_suffix};
+use crate::parse::{Mnemonic, SUFFIXES};
 use crate::tables::{Form, KEYWORD_INDEX, KEYWORDS, Keyword, MNEMONICS, Role, variant};
 use crate::{Target, matcher};
 pub(crate) use flaw::absent_modifier;
@@ -35,12 +35,9 @@ pub(crate) fn exists(mnemonic: usize, target: &Target) -> bool {
 }
 
 #[cold]
-pub(crate) fn unknown_mnemonic(name: &[u8], span: Span, target: &Target) -> Fault {
-    let known = MNEMONICS.names().enumerate();
-    let known = known.filter(|&(index, _)| exists(index, target));
+pub(crate) fn unknown_mnemonic(name: &[u8], span: Span) -> Fault {
     let message = format!("unknown instruction `{}`", String::from_utf8_lossy(name));
     Fault::error("unknown-instruction", span, message)
-        .suggesting(split_suffix(name).0, known.map(|(_, name)| name))
 }
 
 #[cold]
