@@ -63,6 +63,10 @@ pub(super) fn reconsider(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Ta
         Some(Keyword::Modifier(role)) if is_own => match describe::example(role) {
             Some(example) => Fault::error("syntax", span, format!("`{shown}` needs a value"))
                 .with_help(format!("write it as in `{example}`")),
+            None if fault.name == "not-constant" => {
+                let message = format!("expected a further operand before the modifier `{shown}`");
+                Fault::error("operand-count", span, message)
+            }
             None => fault,
         },
         Some(Keyword::Modifier(role)) => match index.filter(|_| fault.name == "unknown-modifier") {

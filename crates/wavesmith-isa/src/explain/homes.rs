@@ -36,7 +36,8 @@ pub(super) fn alternatives(target: &Target) -> impl Iterator<Item = Alternative>
 pub(crate) struct Homes {
     /// Each run of neighbours, with whole generations by their name.
     runs: Vec<Vec<String>>,
-    last_generation: u8,
+    /// The last generation to have it, if all of that does.
+    last_generation: Option<u8>,
 }
 
 impl Homes {
@@ -58,7 +59,8 @@ impl Homes {
 
     fn among(mut gpus: Vec<(&Processor, bool)>) -> Option<Homes> {
         gpus.sort_by_key(|(gpu, _)| gpu.version);
-        let last_generation = gpus.iter().rfind(|(_, has)| *has)?.0.version[0];
+        let last = gpus.iter().rfind(|(_, has)| *has)?.0.version[0];
+        let is_whole = gpus.iter().all(|(gpu, has)| *has || gpu.version[0] != last);
         let mut runs = vec![Vec::new()];
         let mut rest = &gpus[..];
         while let [(gpu, has), ..] = rest {
@@ -82,7 +84,7 @@ impl Homes {
         }
         Some(Homes {
             runs,
-            last_generation,
+            last_generation: is_whole.then_some(last),
         })
     }
 
@@ -117,7 +119,7 @@ fn lacking(span: Span, what: &str, target: &Target, has: &dyn Fn(&Target) -> boo
         return fault(format!("{message}, and nor does any other GPU"));
     };
     let message = match homes.last_generation {
-        last if last < gpu.version[0] => format!("{message}; it ends with gfx{last}"),
+        Some(last) if last < gpu.version[0] => format!("{message}; it ends with gfx{last}"),
         _ => message,
     };
     fault(message).with_help(format!("it exists on {}", homes.list()))

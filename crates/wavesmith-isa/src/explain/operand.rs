@@ -111,6 +111,10 @@ impl Refused<'_> {
                 true => self.error("operand-mismatch", message),
                 false => self.expected("operand-mismatch"),
             }
+        } else if operand.is(kind::SYMBOL) && operand.is(kind::INPUT_MODIFIERS) {
+            let message = "inside an input modifier, a symbol must have a value at this line";
+            self.error("not-constant", message)
+                .with_help("define it before this line")
         } else if only(details) && excess & kind::INPUT_MODIFIERS != 0 {
             let names = [(kind::NEG, "neg"), (kind::ABS, "abs"), (kind::SEXT, "sext")];
             let among = |kinds: u64| {
