@@ -77,3 +77,24 @@ fn any_changed_byte_is_read_or_refused() {
     }
     assert!(unread > 0 && unlinked > 0);
 }
+
+#[test]
+fn sections_cannot_share_more_bytes_than_the_file_has() {
+    let mut builder = Builder::new("gfx900");
+    for name in [".a", ".b", ".c"] {
+        builder.section(name, 0, 1, b"data");
+    }
+    let mut file = builder.0.write();
+    Object::read(&file).unwrap();
+    let length = file.len() as u64;
+    let table = u64::from_le_bytes(*file[40..].first_chunk().unwrap()) as usize;
+    // The three follow the null section and the string table.
+    for header in file[table..].chunks_mut(64).skip(2).take(3) {
+        header[24..40].copy_from_slice([0, length].map(u64::to_le_bytes).as_flattened());
+    }
+    let error = Object::read(&file).unwrap_err();
+    assert!(
+        error.message.contains("overlaps another section"),
+        "{error}"
+    );
+}
