@@ -200,6 +200,10 @@ impl<'a> Sources<'a> {
     /// The number of the line, from 1, and the offset of its start.
     pub fn line(&self, location: Location) -> (u32, usize) {
         let file = &self.files[location.file as usize];
+        // A file that is refused as a whole may be too large to index.
+        if location.start == 0 {
+            return (1, lex::byte_order_mark(&file.text.bytes));
+        }
         let starts = file.line_starts.get_or_init(|| {
             let ends = memchr::memchr_iter(b'\n', &file.text.bytes);
             let first = lex::byte_order_mark(&file.text.bytes) as u32;

@@ -69,6 +69,9 @@ fn read_with(path: &Path, mapping: &MmapOptions, map_from: u64) -> Result<Conten
 
 fn read_file(file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Contents> {
     let size = file.metadata()?.len();
+    // No source is this large, so do not load it only to refuse it.
+    let lazily = MmapOptions::new();
+    let mapping = if size >= MAX_STREAM { &lazily } else { mapping };
     if size >= map_from {
         // SAFETY: the mapping is private and only read. It rests on the input not being rewritten
         // during the run, as in every compiler; our own outputs are renamed into place.
