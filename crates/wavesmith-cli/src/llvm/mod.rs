@@ -64,6 +64,7 @@ fn print_help<Meaning>(usage: &str, program: &str, table: &[flags::Row<Meaning>]
     for (spellings, _) in table {
         text += &format!("  {}\n", flags::describe(spellings));
     }
-    files::print(&text)?;
+    let name = usage.split(' ').next().unwrap_or_default();
+    files::print(&format!("{text}\n{}\n", crate::native::examples_of(name)))?;
     Ok(true)
 }

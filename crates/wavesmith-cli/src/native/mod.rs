@@ -91,6 +91,15 @@ struct Foreign {
     arguments: Vec<PathBuf>,
 }
 
+/// The examples of one command, for a stand-in's own `--help`.
+pub fn examples_of(name: &str) -> String {
+    let command = Command::command();
+    let examples = command
+        .find_subcommand(name)
+        .and_then(|it| it.get_after_help());
+    examples.unwrap_or_default().to_string()
+}
+
 /// Reads a sound `as` command without describing the flags of the others, which would slow its
 /// start. Help and faults are left to the whole parser.
 fn plain_as(words: &[OsString]) -> Option<Command> {

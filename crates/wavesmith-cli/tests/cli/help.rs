@@ -16,7 +16,7 @@ fn commands(sandbox: &Sandbox) -> Vec<(String, String)> {
     let lines = help.lines().skip_while(|it| *it != "Commands:").skip(1);
     let names = lines.map_while(|it| it.split_whitespace().next());
     let commands = Vec::from_iter(names.filter(|it| *it != "help").map(|name| {
-        let help = sandbox.run(&format!("wavesmith help {name}")).prints();
+        let help = sandbox.run(&format!("wavesmith {name} --help")).prints();
         (name.to_string(), help)
     }));
     assert!(commands.len() >= 14);
