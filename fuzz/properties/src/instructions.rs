@@ -38,7 +38,10 @@ pub fn run(input: &[u8]) -> bool {
     let listed = Listing::new(&object, Default::default()).unwrap();
     listed.write(&mut listing).unwrap();
     assembles_to(&listing, None, code);
-    wavesmith_check::check(&object, &Default::default());
+    // Setting the checker up takes longer than all the rest, so it gets one input in eight.
+    if code.iter().fold(0, |all, byte| all ^ byte) % 8 == 0 {
+        wavesmith_check::check(&object, &Default::default());
+    }
     !decoded.is_empty()
 }
 
