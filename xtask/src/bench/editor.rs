@@ -2,6 +2,7 @@
 
 use super::measure::Cores;
 use super::sources;
+use crate::objects::{compile, standalone_kernels};
 use anyhow::{Context, Result, ensure};
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
@@ -27,20 +28,31 @@ const WAIT: &str = "s_waitcnt vmcnt(0)";
 
 /// clang's kernels end to end as one, so that the checker follows all of it.
 fn kernel() -> Result<String> {
-    let leaves = ["s_endpgm", "s_setpc_b64", "s_swappc_b64"];
-    let compiled = sources::compiled("gfx90a", 2 * LINES)?;
-    let mut body = Vec::from_iter(compiled.lines().map(|line| {
-        match leaves.iter().any(|it| line.trim_start().starts_with(it)) {
-            true => "\ts_waitcnt vmcnt(0) lgkmcnt(0)",
-            false => line,
+    let mut parts = Vec::new();
+    for source in standalone_kernels()? {
+        let text = compile(&source, "gfx90a", "-O2")?;
+        let routines = text.split("\n.Lfunc_end");
+        let kernels = routines.filter(|it| it.contains("s_endpgm") && !it.contains("pc_b64"));
+        parts.extend(kernels.map(|kernel| {
+            let is_instruction = |line: &str| {
+                let rest = line.strip_prefix('\t');
+                rest.is_some_and(|it| it.starts_with(char::is_lowercase))
+            };
+            let lines = kernel.lines();
+            let code = lines.filter(|it| is_instruction(it) || it.starts_with(".LBB"));
+            let leave = "s_waitcnt vmcnt(0) lgkmcnt(0)\n\ts_branch .Lnext";
+            Vec::from_iter(code).join("\n").replace("s_endpgm", leave) + "\n.Lnext:\n"
+        }));
+    }
+    let (mut body, mut lines) = (String::new(), 0);
+    for (number, part) in parts.iter().cycle().enumerate() {
+        if lines >= LINES {
+            break;
         }
-    }));
-    // Branches do not reach past the end of their kernel.
-    let is_end = |line: &str| line.contains("s_endpgm");
-    let end = compiled.lines().skip(LINES).position(is_end);
-    body.truncate(LINES + end.context("too little code")?);
-    let body = sources::symbolic(&body.join("\n"))?;
-    Ok(sources::kernel("edited", &[&body]))
+        body += &part.replace(".L", &format!(".L{number}_"));
+        lines += part.lines().count();
+    }
+    Ok(sources::kernel("edited", &[&sources::symbolic(&body)?]))
 }
 
 struct Server {
