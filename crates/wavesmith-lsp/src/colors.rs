@@ -52,11 +52,11 @@ pub fn capability() -> Value {
     }
 }
 
-/// The latest tokens of each buffer, with the number that they were sent under.
+/// The latest tokens of each buffer, with the ID that they were sent under.
 #[derive(Default)]
 pub struct Sent {
     count: u64,
-    latest: HashMap<String, (u64, Vec<u32>)>,
+    latest: HashMap<String, (String, Vec<u32>)>,
 }
 
 impl Sent {
@@ -139,13 +139,13 @@ pub fn whole(query: &mut Query) -> Option<Value> {
     let (new, sent) = (encode(query, 0..usize::MAX), &mut *query.sent);
     sent.count += 1;
     let old = sent.latest.remove(&query.file.uri);
-    let mut result = match old.filter(|it| query.params["previousResultId"] == it.0.to_string()) {
+    let mut result = match old.filter(|it| query.params["previousResultId"] == it.0) {
         Some((_, old)) => object! { "edits": vec![difference(&old, &new)] },
         None => object! { "data": &new[..] },
     };
     result["resultId"] = sent.count.to_string().into();
     sent.latest
-        .insert(query.file.uri.clone(), (sent.count, new));
+        .insert(query.file.uri.clone(), (sent.count.to_string(), new));
     Some(result)
 }
 

@@ -175,7 +175,7 @@ pub fn place(store: &Store, root: &File, faults: &[Fault]) -> Vec<Shown> {
     if let Some(more @ 1..) = faults.len().checked_sub(MOST_SHOWN) {
         shown.push(Shown::note(
             root,
-            format!("{more} more faults are not shown"),
+            format!("at least {more} more faults are not shown"),
         ));
     }
     shown

@@ -211,8 +211,8 @@ impl Server<'_> {
         let Some(uri) = params["textDocument"]["uri"].as_str() else {
             return refuse(ErrorCode::InvalidParams, "expected `textDocument.uri`");
         };
-        let id = serde_json::to_value(&request.id).unwrap_or_default();
-        if self.notices("$/cancelRequest").any(|it| it["id"] == id) {
+        let is_this = |it: &Value| transport::request_id(&it["id"]).as_ref() == Some(&request.id);
+        if self.notices("$/cancelRequest").any(is_this) {
             return refuse(ErrorCode::RequestCanceled, "cancelled");
         }
         // Editors ask after each key. In a burst, only the last text is worth assembling, and

@@ -132,7 +132,7 @@ impl Settings {
                 expansion: 32 << 20,
                 section_size: 16 << 20,
                 entries: 2_000_000,
-                diagnostics: 20_000,
+                diagnostics: 2000,
                 ..Limits::default()
             },
         }

@@ -3,7 +3,7 @@
 
 use std::io::{BufRead, Read};
 
-use lsp_server::{Message, RequestId};
+use lsp_server::{Message, Notification, Request, RequestId, Response};
 use serde_json::Value;
 
 const LENGTH: &[u8] = b"content-length:";
@@ -46,31 +46,54 @@ fn read_header(input: &mut dyn BufRead) -> Option<u64> {
     }
 }
 
+/// By way of a plain value: the derived reader of `Message` is large, and copies a document's text
+/// for each kind of message that it tries.
 fn parse(mut body: Vec<u8>) -> Result<Message, Malformed> {
-    serde_json::from_slice(&body).or_else(|_| {
-        mend(&mut body);
-        serde_json::from_slice(&body).map_err(|error| {
-            let value: Value = serde_json::from_slice(&body).unwrap_or_default();
-            let id = match value.get("method").map(|_| &value["id"]) {
-                Some(Value::String(id)) => Some(id.clone().into()),
-                Some(id) => id
-                    .as_i64()
-                    .and_then(|it| i32::try_from(it).ok().map(Into::into)),
-                None => None,
-            };
-            let why = error.to_string();
-            Malformed { id, why }
-        })
+    let mut value: Value = loop {
+        match serde_json::from_slice(&body) {
+            Ok(value) => break value,
+            Err(_) if mend(&mut body) => {}
+            Err(error) => {
+                let why = error.to_string();
+                return Err(Malformed { id: None, why });
+            }
+        }
+    };
+    let mut take = |name: &str| value.get_mut(name).map(Value::take);
+    let (id, params) = (take("id"), take("params").unwrap_or_default());
+    Ok(match (take("method"), id.as_ref().and_then(request_id)) {
+        (Some(Value::String(method)), Some(id)) => Request { id, method, params }.into(),
+        (Some(Value::String(method)), None) if id.is_none() => {
+            Notification { method, params }.into()
+        }
+        // The server has no use for what the editor answers.
+        (None, Some(id)) => Response {
+            id,
+            response_result: Ok(Value::Null),
+        }
+        .into(),
+        (_, id) => {
+            let why = "it is no request, notification or response".into();
+            return Err(Malformed { id, why });
+        }
     })
 }
 
+pub fn request_id(id: &Value) -> Option<RequestId> {
+    match id {
+        Value::String(id) => Some(id.clone().into()),
+        id => Some(i32::try_from(id.as_i64()?).ok()?.into()),
+    }
+}
+
 /// Editors send stray bytes and halves of surrogate pairs as their buffers hold them. Each becomes
-/// a character of the same width, since a lost edit would spoil every later one.
-fn mend(body: &mut [u8]) {
-    let mut at = 0;
+/// a character of the same width, since a lost edit would spoil every later one. Says
+/// whether there were any.
+fn mend(body: &mut [u8]) -> bool {
+    let (mut at, mut has_mended) = (0, false);
     while let Err(error) = str::from_utf8(&body[at..]) {
         at += error.valid_up_to();
-        body[at] = b'?';
+        (body[at], has_mended) = (b'?', true);
     }
     let unit = |body: &[u8], at: usize| {
         let digits = body.get(at..at + 6)?.strip_prefix(b"\\u")?;
@@ -81,9 +104,13 @@ fn mend(body: &mut [u8]) {
         at += plain;
         match (unit(body, at), unit(body, at + 6)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => at += 6,
-            (Some(0xd800..=0xdfff), _) => body[at..at + 6].copy_from_slice(b"\\ufffd"),
+            (Some(0xd800..=0xdfff), _) => {
+                body[at..at + 6].copy_from_slice(b"\\ufffd");
+                has_mended = true;
+            }
             _ => {}
         }
         at += 2;
     }
+    has_mended
 }

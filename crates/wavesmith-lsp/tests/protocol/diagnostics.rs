@@ -219,5 +219,8 @@ fn very_many_faults_are_cut_short_with_a_word() {
         .published("a.s");
     let all = items(&published["diagnostics"]);
     assert_eq!(all.len(), 1001);
-    assert_eq!(all[1000]["message"], "200 more faults are not shown");
+    assert_eq!(
+        all[1000]["message"],
+        "at least 200 more faults are not shown"
+    );
 }
