@@ -55,6 +55,7 @@ pub fn inspect<'a>(
     });
     asm.start(name, source);
     asm.watch();
+    asm.memo.expect(source.len());
     asm.run();
     asm.finish();
     Inspection {

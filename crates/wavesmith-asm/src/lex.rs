@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use wavesmith_text::{Cursor, Fault, Span, is_name_part, is_name_start, scan};
 
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes)
+    // Checking for valid text is much faster than repairing it.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The length of a UTF-8 byte-order mark at the start.

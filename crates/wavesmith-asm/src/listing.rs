@@ -144,6 +144,14 @@ impl Assembler<'_> {
         }
     }
 
+    /// For an inspection: records the instruction that the last `size` bytes hold.
+    #[inline(never)]
+    pub fn list_emitted(&mut self, span: Span, size: u8) {
+        let (mut start, end) = (self.sections.here(), self.sections.here());
+        start.offset -= u32::from(size);
+        self.list(span, "", true, start, end);
+    }
+
     /// Runs before the instruction's bytes are appended.
     #[inline(never)]
     pub fn list_instruction(&mut self, inst: &Inst, target: &Target, span: Span) {

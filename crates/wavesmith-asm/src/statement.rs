@@ -33,7 +33,8 @@ impl Assembler<'_> {
             (self.rereading).enter(cursor.text, is_repeated.then_some(text.base));
             // A line with arguments seldom comes again with the same values.
             let is_file = matches!(text.origin, Origin::File(_));
-            let uses_memo = is_file && !is_repeated && !self.listing.active;
+            let uses_memo =
+                is_file && !is_repeated && (!self.listing.active || self.listing.watch.is_some());
             self.sources.switched = false;
             if self.conditions.skipping() {
                 self.skip_branch(&mut cursor);
@@ -142,7 +143,15 @@ impl Assembler<'_> {
             return None;
         }
         cursor.pos = key.line_end;
-        Some(self.emit_known(line.encoding, mnemonic))
+        let registers = self.emit_known(line.encoding, mnemonic);
+        if self.listing.active {
+            let statement = Cursor {
+                pos: key.end,
+                ..*cursor
+            };
+            self.list_emitted(statement.span_from(key.start), line.encoding.size);
+        }
+        Some(registers)
     }
 
     /// The cursor is after the mnemonic. With `key`, the memo gets the result.

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use wavesmith_asm::{Inspection, Statement};
+use wavesmith_asm::{Assembled, Included, Includes, Inspection, Position, Statement};
 
+use crate::distances::spoiled;
 use crate::source::{Located, Source, Statements};
 use crate::{Cure, Options, Site, fix};
+
+/// Each cure is tried by assembling the source again, so only the first few get a place.
+const MOST_TRIALS: usize = 16;
 
 /// Finds what [`Source::check`] does, in one pass, and works out only the statements at fault.
 pub fn check(inspection: &Inspection, file: &str, options: &Options) -> Vec<Located> {
@@ -29,13 +33,48 @@ pub fn check(inspection: &Inspection, file: &str, options: &Options) -> Vec<Loca
 /// The statement that each cure goes before, unless that would spoil the code. A person chooses
 /// these, so unlike those of [`fix::fix`] they may be in macros and included files.
 pub fn places(source: &mut Source, cures: &[&Cure]) -> Vec<Option<Statement>> {
-    let statements = Statements::new(source.trace(source.text).statements);
-    let pinned = fix::pinned(&statements);
+    let assembled = source.trace(source.text);
+    let statements = Statements::new(assembled.statements);
+    let (pinned, mut trials) = (fix::pinned(&statements), 0..MOST_TRIALS);
     let place = |cure: &&Cure| {
         let index = statements.index_of(cure.before).filter(|&it| !pinned[it])?;
-        Some(statements.0[index].clone()).filter(|it| it.offset == cure.before.offset)
+        let statement = Some(&statements.0[index]).filter(|it| it.offset == cure.before.offset)?;
+        trials.next()?;
+        let cured = trace_with(source, &statement.position, cure);
+        let new = (&cured.object?, &Statements::new(cured.statements));
+        let is_safe = spoiled((assembled.object.as_ref()?, &statements), new).is_empty();
+        is_safe.then(|| statement.clone())
     };
     cures.iter().map(place).collect()
+}
+
+/// The source as it would assemble with `cure` at `position`, in whichever file that is.
+fn trace_with(source: &mut Source, position: &Position, cure: &Cure) -> Assembled {
+    struct Edited<'a, Edit>(&'a mut dyn Includes, Edit);
+
+    impl<Edit: Fn(&str, Vec<u8>) -> Vec<u8>> Includes for Edited<'_, Edit> {
+        fn read(&mut self, name: &str, from: &str) -> Result<Included, String> {
+            let Included { path, bytes } = self.0.read(name, from)?;
+            let bytes = self.1(&path, bytes);
+            Ok(Included { path, bytes })
+        }
+    }
+
+    let lines = BTreeMap::from([(position.offset as usize, &cure.instructions)]);
+    let edit = |path: &str, text: Vec<u8>| match path == position.file
+        && position.offset as usize <= text.len()
+    {
+        true => fix::insert(&text, &lines),
+        false => text,
+    };
+    let text = edit(source.name, source.text.into());
+    let mut edited = Source {
+        name: source.name,
+        text: &text,
+        options: source.options,
+        includes: &mut Edited(source.includes, edit),
+    };
+    edited.trace(&text)
 }
 
 /// What to put in `text` at `offset`, in the style of the line that is there.

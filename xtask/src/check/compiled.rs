@@ -14,6 +14,8 @@ use std::path::PathBuf;
 use wavesmith_check::source::Source;
 
 const LEAST_PERCENT: f64 = 95.0;
+/// The kind of guard whose loss is no fault. How much of it a sample holds depends on its size.
+const SPILL_NOP: &str = "s_nop in an SGPR spill";
 /// These kernels must be clean, and curable. They are not scored, since their waits order memory
 /// in ways that the lines round a wait do not show.
 const ORDERING: &str = "xtask/src/check/kernels/memory";
@@ -137,6 +139,9 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         units.len(),
         total.set_aside
     );
+    let [spills_found, spills] = total.kinds.get(SPILL_NOP).copied().unwrap_or_default();
+    let percent = 100.0 * (found - spills_found) as f64 / (all - spills) as f64;
+    println!("{percent:.1}% without the {SPILL_NOP}, which guards nothing");
     println!("the misses are in {}", misses.display());
     ensure!(
         total.failures.is_empty(),
@@ -199,7 +204,7 @@ fn score(unit: &Unit, sample: usize) -> Result<Score> {
                 "weakened"
             };
             let kind = match guards_no_write(routine, index) {
-                true => "s_nop in an SGPR spill".into(),
+                true => SPILL_NOP.into(),
                 false => format!("{} {change}", mnemonic(routine.lines[index])),
             };
             let counts = score.kinds.entry(kind).or_default();

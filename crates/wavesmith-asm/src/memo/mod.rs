@@ -29,7 +29,7 @@ const ANY_REVISION: u32 = u32::MAX;
 #[derive(Clone, Copy, Default)]
 pub struct Encoding {
     bytes: [u8; 12],
-    size: u8,
+    pub size: u8,
     pub registers: RegisterCounts,
 }
 

@@ -4,7 +4,7 @@
 use std::num::NonZeroUsize;
 
 use fastrand::Rng;
-use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Series, Traps, assemble};
+use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Series, Traps, assemble, inspect};
 use wavesmith_isa::Target;
 
 const NAMES: [&str; 4] = ["a", "size", "vgprValuC", "a_name_of_over_sixteen_bytes"];
@@ -187,6 +187,23 @@ fn text_that_is_read_again_gives_what_it_would_at_first() {
         sound += usize::from(same_both_ways(&source).object.is_some());
     }
     assert!(sound > 200, "only {sound} programs assembled");
+}
+
+#[test]
+fn an_inspection_lists_remembered_instructions_as_a_listing_does() {
+    let source = program(&mut Rng::with_seed(0), SOUND_LINES, 1500);
+    let (source, mut includes) = (source.as_bytes(), NoIncludes);
+    let mut options = Options {
+        target: Some(Target::parse("gfx90a").unwrap()),
+        traps: Traps::Warn,
+        statements: true,
+        ..Options::default()
+    };
+    let listed = assemble("in.s", source, &options, &mut NoIncludes).statements;
+    options.statements = false;
+    let found = inspect("in.s", source, &options, &mut includes, None);
+    let found = (0..found.statement_count()).filter_map(|number| found.statement(number));
+    assert!(listed.len() > 1500 && found.eq(listed));
 }
 
 #[test]

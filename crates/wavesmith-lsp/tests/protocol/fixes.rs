@@ -87,9 +87,19 @@ fn from_a_call_the_cure_goes_in_the_macro_and_the_comment_on_the_call() {
 #[test]
 fn no_cure_spoils_a_counted_branch() {
     let mut editor = Editor::on("gfx900");
-    let source = format!("s_cbranch_scc0 3\n{LOAD}\n$0v_mov_b32 v1, s3\ns_endpgm");
-    assert_eq!(
-        editor.open("a.s", &source).titles(),
-        ["Allow `missing-wait` on this line"]
-    );
+    editor.open("m.inc", ".macro use\nv_mov_b32 v1, s3\n.endm");
+    for branch in [
+        "s_cbranch_scc0 3",
+        "s_cbranch_scc0 1 + 2",
+        ".long 0xbf840003",
+    ] {
+        for user in ["v_mov_b32 v1, s3", "use"] {
+            let source = format!(".include \"m.inc\"\n{branch}\n{LOAD}\n$0{user}\ns_endpgm");
+            assert_eq!(
+                editor.open("a.s", &source).titles(),
+                ["Allow `missing-wait` on this line"],
+                "{source}"
+            );
+        }
+    }
 }
