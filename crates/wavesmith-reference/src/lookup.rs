@@ -1,9 +1,9 @@
 //! From what the user wrote to answers: names, patterns and near misses.
 
+use crate::form::add;
 use crate::scope::{Groups, Scope, id};
 use crate::subject::Subject;
 use crate::{Answer, Miss, glossary};
-use std::collections::BTreeSet;
 use wavesmith_isa::catalog;
 
 const MOST_SUGGESTIONS: usize = 6;
@@ -172,18 +172,20 @@ impl Scope {
 
     /// The classes that forms have, the modifiers and the features.
     fn other_names(&self) -> Vec<String> {
-        let mut names =
-            BTreeSet::from_iter(glossary::names("modifier").into_iter().map(String::from));
+        let mut names = Vec::from_iter(glossary::names("modifier").into_iter().map(String::from));
         names.extend(self.features.iter().map(|it| it.name.to_string()));
-        let mut seen = BTreeSet::new();
+        let mut seen = Vec::new();
         for target in &self.groups {
             for entry in catalog::mnemonics().flat_map(|name| catalog::forms(name, target)) {
-                if seen.insert(entry.shape()) {
-                    names.extend(entry.operands(None).into_iter().map(|it| it.class));
+                if let Err(at) = seen.binary_search(&entry.shape()) {
+                    seen.insert(at, entry.shape());
+                    for operand in entry.operands(None) {
+                        add(&mut names, operand.class);
+                    }
                 }
             }
         }
-        Vec::from_iter(names)
+        names
     }
 
     /// `elsewhere` has the name, though the chosen target lacks it.

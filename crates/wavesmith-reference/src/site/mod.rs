@@ -6,7 +6,7 @@ use crate::scope::{Groups, id, include};
 use crate::{FieldKind, Form, Scope, glossary};
 use serde_json::Value;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use wavesmith_isa::catalog;
 
 /// Holds each distinct part of the data once. A list is `[0, items...]` and an object is
@@ -43,12 +43,20 @@ impl Parts {
 
 /// The names that have a page, by kind, with the groups that have each.
 #[derive(Default)]
-struct Topics(BTreeMap<(&'static str, String), Groups>);
+struct Topics(Vec<((&'static str, String), Groups)>);
 
 impl Topics {
     fn add(&mut self, kind: &'static str, name: &str, groups: &Groups) {
-        let known = self.0.entry((kind, name.into())).or_default();
-        groups.iter().for_each(|&group| include(known, group));
+        let place = self
+            .0
+            .binary_search_by(|(it, _)| (it.0, &*it.1).cmp(&(kind, name)));
+        let at = place.unwrap_or_else(|at| {
+            self.0.insert(at, ((kind, name.into()), Groups::new()));
+            at
+        });
+        groups
+            .iter()
+            .for_each(|&group| include(&mut self.0[at].1, group));
     }
 
     fn add_form(&mut self, form: &Form, groups: &Groups) {
@@ -133,7 +141,7 @@ fn data() -> String {
             &scope.having(&|target| target.has(feature.bit)),
         );
     }
-    topics.0.retain(|_, groups| !groups.is_empty());
+    topics.0.retain(|(_, groups)| !groups.is_empty());
     let members = scope.members.iter().map(|(target, group)| {
         object! { id: id(target), group: *group, aliases: target.processor().aliases }
     });
