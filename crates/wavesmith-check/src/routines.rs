@@ -141,7 +141,9 @@ pub fn find<'a>(object: &'a Object<'a>, findings: &mut Findings<'a>) -> Vec<Rout
             .get(index + 1)
             .map(|it| it.entry)
             .filter(|it| it.section == entry.section && *it != entry);
-        let limit = next.map_or(object.section(entry.section).size(), |it| it.offset);
+        // A symbol may lie far outside its section, and a section may have a size but no bytes.
+        let stored = object.section(entry.section).data.len() as u64;
+        let limit = next.map_or(stored, |it| it.offset.min(stored));
         routines[index].end = routines[index].end.min(limit);
     }
     routines
