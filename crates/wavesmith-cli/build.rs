@@ -12,6 +12,8 @@ use std::{env, fs, io};
 const OPT_OUT: &str = "WAVESMITH_LINK_DYNAMICALLY";
 const STAND_INS: [&str; 3] = ["libc.so", "libm.so", "libgcc_s.so"];
 const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc_eh.a", "libgcc.a"];
+/// The first glibc whose start-up code reads them.
+const PACKED_RELOCATIONS_FROM: (u32, u32) = (2, 36);
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed={OPT_OUT}");
@@ -28,6 +30,9 @@ fn main() -> io::Result<()> {
     }
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     println!("cargo::rustc-link-arg-bins=-static-pie");
+    if glibc_version().is_some_and(|version| version >= PACKED_RELOCATIONS_FROM) {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
     Ok(())
 }
 
@@ -44,6 +49,19 @@ fn archives() -> Option<Vec<PathBuf>> {
     // Before glibc 2.34, threads are a library of their own, which links badly this way.
     let is_possible = is_plain && find("rcrt1.o").is_some() && find("libpthread.so").is_none();
     is_possible.then(|| ARCHIVES.into_iter().map(find).collect())?
+}
+
+fn glibc_version() -> Option<(u32, u32)> {
+    let answer = Command::new("getconf")
+        .arg("GNU_LIBC_VERSION")
+        .output()
+        .ok()?;
+    let mut parts = str::from_utf8(&answer.stdout)
+        .ok()?
+        .strip_prefix("glibc ")?
+        .trim()
+        .split('.');
+    Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
 }
 
 fn find(name: &str) -> Option<PathBuf> {

@@ -97,7 +97,7 @@ pub fn instruction(asm: &mut Assembler, mnemonic: Span) {
     if let Some(source) = &mut asm.dwarf.source {
         source.sections.insert(asm.sections.current_id());
     }
-    asm.spent += super::NOTE_COST;
+    asm.spent = asm.spent.saturating_add(super::NOTE_COST);
 }
 
 pub fn label(asm: &mut Assembler, symbol: SymbolId, name: Span) {

@@ -123,7 +123,7 @@ impl Assembler<'_> {
         let mut work = std::mem::take(&mut self.exprs.evaluator);
         work.tasks.push(Task::Visit(id));
         while let Some(task) = work.tasks.pop() {
-            self.spent += 4;
+            self.spent = self.spent.saturating_add(4);
             let value = match task {
                 Task::Visit(id) => self.visit(id, stage, &mut work),
                 Task::Combine(id) => Some(self.combine(id, stage, &mut work)),
