@@ -104,7 +104,7 @@ pub fn footing(binary_bytes: u64) -> Result<String> {
     let model = processors.lines().find(|it| it.starts_with("model name"));
     let model = model.and_then(|line| line.split_once(": "));
     Ok(format!(
-        "\nThe binary is {megabytes:.1} MB (target under {BINARY_MEGABYTES_LIMIT}: {verdict}). \
+        "\nThe binary is {megabytes:.2} MB (target under {BINARY_MEGABYTES_LIMIT}: {verdict}). \
          Processor: {}. LLVM: {}.\n",
         model.map_or("unknown", |(_, name)| name),
         version.unwrap_or("unknown"),
