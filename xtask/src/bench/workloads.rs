@@ -3,12 +3,13 @@
 use super::measure::Job;
 use super::{rocsparse, sources};
 use crate::config::Config;
-use crate::tools::{CLANG, LLD, LLVM_MC, TRIPLE, work_folder};
+use crate::tools::{CLANG, LLD, LLVM_MC, TRIPLE, output_of, work_folder};
 use anyhow::Result;
 use regex_lite::Regex;
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 const FLAT_INSTRUCTIONS: usize = 400_000;
 const MACRO_INSTRUCTIONS: usize = 100_000;
@@ -107,11 +108,14 @@ impl Workload {
     pub fn prepare(&self, wavesmith: &Path, scale: usize) -> Result<Contest> {
         let name = format!("bench/{}-x{scale}", self.name);
         fs::remove_dir_all(work_folder(&name)?)?;
-        (self.prepare)(&Site {
+        let contest = (self.prepare)(&Site {
             folder: work_folder(&name)?,
             wavesmith,
             scale,
-        })
+        })?;
+        // The system would otherwise write the inputs to the disk during the timed runs.
+        output_of(&mut Command::new("sync"))?;
+        Ok(contest)
     }
 }
 
