@@ -249,6 +249,12 @@ impl<'a> Instructions<'a> {
         self.forms.keys().copied().collect()
     }
 
+    /// The mnemonics that some form has for its own name, which an alias never is.
+    pub fn opcodes(&self) -> BTreeSet<&'a str> {
+        let forms = self.forms.values().flat_map(HashMap::values).flatten();
+        forms.map(|form| form.name).collect()
+    }
+
     pub fn emit(&self, families: usize) -> String {
         let names = self.mnemonics();
         let mut conditions = Pool::default();

@@ -10,6 +10,7 @@ mod item;
 mod labels;
 mod layout;
 mod names;
+mod opcodes;
 mod operands;
 mod pool;
 mod slot;
@@ -83,6 +84,7 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
             "labels.rs",
             instructions.labels.emit(&tables, &instructions.mnemonics()),
         ),
+        ("opcodes.rs", opcodes::emit(&instructions)),
         ("instructions.rs", code.concat()),
     ])
 }

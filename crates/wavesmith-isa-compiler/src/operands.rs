@@ -139,7 +139,7 @@ impl<'a> Operands<'a> {
         };
         let names: Vec<_> = self.keywords.keys().map(String::as_str).collect();
         [
-            format!("#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]\npub enum Role {{\n{variants}    #[default]\n    None,\n}}\n"),
+            format!("#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]\npub enum Role {{\n{variants}    #[default]\n    None,\n}}\n"),
             format!("static ROLES: [RoleInfo; {}] = [\n{descriptions}RoleInfo::NONE];\n", roles.len() + 1),
             list("NAMED_REGISTERS", "NamedRegister", self.registers.clone()),
             list("KEYWORDS", "Keyword", self.keywords.values().map(|keyword| format!("{keyword},\n")).collect()),

@@ -66,7 +66,7 @@ impl Inst {
         for (word, base) in self.words.iter_mut().zip(layout.base) {
             *word |= base;
         }
-        layout.opcode.put(&mut self.words, form.opcode());
+        layout.opcode.put(&mut self.words, form.opcode_bits());
         for index in operands {
             let operand = &self.operands[index];
             let slot = layout.slot(operand.slot);

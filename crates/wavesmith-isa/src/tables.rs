@@ -2,7 +2,7 @@
 
 use crate::constant::Element;
 use crate::operand::kind::{self, *};
-use crate::{Condition, Target};
+use crate::{Condition, Opcode, Target};
 use wavesmith_text::hash::{bucket, hash_name, place, same_name};
 
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
@@ -102,6 +102,11 @@ impl RoleInfo {
 }
 
 impl Role {
+    /// As in `tables/forms.txt`: `dst`, `src0`, `offset`.
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
     #[inline]
     pub(crate) fn info(self) -> &'static RoleInfo {
         &ROLES[self as usize]
@@ -377,7 +382,13 @@ impl Form {
     }
 
     #[inline(always)]
-    pub fn opcode(self) -> u32 {
+    pub fn opcode(self) -> Opcode {
+        Opcode::at(self.mnemonic())
+    }
+
+    /// What its encoding's opcode field holds.
+    #[inline(always)]
+    pub fn opcode_bits(self) -> u32 {
         (self.0 >> 32) as u32 & 0xfff
     }
 

@@ -87,6 +87,12 @@ fn registers(file: RegisterFile, first: u16, count: u8) -> ArgumentValue {
 }
 
 impl Inst {
+    /// Of a dual instruction, that of the first half.
+    #[inline]
+    pub fn opcode(&self) -> crate::Opcode {
+        self.form.opcode()
+    }
+
     /// Without a suffix such as `_e32`.
     #[inline]
     pub fn mnemonic(&self) -> &'static str {

@@ -65,7 +65,7 @@ impl Entry {
         let (layout, pieces) = (self.form.layout(), labels::pieces(self.form, &self.target));
         let mut words = [0; 8];
         words[..4].copy_from_slice(&layout.base);
-        layout.opcode.put(&mut words, self.form.opcode());
+        layout.opcode.put(&mut words, self.form.opcode_bits());
         let bytes = words.map(u32::to_le_bytes);
         let (mut fields, mut taken) = (Vec::new(), 0u128);
         let mut claim = |name: &str, kind, mut bits: Vec<u8>, slot| {

@@ -107,7 +107,7 @@ impl Entry {
     }
 
     pub fn opcode(&self) -> u32 {
-        self.form.opcode()
+        self.form.opcode_bits()
     }
 
     /// In bytes, without a literal or further image addresses.

@@ -62,7 +62,7 @@ pub(super) fn candidates<'a>(
     target: &'a Target,
 ) -> impl Iterator<Item = Form> + Clone + 'a {
     starting_with(words[0], target)
-        .filter(|form| form.is_on(target) && form.layout().opcode.get(words) == form.opcode())
+        .filter(|form| form.is_on(target) && form.layout().opcode.get(words) == form.opcode_bits())
 }
 
 /// The bits that differ from what `form` has there whatever its operands.
