@@ -1,0 +1,3 @@
+// A warning and a trap.
+.warning "look"
+.quad 1 << 64

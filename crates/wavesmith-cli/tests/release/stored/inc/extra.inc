@@ -1,0 +1,2 @@
+.section .included
+.long 7
