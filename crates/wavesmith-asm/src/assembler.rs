@@ -163,7 +163,9 @@ impl<'a> Assembler<'a> {
             + self.symbols.weight()
             + self.exprs.len()
             + self.sections.weight();
-        if tables + self.fixups.len() + self.sources.weight() + self.listing.weight() > limit {
+        if tables + self.fixups.len() + self.sources.weight() + self.listing.recorder.weight()
+            > limit
+        {
             let message = format!("more than {limit} symbols, unresolved terms and fixups");
             return Err(self.past_limit("entries-limit", span, message));
         }
@@ -187,6 +189,10 @@ impl<'a> Assembler<'a> {
                 Err(fault) => self.report_at(Location::default(), fault),
             }
         }
+        if self.listing.maps_source {
+            let recorder = std::mem::take(&mut self.listing.recorder);
+            self.output.source_map = recorder.finish(&self.sources.files, &self.sections);
+        }
     }
 
     fn make_object(&mut self, target: Target) {
@@ -199,7 +205,6 @@ impl<'a> Assembler<'a> {
             return;
         }
         amdgpu::after_layout(self);
-        self.list_statements();
         let object = self.build_object(target);
         self.report_late_wraps();
         let is_wanted = !self.reports.failed || self.listing.watch.is_some();

@@ -1,9 +1,5 @@
 //! A finished assembly that can be asked questions, for the language server.
-//!
-//! [`Options::statements`] works out the lines of every statement, which takes longer than
-//! assembling does. Here a statement is worked out only when it is asked for.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
 use wavesmith_isa::Target;
@@ -12,7 +8,7 @@ use wavesmith_text::Value;
 
 use crate::expr::Stage;
 use crate::symbols::State;
-use crate::{Assembler, Diagnostic, Includes, Options, Statement, lex};
+use crate::{Assembler, Diagnostic, Includes, Options, SourceMap, Statement, lex};
 
 /// Follows what one name stands for, from statement to statement.
 pub struct Watch {
@@ -35,8 +31,6 @@ pub enum Meaning {
 /// Statements are numbered in the order in which they ran.
 pub struct Inspection<'a> {
     asm: Assembler<'a>,
-    /// The statements that have bytes, by place.
-    placed: OnceCell<Vec<(SectionId, u64, usize)>>,
 }
 
 /// Assembles as [`assemble`](crate::assemble) does, and keeps the history of the symbol `watched`.
@@ -48,7 +42,7 @@ pub fn inspect<'a>(
     watched: Option<&[u8]>,
 ) -> Inspection<'a> {
     let mut asm = Assembler::new(options, includes);
-    asm.listing.active = true;
+    (asm.listing.active, asm.listing.maps_source) = (true, true);
     asm.listing.watch = Some(Watch {
         name: watched.map(Vec::from),
         changes: Vec::new(),
@@ -58,10 +52,7 @@ pub fn inspect<'a>(
     asm.memo.expect(source.len());
     asm.run();
     asm.finish();
-    Inspection {
-        asm,
-        placed: OnceCell::new(),
-    }
+    Inspection { asm }
 }
 
 impl Assembler<'_> {
@@ -72,7 +63,7 @@ impl Assembler<'_> {
             && let state = self.symbols[id].state
             && state != watch.changes.last().map_or(State::Undefined, |it| it.1)
         {
-            watch.changes.push((self.listing.records.len(), state));
+            watch.changes.push((self.listing.recorder.len(), state));
         }
     }
 }
@@ -96,43 +87,29 @@ impl Inspection<'_> {
         self.asm.output.object.as_ref()
     }
 
+    pub fn source_map(&self) -> &SourceMap {
+        &self.asm.output.source_map
+    }
+
     pub fn statement_count(&self) -> usize {
-        self.asm.listing.records.len()
+        self.source_map().len()
     }
 
     /// Absent if a fault stopped the assembly before it had places.
     pub fn statement(&self, number: usize) -> Option<Statement> {
-        let record = self.draft().and(self.asm.listing.records.get(number))?;
-        Some(self.asm.listed_statement(record))
+        let map = self.draft().map(|_| self.source_map())?;
+        (number < map.len()).then(|| map.statement(number))
     }
 
-    /// The file and bytes of a statement, then of each call, repeat or include that led to it.
+    /// See [`SourceMap::origins`].
     pub fn origins(&self, number: usize) -> impl Iterator<Item = (&str, Range<usize>)> {
-        let (sources, own) = (&self.asm.sources, self.asm.listing.records[number].location);
-        let all = std::iter::once(own).chain(sources.chain(own).map(|(_, call)| call));
-        all.map(|at| {
-            let path = sources.files[at.file as usize].path.as_str();
-            (path, at.start as usize..at.end as usize)
-        })
+        self.source_map().origins(number)
     }
 
     /// The statement whose bytes hold this place, or the nearest before it.
     pub fn statement_at(&self, section: SectionId, offset: u64) -> Option<Statement> {
         self.draft()?;
-        let placed = self.placed.get_or_init(|| {
-            let sections = &self.asm.sections;
-            let records = self.asm.listing.records.iter().enumerate();
-            let mut placed = Vec::from_iter(records.filter_map(|(number, record)| {
-                let offset = sections.offset_of(record.start);
-                let has_bytes = offset != sections.offset_of(record.end);
-                has_bytes.then(|| (sections.section_of(record.start), offset, number))
-            }));
-            placed.sort_unstable();
-            placed
-        });
-        let after = placed.partition_point(|it| (it.0, it.1) <= (section, offset));
-        let found = placed[..after].last().filter(|it| it.0 == section)?;
-        self.statement(found.2)
+        self.source_map().statement_at(section, offset)
     }
 
     /// Each meaning that the watched symbol took, with how many statements had run by then.

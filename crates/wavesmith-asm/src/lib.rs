@@ -13,6 +13,7 @@ mod directives;
 mod dwarf;
 mod emit;
 mod expr;
+mod files;
 mod fixups;
 mod inspect;
 mod layout;
@@ -27,14 +28,15 @@ mod report;
 mod reread;
 mod sections;
 mod source;
+mod source_map;
 mod statement;
 mod symbols;
 
 pub use diagnostic::{Diagnostic, Fix, Label, Level, Position, Step, StepKind};
 pub use directives::directive_names;
 pub use inspect::{Inspection, Meaning, inspect};
-pub use listing::Statement;
 pub use options::{Included, Includes, Limits, NoIncludes, Options, TextOutput, Traps};
+pub use source_map::{SourceMap, Statement};
 
 use assembler::Assembler;
 use memo::Memo;
@@ -52,8 +54,8 @@ pub struct Assembled {
     pub text: Vec<u8>,
     /// What `.print` wrote.
     pub printed: Vec<u8>,
-    /// What [`Options::statements`] asked for.
-    pub statements: Vec<Statement>,
+    /// What [`Options::source_map`] asked for.
+    pub source_map: SourceMap,
 }
 
 impl Assembled {
@@ -102,15 +104,11 @@ impl<'o> Series<'o> {
         self.memo = std::mem::take(&mut assembler.memo);
         assembler.finish();
         let (mut output, is_vague) = (assembler.output, assembler.reports.is_vague);
-        if is_vague && !self.options.statements {
-            let options = Options {
-                statements: true,
-                ..self.options.clone()
-            };
-            let again = assemble(name, source, &options, includes).diagnostics;
-            // Records count against a limit, which may have cut that run short.
-            if again.iter().all(|it| it.name != "entries-limit") {
-                output.diagnostics = again;
+        if is_vague && !self.options.source_map {
+            let again = inspect(name, source, self.options, includes, None);
+            // The source map counts against a limit, which may have cut that run short.
+            if again.draft().is_some() {
+                output.diagnostics = again.diagnostics().into();
             }
         }
         output

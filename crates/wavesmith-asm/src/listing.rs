@@ -1,4 +1,4 @@
-//! Output other than the object: llvm-mc's text, the expanded source, and statement records.
+//! Output other than the object: llvm-mc's text, the expanded source, and the source map.
 
 use wavesmith_isa::{Inst, Target};
 use wavesmith_text::print::Print;
@@ -6,43 +6,21 @@ use wavesmith_text::{Cursor, Fault, Span};
 
 use crate::fixups::FixupKind;
 use crate::inspect::Watch;
-use crate::sections::{Place, SectionId};
-use crate::source::Location;
+use crate::sections::Place;
+use crate::source::Origin;
+use crate::source_map::{Kind, Recorder};
 use crate::symbols::{State, SymbolId};
-use crate::{Assembler, Options, Position, Step, TextOutput, expr, lex};
+use crate::{Assembler, Options, TextOutput, expr};
 
 /// Where llvm-mc starts a comment.
 const COMMENT_COLUMN: usize = 40;
 
-/// A label, an instruction or a directive that was assembled, after macro expansion.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Statement {
-    pub text: String,
-    pub is_instruction: bool,
-    pub section: SectionId,
-    pub offset: u64,
-    pub size: u64,
-    /// Inside a macro, this is in its definition.
-    pub position: Position,
-    /// The outermost statement that led here through macros, repeats or includes.
-    pub called_from: Option<Position>,
-    /// All of those, as in a diagnostic.
-    pub chain: Vec<Step>,
-}
-
-pub struct Record {
-    text: String,
-    is_instruction: bool,
-    pub start: Place,
-    pub end: Place,
-    pub location: Location,
-}
-
 pub struct Listing {
     pub active: bool,
     pub prints_instructions: bool,
-    pub records: Vec<Record>,
-    /// Set for an inspection, which takes the records as they are.
+    pub maps_source: bool,
+    pub recorder: Recorder,
+    /// Set for an inspection.
     pub watch: Option<Watch>,
     /// The label of the latest `.` in an expression.
     dot: Option<SymbolId>,
@@ -51,19 +29,16 @@ pub struct Listing {
 impl Listing {
     pub fn new(options: &Options) -> Listing {
         Listing {
-            active: options.text != TextOutput::None || options.statements,
+            active: options.text != TextOutput::None || options.source_map,
             prints_instructions: matches!(
                 options.text,
                 TextOutput::Instructions | TextOutput::Encodings
             ),
-            records: Vec::new(),
+            maps_source: options.source_map,
+            recorder: Recorder::default(),
             watch: None,
             dot: None,
         }
-    }
-
-    pub fn weight(&self) -> usize {
-        self.records.len() * 2
     }
 }
 
@@ -101,30 +76,29 @@ impl Assembler<'_> {
             } else {
                 after
             };
-            self.list(cursor.span_from(start), "", false, before, after);
+            self.list(cursor.span_from(start), Kind::Directive, before, after);
         }
         Ok(())
     }
 
-    fn list(&mut self, span: Span, suffix: &str, is_instruction: bool, start: Place, end: Place) {
+    fn list(&mut self, span: Span, kind: Kind, start: Place, end: Place) {
         let text = self.sources.top().text.clone();
         let written = span.of(&text.bytes);
         if self.options.text == TextOutput::Expanded {
             let out = &mut self.output.text;
+            let suffix = if kind == Kind::Label { ":" } else { "" };
             out.text(if suffix.is_empty() { "\t" } else { "" });
             out.extend_from_slice(written);
             out.text(suffix);
             out.push(b'\n');
         }
-        if self.options.statements || self.listing.watch.is_some() {
+        if self.listing.maps_source {
             let location = self.locate(span);
-            self.listing.records.push(Record {
-                text: [&lex::lossy(written), suffix].concat(),
-                is_instruction,
-                start,
-                end,
-                location,
-            });
+            let expansion = match text.origin {
+                Origin::File(_) => &[],
+                Origin::Expansion { .. } => written,
+            };
+            (self.listing.recorder).add(kind, location, expansion, [start, end]);
             self.watch();
         }
     }
@@ -134,7 +108,12 @@ impl Assembler<'_> {
         if self.sources.top().text.bytes.get(name.end as usize) == Some(&b'"') {
             (name.start, name.end) = (name.start - 1, name.end + 1);
         }
-        self.list(name, ":", false, self.sections.here(), self.sections.here());
+        self.list(
+            name,
+            Kind::Label,
+            self.sections.here(),
+            self.sections.here(),
+        );
     }
 
     fn print_label(&mut self, symbol: SymbolId) {
@@ -144,12 +123,12 @@ impl Assembler<'_> {
         }
     }
 
-    /// For an inspection: records the instruction that the last `size` bytes hold.
+    /// Records the instruction that the last `size` bytes hold.
     #[inline(never)]
     pub fn list_emitted(&mut self, span: Span, size: u8) {
         let (mut start, end) = (self.sections.here(), self.sections.here());
         start.offset -= u32::from(size);
-        self.list(span, "", true, start, end);
+        self.list(span, Kind::Instruction, start, end);
     }
 
     /// Runs before the instruction's bytes are appended.
@@ -157,7 +136,7 @@ impl Assembler<'_> {
     pub fn list_instruction(&mut self, inst: &Inst, target: &Target, span: Span) {
         let (start, mut end) = (self.sections.here(), self.sections.here());
         end.offset += inst.bytes().len() as u32;
-        self.list(span, "", true, start, end);
+        self.list(span, Kind::Instruction, start, end);
         if !self.listing.prints_instructions {
             return;
         }
@@ -201,29 +180,6 @@ impl Assembler<'_> {
                 _ => out.text("FK_Data_"),
             }
             out.decimal(kind.width());
-        }
-    }
-
-    /// Gives the records their offsets, after layout.
-    pub fn list_statements(&mut self) {
-        if self.options.statements {
-            let records = self.listing.records.iter();
-            self.output.statements = records.map(|it| self.listed_statement(it)).collect();
-        }
-    }
-
-    pub fn listed_statement(&self, record: &Record) -> Statement {
-        let (sections, sources) = (&self.sections, &self.sources);
-        Statement {
-            text: record.text.clone(),
-            is_instruction: record.is_instruction,
-            section: sections.section_of(record.start),
-            offset: sections.offset_of(record.start),
-            size: sections.offset_of(record.end) - sections.offset_of(record.start),
-            position: sources.position(record.location),
-            called_from: (sources.chain(record.location).last())
-                .map(|(_, at)| sources.position(at)),
-            chain: self.steps_to(record.location),
         }
     }
 }

@@ -36,7 +36,7 @@ pub struct Options {
     pub deny_warnings: bool,
     pub text: TextOutput,
     /// Record where each statement came from and where its bytes went.
-    pub statements: bool,
+    pub source_map: bool,
     /// The most threads that a large source may use; when absent, one for each core.
     pub threads: Option<NonZeroUsize>,
 }
@@ -61,7 +61,7 @@ impl Default for Options {
             allow: Vec::new(),
             deny_warnings: false,
             text: TextOutput::None,
-            statements: false,
+            source_map: false,
             threads: Some(NonZeroUsize::MIN),
         }
     }

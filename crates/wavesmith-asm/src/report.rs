@@ -3,13 +3,9 @@
 use foldhash::HashSet;
 use wavesmith_text::{Fault, Severity, Span};
 
-use crate::listing::Record;
-use crate::source::{FrameKind, Location, Origin};
-use crate::{Assembler, Diagnostic, Fix, Label, Level, Step, StepKind, Traps, lex};
+use crate::source::{Location, Origin};
+use crate::{Assembler, Diagnostic, Fix, Label, Level, Traps, lex};
 
-/// How many steps of a long chain are kept, at its inner and its outer end.
-const INNER_STEPS: usize = 12;
-const OUTER_STEPS: usize = 4;
 /// After this many errors that were told before, repeats that hold one are cut short.
 const PATIENCE: usize = 1000;
 /// Nobody reads more diagnostics than this.
@@ -64,8 +60,7 @@ impl Assembler<'_> {
     fn locate_verbatim(&mut self, span: Span) -> Option<Location> {
         let at = self.locate(span);
         let read = span.of(&self.sources.frames.last()?.text.bytes);
-        let file = &self.sources.files[at.file as usize].text.bytes;
-        (file.get(at.start as usize..at.end as usize) == Some(read)).then_some(at)
+        (self.sources.files.text(at) == read).then_some(at)
     }
 
     /// Reports a fault at a place that was kept; the fault's own spans are ignored.
@@ -95,11 +90,7 @@ impl Assembler<'_> {
     #[cold]
     pub fn writer_of(&mut self, part: u32, offset: usize) -> Option<Location> {
         self.reports.is_vague = true;
-        let holds = |record: &&Record| {
-            let (start, end) = (record.start, record.end);
-            start.part == part && (start.offset as usize..end.offset as usize).contains(&offset)
-        };
-        Some(self.listing.records.iter().find(holds)?.location)
+        self.listing.recorder.writer_of(part, offset as u32)
     }
 
     fn expanded_line(&self, span: Span) -> Option<String> {
@@ -108,7 +99,7 @@ impl Assembler<'_> {
             return None;
         };
         let at = text.bytes.len().min(span.start as usize);
-        let start = memchr::memrchr(b'\n', &text.bytes[..at]).map_or(0, |end| end + 1);
+        let start = memchr::memrchr2(b'\n', b'\r', &text.bytes[..at]).map_or(0, |end| end + 1);
         let end = lex::line_end(&text.bytes, at).min(start + 400);
         Some(lex::lossy(text.bytes[start..end].trim_ascii()).into())
     }
@@ -178,28 +169,11 @@ impl Assembler<'_> {
         }
     }
 
-    /// How `at` was reached, innermost first.
-    pub fn steps_to(&self, at: Location) -> Vec<Step> {
-        let mut calls: Vec<_> = self.sources.chain(at).collect();
-        if calls.len() > INNER_STEPS + OUTER_STEPS {
-            calls.drain(INNER_STEPS..calls.len() - OUTER_STEPS);
-        }
-        let step = |(kind, at)| Step {
-            kind: match kind {
-                FrameKind::File => StepKind::Include,
-                FrameKind::Macro(index) => StepKind::Macro(self.macros.name(index).into()),
-                FrameKind::Repeat => StepKind::Repeat,
-            },
-            position: self.sources.position(at),
-        };
-        calls.into_iter().map(step).collect()
-    }
-
     fn resolve_fix(&self, at: Location, fault: &Fault, replaced: Option<Location>) -> Option<Fix> {
         let (place, replacement) = match fault.fix.as_ref()? {
             wavesmith_text::Fix::Replace(_, text) => (replaced?, &**text),
             respelling => {
-                let file = &self.sources.files[at.file as usize].text.bytes;
+                let file = &self.sources.files.all[at.file as usize].bytes;
                 let whole = Span::new(at.start as usize, at.end as usize);
                 let (word, meant) = respelling.edit(file, whole)?;
                 let mut place = at;
@@ -207,7 +181,7 @@ impl Assembler<'_> {
                 (place, meant)
             }
         };
-        let position = self.sources.position(place);
+        let position = self.sources.files.position(place);
         // A position shows one line, and only so much of it.
         let is_whole = position.underline.len() == (place.end - place.start) as usize;
         is_whole.then(|| Fix {
@@ -225,10 +199,10 @@ impl Assembler<'_> {
         expanded: Option<String>,
     ) -> Diagnostic {
         let label = |(at, text)| Label {
-            position: self.sources.position(at),
+            position: self.sources.files.position(at),
             text,
         };
-        let position = self.sources.position(at);
+        let position = self.sources.files.position(at);
         Diagnostic {
             name: fault.name,
             level,
@@ -236,7 +210,7 @@ impl Assembler<'_> {
             labels: labels.into_iter().map(label).collect(),
             expanded: expanded.filter(|line| line != position.source_line.trim_ascii()),
             position,
-            chain: self.steps_to(at),
+            chain: self.sources.files.steps_to(at),
             message: fault.0.message,
             help: fault.0.help,
             fix: None,

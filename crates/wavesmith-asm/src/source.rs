@@ -1,22 +1,37 @@
 //! The stack of texts being read, and the way back from any byte of them to a real file.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use wavesmith_text::{Fault, Span};
 
+use crate::files::{Contents, File, Files};
+pub use crate::files::{FrameKind, Location};
 use crate::macros::Replay;
 use crate::reread::Place;
-use crate::{Assembler, Position, lex};
+use crate::{Assembler, lex};
 
-/// The most of one line that a diagnostic quotes, on each side of the column.
-const QUOTED_BYTES: usize = 400;
+pub enum Bytes<'a> {
+    File(Contents<'a>),
+    Expansion(Vec<u8>),
+}
+
+impl std::ops::Deref for Bytes<'_> {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Bytes::File(contents) => contents,
+            Bytes::Expansion(bytes) => bytes,
+        }
+    }
+}
 
 pub struct Text<'a> {
-    pub bytes: Cow<'a, [u8]>,
+    pub bytes: Bytes<'a>,
     pub origin: Origin<'a>,
     /// The place of its first byte. No two texts of an assembly have a place in common.
     pub base: Place,
@@ -71,25 +86,6 @@ impl Text<'_> {
     }
 }
 
-/// A place in a real file, and how it was reached. It outlives the expansion that it was found in.
-/// The default is the start of the main file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub file: u32,
-    pub start: u32,
-    pub end: u32,
-    /// One more than an index of `Sources::calls`; zero in the main file.
-    chain: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FrameKind {
-    File,
-    /// With the index of the macro.
-    Macro(u32),
-    Repeat,
-}
-
 pub struct Frame<'a> {
     pub text: Rc<Text<'a>>,
     /// Where to go on, once the frames above this one end.
@@ -106,16 +102,11 @@ pub struct Frame<'a> {
     chain: Option<u32>,
 }
 
-pub struct File<'a> {
-    pub path: String,
-    pub text: Rc<Text<'a>>,
-    line_starts: OnceCell<Vec<u32>>,
-}
-
 #[derive(Default)]
 pub struct Sources<'a> {
-    /// The main file comes first.
-    pub files: Vec<File<'a>>,
+    pub files: Files<'a>,
+    /// Of each file.
+    pub texts: Vec<Rc<Text<'a>>>,
     pub frames: Vec<Frame<'a>>,
     /// Tells the statement loop that the top frame has changed.
     pub switched: bool,
@@ -123,13 +114,12 @@ pub struct Sources<'a> {
     next_place: Place,
     /// Files by the file that named them and the name that it used.
     found: HashMap<(u32, Vec<u8>), u32>,
-    calls: Vec<(FrameKind, Location)>,
     call_numbers: HashMap<(FrameKind, Location), u32>,
 }
 
 impl<'a> Sources<'a> {
     pub fn weight(&self) -> usize {
-        self.calls.len() * 2
+        self.files.calls.len() * 2
     }
 
     #[inline]
@@ -146,18 +136,16 @@ impl<'a> Sources<'a> {
         base
     }
 
-    fn add_file(&mut self, path: String, bytes: Cow<'a, [u8]>) -> u32 {
-        let file = self.files.len() as u32;
-        let (origin, base) = (Origin::File(file), self.new_base(bytes.len()));
-        self.files.push(File {
-            path,
-            text: Rc::new(Text {
-                bytes,
-                origin,
-                base,
-            }),
-            line_starts: OnceCell::new(),
-        });
+    fn add_file(&mut self, path: String, contents: Contents<'a>) -> u32 {
+        let file = self.texts.len() as u32;
+        let (origin, base) = (Origin::File(file), self.new_base(contents.len()));
+        let bytes = Bytes::File(contents.clone());
+        self.texts.push(Rc::new(Text {
+            bytes,
+            origin,
+            base,
+        }));
+        self.files.all.push(File::new(path, contents));
         file
     }
 
@@ -171,8 +159,8 @@ impl<'a> Sources<'a> {
             let frame = &self.frames[depth];
             let call = (frame.kind, self.locate_in(depth - 1, frame.call));
             let number = self.call_numbers.entry(call).or_insert_with(|| {
-                self.calls.push(call);
-                self.calls.len() as u32
+                self.files.calls.push(call);
+                self.files.calls.len() as u32
             });
             self.frames[depth].chain = Some(*number);
         }
@@ -188,53 +176,6 @@ impl<'a> Sources<'a> {
             start,
             end,
             chain,
-        }
-    }
-
-    /// The statements that led to `location`, innermost first.
-    pub fn chain(&self, location: Location) -> impl Iterator<Item = (FrameKind, Location)> {
-        let call = |at: Location| Some(self.calls[at.chain.checked_sub(1)? as usize]);
-        std::iter::successors(call(location), move |&(_, at)| call(at))
-    }
-
-    /// The number of the line, from 1, and the offset of its start.
-    pub fn line(&self, location: Location) -> (u32, usize) {
-        let file = &self.files[location.file as usize];
-        // A file that is refused as a whole may be too large to index.
-        if location.start == 0 {
-            return (1, lex::byte_order_mark(&file.text.bytes));
-        }
-        let starts = file.line_starts.get_or_init(|| {
-            let ends = memchr::memchr_iter(b'\n', &file.text.bytes);
-            let first = lex::byte_order_mark(&file.text.bytes) as u32;
-            let later = ends.map(|end| end as u32 + 1);
-            std::iter::once(first).chain(later).collect()
-        });
-        let line = starts.partition_point(|&at| at <= location.start).max(1);
-        (line as u32, starts[line - 1] as usize)
-    }
-
-    pub fn position(&self, location: Location) -> Position {
-        let file = &self.files[location.file as usize];
-        let bytes = &*file.text.bytes;
-        let (line, line_start) = self.line(location);
-        let start = (location.start as usize).clamp(line_start, bytes.len());
-        let near = &bytes[..bytes.len().min(start + QUOTED_BYTES)];
-        let line_end = lex::line_end(near, start);
-        let end = (location.end as usize).clamp(start, line_end);
-        let from = line_start.max(start.saturating_sub(QUOTED_BYTES));
-        let mut source_line = lex::lossy(&bytes[from..start]).into_owned();
-        let underline_start = source_line.len();
-        source_line += &lex::lossy(&bytes[start..end]);
-        let underline = underline_start..source_line.len();
-        source_line += &lex::lossy(&bytes[end..line_end]);
-        Position {
-            file: file.path.clone(),
-            line,
-            column: (start - line_start) as u32 + 1,
-            offset: start as u32,
-            source_line,
-            underline,
         }
     }
 }
@@ -279,12 +220,14 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn enter_main_file(&mut self, name: &str, source: &'a [u8]) {
-        let file = self.sources.add_file(name.into(), Cow::Borrowed(source));
+        let file = self
+            .sources
+            .add_file(name.into(), Contents::Borrowed(source));
         self.enter_file(file, Span::default());
     }
 
     pub fn enter_file(&mut self, file: u32, call: Span) {
-        let text = self.sources.files[file as usize].text.clone();
+        let text = self.sources.texts[file as usize].clone();
         let range = lex::byte_order_mark(&text.bytes)..text.bytes.len();
         let fault = lex::not_source_text(&text.bytes);
         self.sources.include_depth += 1;
@@ -307,18 +250,18 @@ impl<'a> Assembler<'a> {
             return Ok(file);
         }
         let name = lex::lossy(&key.1);
-        let from = &self.sources.files[key.0 as usize].path;
+        let from = &self.sources.files.all[key.0 as usize].path;
         let found = self.includes.read(&name, from).map_err(|why| {
             Fault::error("missing-file", span, format!("cannot read `{name}`: {why}"))
                 .with_help("add the folder that holds it with `-I`")
         })?;
-        let files = &self.sources.files;
+        let files = &self.sources.files.all;
         let known = files.iter().rposition(|file| file.path == found.path);
         let file = match known {
             Some(file) if file > 0 => file as u32,
             _ => {
                 // One file has many names, and each is held to the end.
-                let held = files[1..].iter().map(|file| file.text.bytes.len());
+                let held = files[1..].iter().map(|file| file.bytes.len());
                 let limits = &self.options.limits;
                 let limit = limits.expansion.max(limits.section_size);
                 if (held.sum::<usize>() + found.bytes.len()) as u64 > limit {
@@ -326,7 +269,8 @@ impl<'a> Assembler<'a> {
                     return Err(self.past_limit("expansion-limit", span, message));
                 }
                 self.output.files_read.push(found.path.clone());
-                self.sources.add_file(found.path, found.bytes.into())
+                self.sources
+                    .add_file(found.path, Contents::Shared(Arc::new(found.bytes)))
             }
         };
         self.sources.found.insert(key, file);

@@ -9,7 +9,7 @@ use crate::reread::Place;
 use crate::sections::GapKind;
 use crate::source::Origin;
 use crate::symbols::{State, SymbolId};
-use crate::{Assembler, amdgpu, dwarf, expr, lex};
+use crate::{Assembler, TextOutput, amdgpu, dwarf, expr, lex};
 
 /// Where the encoding of an instruction is to be kept.
 enum Shelf {
@@ -33,8 +33,7 @@ impl Assembler<'_> {
             (self.rereading).enter(cursor.text, is_repeated.then_some(text.base));
             // A line with arguments seldom comes again with the same values.
             let is_file = matches!(text.origin, Origin::File(_));
-            let uses_memo =
-                is_file && !is_repeated && (!self.listing.active || self.listing.watch.is_some());
+            let uses_memo = is_file && !is_repeated && self.options.text == TextOutput::None;
             self.sources.switched = false;
             if self.conditions.skipping() {
                 self.skip_branch(&mut cursor);

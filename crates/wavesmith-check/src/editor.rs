@@ -34,14 +34,17 @@ pub fn check(inspection: &Inspection, file: &str, options: &Options) -> Vec<Loca
 /// these, so unlike those of [`fix::fix`] they may be in macros and included files.
 pub fn places(source: &mut Source, cures: &[&Cure]) -> Vec<Option<Statement>> {
     let assembled = source.trace(source.text);
-    let statements = Statements::new(assembled.statements);
+    let statements = Statements::new(assembled.source_map.statements().collect());
     let (pinned, mut trials) = (fix::pinned(&statements), 0..MOST_TRIALS);
     let place = |cure: &&Cure| {
         let index = statements.index_of(cure.before).filter(|&it| !pinned[it])?;
         let statement = Some(&statements.0[index]).filter(|it| it.offset == cure.before.offset)?;
         trials.next()?;
         let cured = trace_with(source, &statement.position, cure);
-        let new = (&cured.object?, &Statements::new(cured.statements));
+        let new = (
+            &cured.object?,
+            &Statements::new(cured.source_map.statements().collect()),
+        );
         let is_safe = spoiled((assembled.object.as_ref()?, &statements), new).is_empty();
         is_safe.then(|| statement.clone())
     };

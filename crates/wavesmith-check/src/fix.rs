@@ -37,7 +37,7 @@ impl Draft {
         Ok(Draft {
             text,
             object: assembled.object.ok_or(assembled.diagnostics)?,
-            statements: Statements::new(assembled.statements),
+            statements: Statements::new(assembled.source_map.statements().collect()),
         })
     }
 

@@ -126,7 +126,7 @@ impl Source<'_> {
     /// Assembles `text` in place of the source, keeping track of its statements.
     pub(crate) fn trace(&mut self, text: &[u8]) -> Assembled {
         let mut options = self.options.clone();
-        options.statements = true;
+        options.source_map = true;
         options.text = wavesmith_asm::TextOutput::None;
         // The source has kept to this limit once; the statements add to what it counts.
         options.limits.entries = options.limits.entries.saturating_mul(4);
@@ -140,7 +140,7 @@ impl Source<'_> {
         if findings.is_empty() {
             return Vec::new();
         }
-        let statements = Statements::new(self.trace(self.text).statements);
+        let statements = Statements::new(self.trace(self.text).source_map.statements().collect());
         if statements.0.iter().any(|it| allowed(it).next().is_some()) {
             findings = statements.check(object, options);
         }

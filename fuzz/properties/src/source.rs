@@ -78,7 +78,7 @@ pub fn run(input: &[u8]) -> bool {
         }
     };
     match (view % VIEWS, &plain.object) {
-        (0, _) => agrees(with(text, &|it| it.statements = true), "a listing"),
+        (0, _) => agrees(with(text, &|it| it.source_map = true), "a listing"),
         (1, _) => agrees(with(text, &|it| it.text = TextOutput::Expanded), "-E"),
         (2, _) => _ = with(text, &|it| it.text = TextOutput::Encodings),
         // A line's end is data inside quotes, and debug information has the text's checksum.

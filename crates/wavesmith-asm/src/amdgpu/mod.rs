@@ -169,7 +169,7 @@ fn each_line(
         cursor.pos = start;
         if sound && !is_closed(cursor.rest(), opening.of(cursor.text), end) {
             // This line is not the block's, so it is read again as a statement.
-            cursor.pos = memchr::memrchr(b'\n', &cursor.text[..start]).unwrap_or(start);
+            cursor.pos = memchr::memrchr2(b'\n', b'\r', &cursor.text[..start]).unwrap_or(start);
             break;
         }
         sound = false;
@@ -183,7 +183,7 @@ fn each_line(
 /// Whether `end` comes before another block opens.
 fn is_closed(rest: &[u8], opening: &[u8], end: &str) -> bool {
     let mut lines = rest
-        .split(|&byte| byte == b'\n')
+        .split(|&byte| matches!(byte, b'\n' | b'\r'))
         .map(<[u8]>::trim_ascii_start);
     let next = lines.find(|line| line.starts_with(opening) || line.starts_with(end.as_bytes()));
     next.is_some_and(|line| !line.starts_with(opening))

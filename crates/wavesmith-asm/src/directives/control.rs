@@ -26,7 +26,7 @@ impl Assembler<'_> {
             return Err(self.past_limit("include-depth-limit", at, message));
         }
         let file = self.find_file(name, cursor.span_from(start))?;
-        let length = self.sources.files[file as usize].text.bytes.len();
+        let length = self.sources.files.all[file as usize].bytes.len();
         self.spend(length as u64 + 256, at)?;
         self.enter_file(file, at);
         Ok(())

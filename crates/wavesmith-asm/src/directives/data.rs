@@ -228,7 +228,7 @@ impl Assembler<'_> {
         }
         let span = cursor.span_from(start);
         let file = self.find_file(name, name_span)?;
-        let text = self.sources.files[file as usize].text.clone();
+        let text = self.sources.texts[file as usize].clone();
         let length = text.bytes.len() as i64;
         if !(0..=length).contains(&skip) {
             return Err(Fault::out_of_range(span, "the offset", skip, 0, length));

@@ -38,7 +38,10 @@ struct Marker {
 }
 
 pub fn start(asm: &mut Assembler) {
-    let (main, directory) = (&asm.sources.files[0], &asm.options.compilation_directory);
+    let (main, directory) = (
+        &asm.sources.files.all[0],
+        &asm.options.compilation_directory,
+    );
     let mut path = main.path.clone();
     if let Some(name) = &asm.options.debug_main_file {
         path.replace_range(path.rfind('/').map_or(0, |slash| slash + 1).., name);
@@ -46,7 +49,7 @@ pub fn start(asm: &mut Assembler) {
     let inside = path.strip_prefix(directory.trim_end_matches('/'));
     let inside = inside.filter(|_| !directory.is_empty());
     let name = inside.and_then(|it| it.strip_prefix('/')).unwrap_or(&path);
-    let checksum = || u128::from_be_bytes(md5::compute(&main.text.bytes).0);
+    let checksum = || u128::from_be_bytes(md5::compute(&*main.bytes).0);
     let root = File {
         name: name.into(),
         checksum: (asm.dwarf.version >= 5).then(checksum),
@@ -56,7 +59,7 @@ pub fn start(asm: &mut Assembler) {
     table.set_root(directory.clone().into(), root);
     asm.dwarf.files = Some(table);
     asm.dwarf.source = Some(SourceLines {
-        markers: markers(&main.text.bytes),
+        markers: markers(&main.bytes),
         ..SourceLines::default()
     });
     asm.dwarf.watching = true;
@@ -82,10 +85,11 @@ pub fn instruction(asm: &mut Assembler, mnemonic: Span) {
     let here = asm.locate(mnemonic);
     let calls = asm
         .sources
+        .files
         .chain(here)
         .filter(|(kind, _)| *kind != FrameKind::File);
     let location = calls.last().map_or(here, |(_, call)| call);
-    let (line, _) = asm.sources.line(location);
+    let line = asm.sources.files.all[location.file as usize].debug_line(location.start);
     let marked = (location.file == 0).then_some(line);
     let (file, shift) = current_file(asm, marked, true);
     let row = Row {
@@ -105,7 +109,7 @@ pub fn label(asm: &mut Assembler, symbol: SymbolId, name: Span) {
         return;
     }
     let location = asm.locate(name);
-    let (line, _) = asm.sources.line(location);
+    let line = asm.sources.files.all[location.file as usize].debug_line(location.start);
     let (file, _) = current_file(asm, (location.file == 0).then_some(line), false);
     let (wanted, place) = (
         in_code(asm) && !asm.symbols[symbol].temporary,

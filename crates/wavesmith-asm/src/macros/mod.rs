@@ -183,6 +183,7 @@ impl<'a> Assembler<'a> {
             location: self.locate(span),
             templates: Default::default(),
         };
+        self.sources.files.macro_names.push(definition.name.clone());
         let macros = &mut self.macros;
         let entry = (name.into(), macros.all.len() as u32);
         (macros.by_name).insert_unique(hash(name), entry, |(name, _)| hash(name));

@@ -1,6 +1,5 @@
 //! A body that is split once into literal pieces and slots, and filled many times.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -9,7 +8,7 @@ use wavesmith_text::print::Print;
 use wavesmith_text::{Fault, Span, scan};
 
 use super::EXPANSION_COST;
-use crate::source::{Mark, Origin, Passage, Text};
+use crate::source::{Bytes, Mark, Origin, Passage, Text};
 use crate::{Assembler, lex};
 
 pub const SHORT_PIECE: usize = 32;
@@ -182,7 +181,7 @@ impl<'a> Assembler<'a> {
     ) -> Result<Rc<Text<'a>>, Fault> {
         let mut shared = self.macros.spare_texts.pop().unwrap_or_else(|| {
             Rc::new(Text {
-                bytes: Cow::Owned(Vec::new()),
+                bytes: Bytes::Expansion(Vec::new()),
                 origin: Origin::File(0),
                 base: 0,
             })
@@ -192,7 +191,9 @@ impl<'a> Assembler<'a> {
             Origin::Expansion { marks, .. } => std::mem::take(marks),
             Origin::File(_) => Vec::new(),
         };
-        let out = text.bytes.to_mut();
+        let Bytes::Expansion(out) = &mut text.bytes else {
+            unreachable!("the text of a file is never spare")
+        };
         out.clear();
         marks.clear();
         // One expansion gets an eighth of the limit, so that doubling arguments stay in memory.

@@ -70,7 +70,8 @@ fn same_both_ways(source: &str) -> Assembled {
         ..Options::default()
     };
     let general = Options {
-        statements: true,
+        source_map: true,
+        text: wavesmith_asm::TextOutput::Expanded,
         limits: Limits {
             expression_depth: 7,
             ..Limits::default()
@@ -196,14 +197,15 @@ fn an_inspection_lists_remembered_instructions_as_a_listing_does() {
     let mut options = Options {
         target: Some(Target::parse("gfx90a").unwrap()),
         traps: Traps::Warn,
-        statements: true,
+        source_map: true,
+        text: wavesmith_asm::TextOutput::Expanded,
         ..Options::default()
     };
-    let listed = assemble("in.s", source, &options, &mut NoIncludes).statements;
-    options.statements = false;
+    let listed = assemble("in.s", source, &options, &mut NoIncludes).source_map;
+    options.text = wavesmith_asm::TextOutput::None;
     let found = inspect("in.s", source, &options, &mut includes, None);
     let found = (0..found.statement_count()).filter_map(|number| found.statement(number));
-    assert!(listed.len() > 1500 && found.eq(listed));
+    assert!(listed.len() > 1500 && found.eq(listed.statements()));
 }
 
 #[test]

@@ -20,10 +20,25 @@ x = end + 4
 fn statements_are_those_of_the_listing() {
     let (plain, mut includes) = (Options::default(), NoIncludes);
     let listed = Options {
-        statements: true,
+        source_map: true,
         ..Options::default()
     };
-    let expected = assemble("a.s", SOURCE.as_bytes(), &listed, &mut NoIncludes).statements;
+    let map = assemble("a.s", SOURCE.as_bytes(), &listed, &mut NoIncludes).source_map;
+    let expected = Vec::from_iter(map.statements());
+    assert!(map.files().eq([("a.s", SOURCE.as_bytes())]));
+    let placed = map.placed_statements().map(|it| {
+        let called_from = it.called_from.map(|call| call.line);
+        (it.text, it.offset, it.size, it.position.line, called_from)
+    });
+    assert_eq!(
+        Vec::from_iter(placed),
+        [
+            ("s_nop x".into(), 0, 4, 4, Some(7)),
+            (".p2align 4".into(), 4, 12, 8, None),
+            ("s_nop x".into(), 16, 4, 4, Some(9)),
+            ("s_branch start".into(), 20, 4, 10, None),
+        ]
+    );
     let found = inspect("a.s", SOURCE.as_bytes(), &plain, &mut includes, None);
     let all = (0..found.statement_count()).map(|number| found.statement(number).unwrap());
     assert_eq!(Vec::from_iter(all), expected);

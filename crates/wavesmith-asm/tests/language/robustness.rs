@@ -39,6 +39,16 @@ fn saved_forms_give_the_same_object() {
 }
 
 #[test]
+fn lines_are_counted_in_the_files_own_line_ends() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let source = ["s_nop 0", "", " s_nonsense 1", "s_endpgm"].join(ending);
+        let position = &run(source.as_bytes(), &[]).diagnostics[0].position;
+        let found = (position.line, position.column, &*position.source_line);
+        assert_eq!(found, (3, 2, " s_nonsense 1"), "{ending:?}");
+    }
+}
+
+#[test]
 fn other_encodings_are_named() {
     let units = || "\u{feff}s_endpgm\n".encode_utf16();
     assert_eq!(

@@ -226,7 +226,7 @@ impl<'a> Batch<'a> {
         if flags.listing {
             transcript
                 .stdout
-                .extend(listing::render(name, &assembled.statements, &object).bytes());
+                .extend(listing::render(name, &assembled.source_map, &object).bytes());
         }
         if flags.expand {
             files::write(output, &assembled.text).map_err(one)?;

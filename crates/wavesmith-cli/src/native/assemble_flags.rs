@@ -122,7 +122,7 @@ impl Flags {
             compilation_directory: self.debug_dir.clone(),
             allow: self.allow.clone(),
             deny_warnings: self.deny_warnings,
-            statements: self.listing,
+            source_map: self.listing,
             // Several sources keep the threads busy already.
             threads: match self.inputs.len() {
                 1 => self.linking.jobs,

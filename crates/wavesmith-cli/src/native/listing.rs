@@ -1,6 +1,6 @@
 //! `--listing`: address, bytes and source side by side.
 
-use wavesmith_asm::Statement;
+use wavesmith_asm::SourceMap;
 use wavesmith_object::Object;
 
 use crate::report::printable;
@@ -10,9 +10,9 @@ const BYTES_SHOWN: usize = 20;
 /// Three words.
 const BYTES_WIDTH: usize = 26;
 
-pub fn render(name: &str, statements: &[Statement], object: &Object) -> String {
+pub fn render(name: &str, map: &SourceMap, object: &Object) -> String {
     let (mut text, mut current) = (String::new(), None);
-    for statement in statements {
+    for statement in map.statements() {
         let section = object.section(statement.section);
         if current.replace(statement.section) != Some(statement.section) {
             let section = String::from_utf8_lossy(&section.name);
