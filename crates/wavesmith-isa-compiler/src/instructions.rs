@@ -119,14 +119,9 @@ impl<'a> Instructions<'a> {
                     .extend(forms);
             }
         }
-        let is_used = |name: &str| {
-            all.expansions.keys().any(|key| key.0 == name)
-                || tables
-                    .signatures
-                    .values()
-                    .any(|other| other.row.words.contains(&format!("like={name}").as_str()))
-        };
-        let unused = tables.signatures.iter().filter(|(name, _)| !is_used(name));
+        let is_used = |name: &str| all.expansions.keys().any(|key| key.0 == name);
+        let signatures = tables.signatures.iter();
+        let unused = signatures.filter(|(name, it)| !it.is_included && !is_used(name));
         let faults: Vec<_> = unused
             .map(|(name, it)| {
                 it.row

@@ -100,11 +100,8 @@ impl<'a> Resolver<'a, '_> {
                 Some(bit) => self.known.need & bit != 0,
                 None if name == "halves" => self.halves,
                 None if self.tables.traits.contains(name) => self.form.traits.contains(&name),
-                None if self.encoding.field(name).is_some()
-                    || name.starts_with("src")
-                    || matches!(name, "cond" | "dst") =>
-                {
-                    self.signature.has_role(name)
+                None if self.tables.roles.contains(name) => {
+                    self.signature.roles().any(|role| role == name)
                 }
                 None => return Err(Stop::Error(format!("`{name}` is no feature, form or role"))),
             };
@@ -174,9 +171,12 @@ impl<'a> Resolver<'a, '_> {
             }
         }
         let present = roles.into_iter().filter(|role| role.2);
-        let operands: Vec<_> = present
+        let mut operands: Vec<_> = present
             .map(|(form, signature, _)| signature.map_or(form.clone(), |own| form.refined_by(own)))
             .collect();
+        for operand in &mut operands {
+            (operand.flags).extend(self.tables.forms.role_flags(operand.role));
+        }
         let has_halves = || operands.iter().any(|operand| operand.has("half"));
         if self.halves
             && !(has_halves() && (rules.contains(&"always_halves") || self.has("true16")?))
@@ -208,12 +208,8 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn fixed_bits(&self, operands: &[Operand]) -> Step<u128> {
-        // Rules, or the other half of a dual instruction, fill these.
-        let mut names = [
-            "op", "other", "enable", "more", "addr1", "addr2", "addr3", "addr4",
-        ]
-        .map(String::from)
-        .to_vec();
+        let computed = self.tables.forms.computed.iter().chain(&["op"]);
+        let mut names: Vec<_> = computed.map(|name| name.to_string()).collect();
         let mut fixed = !0 >> (128 - self.encoding.bits);
         for operand in operands {
             deposit(&mut fixed, &self.field_of(operand, operands)?, 0);

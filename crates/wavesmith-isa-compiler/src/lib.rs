@@ -1,5 +1,7 @@
 //! Compiles the tables of `wavesmith-isa` into static data. Internal to Wavesmith: no stable API.
 
+#![forbid(unsafe_code)]
+
 mod decode_index;
 mod effects;
 mod encodings;
@@ -35,6 +37,8 @@ struct Tables<'a> {
     forms: Forms<'a>,
     /// The names and traits of all forms.
     traits: HashSet<&'a str>,
+    /// The roles of all forms.
+    roles: HashSet<&'a str>,
     signatures: HashMap<&'a str, Signature<'a>>,
 }
 
@@ -60,6 +64,7 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
             .values()
             .flat_map(|form| form.traits.iter().copied())
             .collect(),
+        roles: forms.roles(),
         signatures: forms::parse_signatures(&signatures)?,
         forms,
         targets,
@@ -67,7 +72,7 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
     let instructions = Instructions::parse(&rows, &tables)?;
     let code = [
         tables.forms.emit(),
-        tables.operands.emit(&instructions.roles()),
+        tables.operands.emit(&instructions.roles(), &tables.forms),
         instructions.emit(tables.targets.families.len()),
     ];
     Ok(vec![

@@ -1,5 +1,6 @@
 //! `operands.txt`: classes, types, named registers, and the roles that have a syntax of their own.
 
+use crate::forms::Forms;
 use crate::hash::NameIndex;
 use crate::table::{Result, Table};
 use crate::targets::{Targets, camel_case};
@@ -114,7 +115,7 @@ impl<'a> Operands<'a> {
     }
 
     /// `used` holds the roles that the layouts name.
-    pub fn emit(&self, used: &BTreeSet<&'a str>) -> String {
+    pub fn emit(&self, used: &BTreeSet<&'a str>, forms: &Forms) -> String {
         let roles: BTreeSet<_> = used.iter().chain(self.syntaxes.keys()).collect();
         let (mut variants, mut descriptions) = (String::new(), String::new());
         for role in &roles {
@@ -125,9 +126,10 @@ impl<'a> Operands<'a> {
                 .unwrap_or(("plain", Vec::new()));
             variants += &format!("    {},\n", camel_case(role));
             descriptions += &format!(
-                "RoleInfo {{ name: {role:?}, syntax: Syntax::{}, words: {:?} }},\n",
+                "RoleInfo {{ name: {role:?}, syntax: Syntax::{}, words: {:?}, flags: {} }},\n",
                 camel_case(syntax),
-                words.join(" ")
+                words.join(" "),
+                forms.emit_flags(forms.role_flags(role))
             );
         }
         let list = |name: &str, ty: &str, rows: Vec<String>| {

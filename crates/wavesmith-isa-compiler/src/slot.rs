@@ -6,39 +6,16 @@ use crate::layout::{Resolver, Step, Stop};
 use crate::operands::Type;
 use crate::targets::camel_case;
 
-/// Flags that the run-time `Slot` carries.
-const SLOT_FLAGS: [&str; 8] = [
-    "strict", "optional", "implied", "always", "hex", "auto", "sized", "source",
-];
-const OTHER_FLAGS: [&str; 9] = [
-    "mute",
-    "required",
-    "plain",
-    "neg",
-    "abs",
-    "sext",
-    "half",
-    "unaligned",
-    "symbol",
-];
-
 impl<'a> Resolver<'a, '_> {
     pub fn slot(&self, operand: &Operand<'a>, all: &[Operand], base: &mut u128) -> Step<String> {
         let role = operand.role;
-        if let Some(flag) = operand
-            .flags
-            .iter()
-            .find(|flag| !SLOT_FLAGS.contains(flag) && !OTHER_FLAGS.contains(flag))
-        {
-            return Err(Stop::Error(format!("unknown flag `{flag}` on `{role}`")));
-        }
+        let forms = &self.tables.forms;
+        let unknown = |message| Stop::Error(format!("{message} on `{role}`"));
+        forms.check_flags(&operand.flags).map_err(unknown)?;
         let field = self.field_of(operand, all)?;
         let default = operand.default.unwrap_or(0);
         deposit(base, &field, default as u64);
-        let mut flags: Vec<_> = SLOT_FLAGS
-            .into_iter()
-            .filter(|flag| operand.has(flag))
-            .collect();
+        let mut flags = operand.flags.clone();
         if !self.is_positional(operand) && !operand.has("required") || operand.has("implied") {
             flags.push("optional");
         }
@@ -50,7 +27,6 @@ impl<'a> Resolver<'a, '_> {
                 let (min, max) = operand.range.unwrap_or((0, (1 << field.len()) - 1));
                 let (accepts, codec, tag) = match (syntax, class) {
                     ("plain", Some("label")) => ("CONSTANT | SYMBOL", "Branch", "none"),
-
                     ("plain", _) => ("CONSTANT", "Number", "none"),
                     ("shared", _) => ("NAMED", "Number", self.tables.operands.syntaxes[role].1[0]),
                     _ => ("NAMED", "Number", role),
@@ -62,19 +38,11 @@ impl<'a> Resolver<'a, '_> {
                 )
             }
         };
-        let flags: Vec<_> = flags
-            .iter()
-            .map(|flag| format!("Slot::{}", flag.to_uppercase()))
-            .collect();
         Ok(format!(
             "Slot {{ role: Role::{}, {body}, field: {}, flags: {}, ..Slot::EMPTY }}",
             camel_case(role),
             emit_field(&field).map_err(Stop::Error)?,
-            if flags.is_empty() {
-                "0".into()
-            } else {
-                flags.join(" | ")
-            },
+            forms.emit_flags(&flags),
         ))
     }
 
@@ -89,10 +57,7 @@ impl<'a> Resolver<'a, '_> {
             };
         };
         let whole = self.field(name)?;
-        let sources = all
-            .iter()
-            .filter(|operand| matches!(operand.role, "src0" | "src1" | "src2" | "cond"))
-            .count();
+        let sources = all.iter().filter(|operand| operand.has("listed")).count();
         let result = whole.get(3).filter(|_| with_result == "*");
         Ok(whole.iter().take(sources).chain(result).copied().collect())
     }
@@ -151,9 +116,10 @@ impl<'a> Resolver<'a, '_> {
 
     /// The bit that goes with an operand's field, as `src0_neg` does.
     fn side_bit(&self, operand: &Operand, side: &str) -> Option<u8> {
-        // A carry takes the place of the bits for abs.
-        let is_taken =
-            side == "abs" && self.signature.has_role("carry") && self.form.traits.contains(&"vop3");
+        let covers_abs = |role| self.tables.forms.role_flags(role).contains(&"over_abs");
+        let is_taken = side == "abs"
+            && self.form.traits.contains(&"vop3")
+            && self.signature.roles().any(covers_abs);
         let is_mute = side == "sext" && operand.has("mute");
         self.encoding.field(&format!("{}_{side}", operand.role))?[0]
             .filter(|_| !is_taken && !is_mute)

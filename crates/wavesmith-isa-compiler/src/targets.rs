@@ -37,7 +37,16 @@ pub struct Targets {
     features: Vec<(String, String)>,
     /// The features that a user can turn on and off.
     options: u64,
+    attributes: Vec<Attribute>,
+    alternatives: Vec<String>,
     processors: Vec<String>,
+}
+
+/// A `mattr` row.
+struct Attribute {
+    name: String,
+    feature: String,
+    is_in_target_id: bool,
 }
 
 impl Targets {
@@ -70,6 +79,25 @@ impl Targets {
                     let bit = targets.add_feature(&row, name, meaning.join(" "))?;
                     targets.options |= if kind == "option" { bit } else { 0 };
                 }
+                ["mattr", name, feature, ref kind @ ..] if matches!(kind, [] | ["target_id"]) => {
+                    targets.feature(&row, feature)?;
+                    targets.attributes.push(Attribute {
+                        name: name.into(),
+                        feature: feature.into(),
+                        is_in_target_id: !kind.is_empty(),
+                    });
+                }
+                ["alternative", setting, ref effect @ ..] => {
+                    let name = setting.strip_suffix(['+', '-']);
+                    let known = targets.attributes.iter().find(|it| Some(&*it.name) == name);
+                    let known = known.ok_or_else(|| row.error("expected a mattr, then + or -"))?;
+                    targets.alternatives.push(format!(
+                        "Alternative {{ option: TargetOption::{}, is_on: {}, effect: {:?} }}",
+                        camel_case(&known.feature),
+                        setting.ends_with('+'),
+                        effect.join(" "),
+                    ));
+                }
                 ["gpu", name, family, version, machine, ref rest @ ..] => {
                     let mut features = targets.families[targets.family(&row, family)?].lineage;
                     let mut aliases = Vec::new();
@@ -90,7 +118,10 @@ impl Targets {
                         row.hex(machine)?,
                     ));
                 }
-                _ => return Err(row.error("expected an option, feature, family or gpu row")),
+                _ => {
+                    let kinds = "an option, feature, mattr, alternative, family or gpu row";
+                    return Err(row.error(format!("expected {kinds}")));
+                }
             }
         }
         Ok(targets)
@@ -176,7 +207,31 @@ impl Targets {
             );
         }
         let (count, rows) = (self.processors.len(), self.processors.concat());
-        code + &format!("}}\nstatic PROCESSORS: [Processor; {count}] = [\n{rows}];\n")
+        code += &format!("}}\nstatic PROCESSORS: [Processor; {count}] = [\n{rows}];\n");
+        code + &self.emit_options()
+    }
+
+    fn emit_options(&self) -> String {
+        let (mut variants, mut all, mut rows) = (String::new(), String::new(), String::new());
+        for Attribute {
+            name,
+            feature,
+            is_in_target_id,
+        } in &self.attributes
+        {
+            let (variant, feature) = (camel_case(feature), feature.to_uppercase());
+            variants += &format!("    /// `{name}`\n    {variant},\n");
+            all += &format!("TargetOption::{variant}, ");
+            rows += &format!("({name:?}, Features::{feature}, {is_in_target_id}), ");
+        }
+        let (count, alternatives) = (self.attributes.len(), self.alternatives.join(", "));
+        format!(
+            "/// An option that a target's name, or LLVM's `-mattr`, turns on and off.\n\
+             #[derive(Clone, Copy, Debug, PartialEq, Eq)]\npub enum TargetOption {{\n{variants}}}\n\
+             impl TargetOption {{ pub const ALL: [TargetOption; {count}] = [{all}]; }}\n\
+             const OPTIONS: [(&str, Features, bool); {count}] = [{rows}];\n\
+             const ALTERNATIVES: &[Alternative] = &[{alternatives}];\n"
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::constant::{self, Element, Loss};
 use crate::inst::Inst;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
-use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, rule};
+use crate::tables::{Codec, Form, Layout, NO_BIT, Slot, rule};
 use crate::{Target, cache, rules};
 use std::ops::Range;
 use wavesmith_text::{Fault, Severity};
@@ -111,8 +111,7 @@ impl Inst {
             }
         }
         let operand = *operand;
-        // In SDWA, a comparison into VCC is the absence of a destination.
-        if slot.role == Role::Cmp && slot.scalar != NO_BIT && operand.is(kind::VCC) {
+        if slot.has(Slot::OMITS_VCC) && operand.is(kind::VCC) {
             return;
         }
         slot.field
@@ -147,9 +146,8 @@ impl Inst {
         let operand = &mut self.operands[index];
         if operand.is(kind::SYMBOL) {
             return;
-        } else if operand.is(kind::FLOAT)
-            && (slot.codec == Codec::Branch || slot.has(Slot::OPTIONAL))
-        {
+        } else if operand.is(kind::FLOAT) && slot.has(Slot::INTEGER | Slot::OPTIONAL) {
+            // The only floats that these slots take are zero, or as good as zero.
             operand.value = 0;
         }
         if slot.default != 0 {
@@ -300,13 +298,14 @@ fn settle_constant(
 #[cold]
 fn report_cut(operand: &Operand, slot: &Slot, report: Report) {
     let (value, bits) = (operand.value, u32::from(slot.dwords));
-    let is_list = slot.tag.info().syntax == Syntax::Bits || slot.tag == Role::NegList;
-    let is_harmless = match slot.tag {
-        Role::Cache => value & cache::ENCODED == value & i64::from(slot.field.mask()),
-        Role::OpSelHi => true,
-        Role::Fi => value == 1,
-        // An addend that is also the result has the result's bit.
-        Role::OpSel if slot.field.mask() == 0b1011 => value >> 2 == 0b11,
+    let is_list = slot.has(Slot::LIST);
+    let is_harmless = match () {
+        _ if slot.has(Slot::POLICY) => {
+            value & cache::ENCODED == value & i64::from(slot.field.mask())
+        }
+        _ if slot.has(Slot::PADDED) => true,
+        _ if slot.has(Slot::BOOLEAN) => value == 1,
+        _ if slot.has(Slot::TIED) => value >> 2 == 0b11,
         _ => {
             !is_list
                 && bits > 0

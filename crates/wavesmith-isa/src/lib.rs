@@ -3,6 +3,8 @@
 //! A statement goes through `parse` (operands), `matcher` (a form), `encode` (bits) and `rules`.
 //! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays.
 
+#![forbid(unsafe_code)]
+
 mod advise;
 mod cache;
 pub mod catalog;
@@ -40,6 +42,8 @@ pub use inspect::InputModifiers;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use opcode::Opcode;
 pub use tables::Role;
-pub use target::{Condition, Family, Features, Processor, Setting, Target, TargetError};
+pub use target::{
+    Alternative, Condition, Family, Features, Processor, Setting, Target, TargetError, TargetOption,
+};
 pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};
 pub use words::starts_with_register;

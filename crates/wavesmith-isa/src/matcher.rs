@@ -4,7 +4,7 @@ use crate::constant::{self, Misfit};
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::parse::Mnemonic;
-use crate::tables::{Codec, Layout, Role, Slot, Syntax, rule, variant};
+use crate::tables::{Codec, Layout, Slot, Syntax, rule, variant};
 use crate::{Target, cache, explain};
 use wavesmith_text::{Expressions, Fault};
 
@@ -55,35 +55,30 @@ fn refusal_by_value(
         return Some(Refusal::Kind);
     }
     let value = operand.value;
+    let is_float_zero = operand.is(kind::FLOAT) && value << 1 == 0;
+    let has_bits_for = |checked: i64| value & checked & !i64::from(slot.field.mask()) == 0;
     let is_in_range = match slot.codec {
         Codec::Source | Codec::Inlaid => {
             return constant::encode(operand, slot, layout, target)
                 .err()
                 .map(Refusal::Constant);
         }
-        _ if operand.is(kind::LIT | kind::LIT64)
-            && (slot.codec == Codec::Branch
-                || slot.role == Role::Imm && slot.has(Slot::OPTIONAL)) =>
-        {
+        _ if slot.has(Slot::INTEGER) && operand.is(kind::LIT | kind::LIT64) => {
             return Some(Refusal::Kind);
         }
-        Codec::Number
-            if slot.role == Role::Imm && slot.has(Slot::OPTIONAL) && operand.is(kind::FLOAT) =>
-        {
-            value << 1 == 0
-        }
-        Codec::Branch => constant::fits(value, 16) || operand.is(kind::FLOAT) && value << 1 == 0,
-        // LLVM reads any other number as 0 or 1.
-        Codec::Number if slot.role == Role::Fi => {
+        Codec::Branch => constant::fits(value, 16) || is_float_zero,
+        Codec::Number if slot.has(Slot::INTEGER) && operand.is(kind::FLOAT) => is_float_zero,
+        Codec::Number if slot.has(Slot::BOOLEAN) => {
             (slot.min..=slot.max).contains(&(value as u32 != 0).into())
         }
-        Codec::Number if slot.tag == Role::Cache => {
-            value & cache::ENCODED & !i64::from(slot.field.mask()) == 0 || slot.max == i64::MAX
+        Codec::Number if slot.has(Slot::POLICY) => {
+            has_bits_for(cache::ENCODED) || slot.max == i64::MAX
         }
-        Codec::Number if slot.has(Slot::STRICT) => {
-            value & (if slot.tag == Role::OpSel { 15 } else { 7 }) & !i64::from(slot.field.mask())
-                == 0
-        }
+        Codec::Number if slot.has(Slot::STRICT) => has_bits_for(if slot.has(Slot::WITH_RESULT) {
+            0b1111
+        } else {
+            0b111
+        }),
         Codec::Number => {
             (slot.min..=slot.max).contains(&value) || slot.tag.info().syntax == Syntax::Bits
         }
@@ -129,7 +124,7 @@ impl Inst {
         end: usize,
     ) -> Result<(), Fault> {
         if self.kinds & kind::NAMED != 0 {
-            self.move_early_format();
+            self.move_early_modifier();
         }
         let operands = &mut self.operands[..usize::from(self.count)];
         for form in mnemonic.forms(target) {
@@ -146,8 +141,8 @@ impl Inst {
 
     /// A typed buffer's format may also stand before its scalar offset.
     #[inline]
-    fn move_early_format(&mut self) {
-        if self.count > 4 && self.operands[3].tag == Role::Format {
+    fn move_early_modifier(&mut self) {
+        if self.count > 4 && self.operands[3].tag.info().flags & Slot::EARLY != 0 {
             self.operands.swap(3, 4);
         }
     }

@@ -79,7 +79,7 @@ pub(crate) fn parse(
             swizzle::parse(cursor, target, expressions)?
         }
         (_, Syntax::Number) => number::constant(cursor, expressions)?,
-        (Role::NegList, _) | (_, Syntax::Bits) => return parse_bits(role, cursor, expressions),
+        _ if role.info().flags & Slot::LIST != 0 => return parse_bits(role, cursor, expressions),
         (_, Syntax::Choice) => {
             parse_choice(role.info().name, role.info().words(), cursor, expressions)?
         }
@@ -242,7 +242,7 @@ pub(crate) fn print_by_syntax(slot: &Slot, value: i64, target: &Target, out: &mu
     }
     out.push(b':');
     match info.syntax {
-        _ if info.syntax == Syntax::Bits || slot.role == Role::NegList => {
+        _ if slot.has(Slot::LIST) => {
             for entry in 0..slot.dwords {
                 out.extend([
                     if entry == 0 { b'[' } else { b',' },

@@ -102,7 +102,7 @@ impl Inst {
         let mut value = operand.map_or(default, |operand| operand.value);
         if slot.role.info().syntax == Syntax::Bits {
             // Register halves set bits of op_sel too.
-            if slot.role == Role::OpSelHi {
+            if slot.has(Slot::PADDED) {
                 value = 0;
             }
             if !self.layout().has(rule::QUIET_HALVES) {
@@ -115,9 +115,9 @@ impl Inst {
             (value, default) = (value & entries, default & entries);
         } else if slot.role == Role::Bitop3 {
             value &= 0xff;
-        } else if slot.role == Role::Fi {
+        } else if slot.has(Slot::BOOLEAN) {
             value = i64::from(matches!(value as u32, 1 | 0xea) || slot.min == 1);
-        } else if slot.role == Role::Cache {
+        } else if slot.has(Slot::POLICY) {
             value &= cache::ENCODED;
         }
         (value != default || slot.has(Slot::ALWAYS)).then_some(value)

@@ -77,7 +77,6 @@ pub(crate) enum Syntax {
     Number,
     Bits,
     Choice,
-
     Custom,
     Operand,
     Shared,
@@ -87,6 +86,8 @@ pub(crate) struct RoleInfo {
     pub name: &'static str,
     pub syntax: Syntax,
     words: &'static str,
+    /// The flags that each of its slots has.
+    pub flags: u32,
 }
 
 impl RoleInfo {
@@ -94,6 +95,7 @@ impl RoleInfo {
         name: "",
         syntax: Syntax::Plain,
         words: "",
+        flags: 0,
     };
 
     pub fn words(&self) -> impl Iterator<Item = &'static str> + Clone {
@@ -211,7 +213,8 @@ pub(crate) struct Slot {
     pub dwords: u8,
     /// How many low bits of a register's code the field leaves out.
     pub shift: u8,
-    pub flags: u8,
+    /// The `flag` rows of `tables/forms.txt`, which are constants of this type.
+    pub flags: u32,
     // The bits that go with the field, or `NO_BIT`.
     pub neg: u8,
     pub abs: u8,
@@ -225,15 +228,6 @@ pub(crate) struct Slot {
 pub(crate) const NO_BIT: u8 = 255;
 
 impl Slot {
-    pub const OPTIONAL: u8 = 1;
-    pub const IMPLIED: u8 = 2;
-    pub const ALWAYS: u8 = 4;
-    pub const HEX: u8 = 8;
-    pub const AUTO: u8 = 16;
-    pub const SIZED: u8 = 32;
-    pub const SOURCE: u8 = 64;
-    pub const STRICT: u8 = 128;
-
     const EMPTY: Slot = Slot {
         accepts: 0,
         min: 0,
@@ -256,7 +250,7 @@ impl Slot {
     };
 
     #[inline]
-    pub fn has(&self, flags: u8) -> bool {
+    pub fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0
     }
 

@@ -90,17 +90,43 @@ pub enum TargetError {
     },
 }
 
-/// The options by their names in LLVM's `-mattr`. The last is our own.
-const OPTIONS: [(&str, Features); 8] = [
-    ("xnack", Features::XNACK),
-    ("sramecc", Features::SRAMECC),
-    ("wavefrontsize32", Features::WAVE32),
-    ("wavefrontsize64", Features::WAVE64),
-    ("real-true16", Features::TRUE16),
-    ("cumode", Features::CUMODE),
-    ("tgsplit", Features::TGSPLIT),
-    ("newer-encodings", Features::NEWER),
-];
+impl TargetOption {
+    pub fn named(name: &str) -> Option<TargetOption> {
+        TargetOption::ALL.into_iter().find(|it| it.name() == name)
+    }
+
+    /// As in LLVM's `-mattr`.
+    pub const fn name(self) -> &'static str {
+        OPTIONS[self as usize].0
+    }
+
+    /// The feature that it turns on.
+    pub const fn feature(self) -> Features {
+        OPTIONS[self as usize].1
+    }
+
+    /// Whether it is a [`Setting`], which a target ID such as `gfx90a:xnack-` spells out.
+    pub const fn is_in_target_id(self) -> bool {
+        OPTIONS[self as usize].2
+    }
+}
+
+/// A change of one option, under which a statement that fails may assemble.
+#[derive(Clone, Copy, Debug)]
+pub struct Alternative {
+    pub option: TargetOption,
+    pub is_on: bool,
+    /// What it gives, as in "register halves".
+    pub effect: &'static str,
+}
+
+/// As a target's name spells it, as in `real-true16+`.
+impl fmt::Display for Alternative {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let sign = if self.is_on { '+' } else { '-' };
+        write!(f, "{}{sign}", self.option.name())
+    }
+}
 
 impl Target {
     pub fn new(processor: &'static Processor) -> Target {
@@ -136,12 +162,20 @@ impl Target {
 
     /// Turns an option on or off by its name in LLVM's `-mattr`.
     pub fn set_option(&mut self, name: &str, on: bool) -> Result<(), TargetError> {
-        let known = OPTIONS.iter().find(|(known, _)| *known == name);
-        let &(_, feature) = known.ok_or_else(|| TargetError::UnknownOption(name.into()))?;
+        let option = TargetOption::named(name);
+        self.set(
+            option.ok_or_else(|| TargetError::UnknownOption(name.into()))?,
+            on,
+        )
+    }
+
+    /// Turns an option on or off.
+    pub fn set(&mut self, option: TargetOption, on: bool) -> Result<(), TargetError> {
+        let feature = option.feature();
         let processor = self.processor.name;
         let unsupported = || TargetError::Unsupported {
             processor,
-            option: name.into(),
+            option: option.name().into(),
         };
         match feature {
             Features::XNACK | Features::SRAMECC => {
@@ -162,21 +196,35 @@ impl Target {
                 }
                 // Turning wave32 off alone leaves the default, as in LLVM.
                 if on || wave32 {
-                    self.set(Features::WAVE32, wave32);
-                    self.set(Features::WAVE64, !wave32);
+                    self.set_feature(Features::WAVE32, wave32);
+                    self.set_feature(Features::WAVE64, !wave32);
                 }
             }
-            Features::TRUE16 => self.set(feature, on && self.has(Features::GFX11)),
-            _ => self.set(feature, on),
+            Features::TRUE16 => self.set_feature(feature, on && self.has(Features::GFX11)),
+            _ => self.set_feature(feature, on),
         }
         Ok(())
+    }
+
+    /// Each alternative that changes this target, with the target that it gives.
+    pub fn alternatives(self) -> impl Iterator<Item = (Alternative, Target)> {
+        ALTERNATIVES.iter().filter_map(move |&alternative| {
+            let mut other = self;
+            other.set(alternative.option, alternative.is_on).ok()?;
+            (other != self).then_some((alternative, other))
+        })
+    }
+
+    /// LLVM takes waves of 64 lanes for gfx1250, although the hardware has none.
+    pub fn has_real_wave_size(&self) -> bool {
+        self.has(Features::WAVE32) || !self.has(Features::GFX1250)
     }
 
     /// Takes the defaults of LLVM after 22: true16 on gfx12, no choice of xnack on gfx1250, and a
     /// constant in the source fields that VOP3 does not use.
     pub fn use_newer_defaults(&mut self) {
-        self.set(Features::TRUE16, self.has(Features::GFX11));
-        self.set(Features::NEWER, true);
+        self.set_feature(Features::TRUE16, self.has(Features::GFX11));
+        self.set_feature(Features::NEWER, true);
         self.fix_xnack();
     }
 
@@ -189,10 +237,10 @@ impl Target {
 
     /// Accepts, or stops accepting, the spellings that LLVM has dropped.
     pub fn set_legacy(&mut self, on: bool) {
-        self.set(Features::LEGACY, on);
+        self.set_feature(Features::LEGACY, on);
     }
 
-    fn set(&mut self, feature: Features, on: bool) {
+    fn set_feature(&mut self, feature: Features, on: bool) {
         self.features.0 = self.features.0 & !feature.0 | if on { feature.0 } else { 0 };
     }
 
@@ -229,7 +277,11 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.processor.name)?;
-        for (name, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+        for (option, setting) in [
+            (TargetOption::Sramecc, self.sramecc),
+            (TargetOption::Xnack, self.xnack),
+        ] {
+            let name = option.name();
             match setting {
                 Setting::On => write!(f, ":{name}+")?,
                 Setting::Off => write!(f, ":{name}-")?,
@@ -254,7 +306,7 @@ impl fmt::Display for TargetError {
                 }
             }
             TargetError::UnknownOption(name) => {
-                let options = OPTIONS.map(|(name, _)| name).join(", ");
+                let options = TargetOption::ALL.map(TargetOption::name).join(", ");
                 write!(
                     f,
                     "unknown target option `{name}`; the options, each with + or -, are {options}"

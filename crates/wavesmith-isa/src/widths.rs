@@ -5,7 +5,7 @@ use crate::constant::Element;
 use crate::example::Example;
 use crate::operand::kind;
 use crate::tables::{Codec, Form, MNEMONICS, Role, Slot, Syntax};
-use crate::{Features, Inst, Processor, Target};
+use crate::{Features, Inst, Processor, Target, TargetOption};
 use std::collections::{HashMap, HashSet};
 use wavesmith_text::{Cursor, Literals};
 
@@ -130,8 +130,8 @@ fn targets() -> Vec<Target> {
     gpus.dedup_by(|gpu, other| gpu.is_like(other));
     let both = |gpu| {
         let mut other = Target::new(gpu);
-        _ = other.set_option("wavefrontsize64", !other.has(Features::GFX1250));
-        _ = other.set_option("real-true16", !other.has(Features::TRUE16));
+        _ = other.set(TargetOption::Wave64, !other.has(Features::GFX1250));
+        _ = other.set(TargetOption::True16, !other.has(Features::TRUE16));
         [Target::new(gpu), other]
     };
     gpus.into_iter().flat_map(both).collect()

@@ -3,6 +3,8 @@
 //! `form` answers for one target. A `Scope` is the targets that a question is about; its methods
 //! give `Answer`s, in which targets that agree are merged. `text`, `json` and `site` render them.
 
+#![forbid(unsafe_code)]
+
 mod difference;
 mod drawing;
 mod explain;

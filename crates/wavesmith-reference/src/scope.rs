@@ -3,17 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use wavesmith_isa::catalog::{self, Entry, Feature, Modifier};
-use wavesmith_isa::{Features, Processor, Target};
-
-/// The options that a target's name can change, each with the feature that `+` turns on.
-const OPTIONS: [(&str, Features); 6] = [
-    ("wavefrontsize32", Features::WAVE32),
-    ("wavefrontsize64", Features::WAVE64),
-    ("real-true16", Features::TRUE16),
-    ("cumode", Features::CUMODE),
-    ("tgsplit", Features::TGSPLIT),
-    ("newer-encodings", Features::NEWER),
-];
+use wavesmith_isa::{Features, Processor, Target, TargetOption};
 
 /// Numbers of groups, in rising order.
 pub(crate) type Groups = Vec<usize>;
@@ -34,10 +24,12 @@ pub struct Scope {
 fn options(target: &Target) -> String {
     let usual = Target::new(target.processor());
     let mut text = String::new();
-    for (name, feature) in OPTIONS {
-        let is_on = target.has(feature);
-        if is_on != usual.has(feature) && (is_on || !name.starts_with("wave")) {
-            text += &format!(":{name}{}", if is_on { '+' } else { '-' });
+    for option in TargetOption::ALL {
+        let is_on = target.has(option.feature());
+        // The wave size that is on says that the other is off.
+        let is_implied = !is_on && matches!(option, TargetOption::Wave32 | TargetOption::Wave64);
+        if is_on != usual.has(option.feature()) && !is_implied {
+            text += &format!(":{}{}", option.name(), if is_on { '+' } else { '-' });
         }
     }
     text
@@ -51,17 +43,9 @@ pub(crate) fn id(target: &Target) -> String {
 /// The target with the other wave size, and with register halves the other way, where it has the
 /// choice; each with the option that does it.
 pub(crate) fn alternatives(target: &Target) -> Vec<(String, Target)> {
-    let wave = OPTIONS[usize::from(target.has(Features::WAVE32))].0;
-    let mut all = Vec::new();
-    for (name, is_on) in [(wave, true), ("real-true16", !target.has(Features::TRUE16))] {
-        let mut other = *target;
-        // LLVM takes wave64 for gfx1250, but the hardware has no such waves.
-        let is_real = name != "wavefrontsize64" || !target.has(Features::GFX1250);
-        if other.set_option(name, is_on).is_ok() && other != *target && is_real {
-            all.push((format!("{name}{}", if is_on { '+' } else { '-' }), other));
-        }
-    }
-    all
+    let real = (target.alternatives())
+        .filter(|(it, other)| it.option != TargetOption::Wave64 || other.has_real_wave_size());
+    real.map(|(it, other)| (it.to_string(), other)).collect()
 }
 
 impl Scope {
@@ -88,9 +72,10 @@ impl Scope {
         let legacy = option == Features::LEGACY || self.groups[0].has(Features::LEGACY);
         Scope::adjusted(self.chosen.map(|it| it.0), &|target| {
             target.set_legacy(legacy);
-            for (name, _) in OPTIONS.iter().filter(|it| it.1 == option) {
+            let mut options = TargetOption::ALL.into_iter();
+            if let Some(it) = options.find(|it| it.feature() == option && !it.is_in_target_id()) {
                 // A processor that lacks the option stays as it is.
-                _ = target.set_option(name, true);
+                _ = target.set(it, true);
             }
         })
     }

@@ -1,6 +1,6 @@
 //! `.wavesmith_options`: what LLVM takes only on its command line, said in the source.
 
-use wavesmith_isa::Target;
+use wavesmith_isa::{Target, TargetOption};
 use wavesmith_text::{Cursor, Fault, Span};
 
 use crate::Assembler;
@@ -10,16 +10,15 @@ const LEGACY_ABI: &str = "legacy-abi";
 /// The header records no xnack setting for gfx1250, as with LLVM after 22.
 const FIXED_XNACK: &str = "fixed-xnack";
 
-const NAMES: [&str; 8] = [
-    "wavefrontsize32",
-    "wavefrontsize64",
-    "real-true16",
-    "cumode",
-    "tgsplit",
-    "newer-encodings",
-    LEGACY_ABI,
-    FIXED_XNACK,
-];
+/// The target ID has directives of its own, so its options are not among these.
+fn names() -> impl Iterator<Item = &'static str> {
+    let options = TargetOption::ALL
+        .into_iter()
+        .filter(|it| !it.is_in_target_id());
+    options
+        .map(TargetOption::name)
+        .chain([LEGACY_ABI, FIXED_XNACK])
+}
 
 #[derive(Default)]
 pub struct Chosen {
@@ -36,11 +35,10 @@ pub fn allows_old_versions(asm: &Assembler) -> bool {
 pub fn choose(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), Fault> {
     loop {
         let start = cursor.pos;
-        let known = NAMES
-            .iter()
-            .find(|it| cursor.rest().starts_with(it.as_bytes()));
-        let &name = known.ok_or_else(|| {
-            let help = format!("the options, each with + or -, are {}", NAMES.join(", "));
+        let known = names().find(|it| cursor.rest().starts_with(it.as_bytes()));
+        let name = known.ok_or_else(|| {
+            let names = Vec::from_iter(names()).join(", ");
+            let help = format!("the options, each with + or -, are {names}");
             cursor.expected("an option").with_help(help)
         })?;
         cursor.advance(name.len());

@@ -10,7 +10,7 @@ mod words;
 use crate::explain::{Homes, exists};
 use crate::parse::split_suffix;
 use crate::tables::MNEMONICS;
-use crate::{Features, Target};
+use crate::{Features, Target, TargetOption};
 use draft::Draft;
 use wavesmith_text::{Cursor, Expressions, Fault, Fix, Span};
 pub use words::nearest_register;
@@ -131,7 +131,7 @@ impl Search<'_> {
         let is_wave64 = self.target.has(Features::WAVE64);
         Homes::of(|gpu| {
             let mut gpu = *gpu;
-            let is_set = !is_wave64 || gpu.set_option("wavefrontsize64", true).is_ok();
+            let is_set = !is_wave64 || gpu.set(TargetOption::Wave64, true).is_ok();
             is_set
                 && exists(mnemonic, &gpu)
                 && draft.fault(&gpu, self.source, self.expressions).is_none()

@@ -127,7 +127,7 @@ impl Inst {
         } else if mask < u32::from(VECTOR_CODE) && !is_set(&self.words, slot.scalar) {
             if slot.accepts_any(kind::VECTOR) {
                 code |= VECTOR_CODE;
-            } else if slot.role == Role::Cmp && slot.scalar != NO_BIT {
+            } else if slot.has(Slot::OMITS_VCC) {
                 code = VCC_CODE;
             }
         }

@@ -1,35 +1,11 @@
 //! What this target lacks: which GPUs have it, or which option gives it.
 
-use crate::{Features, Processor, Target};
+use crate::{Alternative, Processor, Target};
 use wavesmith_text::{Fault, Span};
 
-/// The target with one option the other way.
-pub(super) struct Alternative {
-    pub target: Target,
-    /// What it has, and the real target lacks.
-    pub setting: &'static str,
-    pub option: &'static str,
-}
-
-pub(super) fn alternatives(target: &Target) -> impl Iterator<Item = Alternative> {
-    let options = [
-        ("waves of 64 lanes", "wavefrontsize64+"),
-        ("waves of 32 lanes", "wavefrontsize32+"),
-        ("register halves", "real-true16+"),
-        ("whole registers for 16-bit values", "real-true16-"),
-    ];
-    options.into_iter().filter_map(|(setting, option)| {
-        let mut other = *target;
-        let name = &option[..option.len() - 1];
-        other.set_option(name, option.ends_with('+')).ok()?;
-        // LLVM takes the option for gfx1250, which has no such waves.
-        let is_real = other.has(Features::WAVE32) || !other.has(Features::GFX1250);
-        (other != *target && is_real).then_some(Alternative {
-            target: other,
-            setting,
-            option,
-        })
-    })
+/// The changes of one option that are worth suggesting.
+pub(super) fn alternatives(target: &Target) -> impl Iterator<Item = (Alternative, Target)> {
+    (target.alternatives()).filter(|(_, other)| other.has_real_wave_size())
 }
 
 /// The GPUs that have something.
@@ -110,9 +86,9 @@ pub(crate) fn not_on_target(
 fn lacking(span: Span, what: &str, target: &Target, has: &dyn Fn(&Target) -> bool) -> Fault {
     let gpu = target.processor();
     let fault = |message| Fault::error("not-on-target", span, message);
-    if let Some(other) = alternatives(target).find(|other| has(&other.target)) {
-        let message = format!("{} has {what} only with {}", gpu.name, other.setting);
-        return fault(message).with_help(format!("set the target option `{}`", other.option));
+    if let Some((option, _)) = alternatives(target).find(|(_, other)| has(other)) {
+        let message = format!("{} has {what} only with {}", gpu.name, option.effect);
+        return fault(message).with_help(format!("set the target option `{option}`"));
     }
     let message = format!("{} does not have {what}", gpu.name);
     let Some(homes) = Homes::of(has) else {

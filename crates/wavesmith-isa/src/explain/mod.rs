@@ -183,9 +183,8 @@ impl Statement<'_> {
             return fault;
         }
         let is_right = |target: &Target| self.matching(target).is_some();
-        if let Some(other) = homes::alternatives(self.target).find(|it| is_right(&it.target)) {
-            let (setting, option) = (other.setting, other.option);
-            let hint = format!("for {setting}, set the target option `{option}`");
+        if let Some((option, _)) = homes::alternatives(self.target).find(|it| is_right(&it.1)) {
+            let hint = format!("for {}, set the target option `{option}`", option.effect);
             fault.0.help = Some(match &fault.help {
                 Some(help) => format!("{help}; or, {hint}"),
                 None => hint,
