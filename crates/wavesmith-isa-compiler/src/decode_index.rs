@@ -17,7 +17,7 @@ pub struct Pattern {
     bits: u32,
     opcode_mask: u32,
     words: u32,
-    /// Where forms fit the same bits, the first by this, and then by the tables' order, is decoded.
+    /// Of the forms that fit the same bits, the decoder tries the lowest rank first.
     rank: (bool, u8, bool),
 }
 
@@ -26,7 +26,8 @@ impl Pattern {
         let (mut bits, mut opcode_mask) = (layout.base, 0);
         deposit(&mut bits, &layout.opcode, opcode.into());
         deposit(&mut opcode_mask, &layout.opcode, !0);
-        // What stands before the opcode may be an instruction too, and the whole must win.
+        // A scaled matrix instruction starts with words that are an instruction by themselves,
+        // so the longer reading must be tried first.
         let has_prefix = opcode_mask != 0 && opcode_mask as u32 == 0;
         Pattern {
             form: form as u32,

@@ -2,11 +2,11 @@
 
 use crate::Tables;
 use crate::decode_index::{self, Pattern};
+use crate::descriptions::Descriptions;
 use crate::encodings::deposit;
-use crate::hash::NameIndex;
-use crate::labels::Labels;
+use crate::interner::Interner;
 use crate::layout::{Layout, Resolver};
-use crate::pool::Pool;
+use crate::perfect_hash::NameIndex;
 use crate::table::{Result, Row, Table};
 use crate::targets::Condition;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -38,13 +38,13 @@ struct Form<'a> {
 pub struct Instructions<'a> {
     /// For each mnemonic and family, the forms in the order in which they are tried.
     forms: BTreeMap<&'a str, HashMap<usize, Vec<Form<'a>>>>,
-    layouts: Pool<Layout<'a>>,
-    pub labels: Labels<'a>,
-    /// For a signature in a set on a family.
+    layouts: Interner<Layout<'a>>,
+    pub descriptions: Descriptions<'a>,
+    /// The forms of each signature, set and family, which many instructions share.
     expansions: HashMap<(&'a str, &'a str, usize), Expansion<'a>>,
 }
 
-/// Forms at opcode 0 and without a name, each with its label.
+/// Forms that still lack their mnemonic and its opcode, each with the number of its description.
 type Expansion<'a> = Vec<(Form<'a>, usize)>;
 
 impl<'a> Instructions<'a> {
@@ -74,7 +74,7 @@ impl<'a> Instructions<'a> {
             };
             let opcodes = parse_opcodes(&row, opcodes, tables)?;
             for family in 0..tables.targets.families.len() {
-                let Some(gate) = tables.targets.open_part(gate, family) else {
+                let Some(gate) = tables.targets.residual(gate, family) else {
                     continue;
                 };
                 let mut forms = if signature == "=" {
@@ -93,8 +93,8 @@ impl<'a> Instructions<'a> {
                     let name = synonym
                         .and_then(|rest| rest.strip_prefix('='))
                         .unwrap_or(name);
-                    for (form, label) in &forms {
-                        all.labels.attach(*label, name, form.layout);
+                    for (form, description) in &forms {
+                        all.descriptions.attach(*description, name, form.layout);
                     }
                     let named = |(form, _): &(Form, usize)| Form {
                         name,
@@ -167,10 +167,10 @@ impl<'a> Instructions<'a> {
                 let variants = VARIANTS.iter().rev().fold(0, |bits, name| {
                     bits << 1 | u64::from(form.traits.contains(name))
                 });
-                // A form that names none is in the encoding that `_e32` asks for.
+                // A form that names no spelling answers to the bare mnemonic and to `_e32`.
                 let variants = if variants == 0 { 0b11 } else { variants };
                 for halves in [false, true] {
-                    let known = tables.targets.families[family].settled;
+                    let known = tables.targets.families[family].common;
                     let mut resolver = Resolver {
                         tables,
                         family,
@@ -181,8 +181,8 @@ impl<'a> Instructions<'a> {
                         known,
                     };
                     for (condition, mut layout) in resolver.layouts(&member.when)? {
-                        let mut label = vec![member.encoding.into()];
-                        label.append(&mut layout.classes);
+                        let mut description = vec![member.encoding.into()];
+                        description.append(&mut layout.classes);
                         let layout = self.layouts.add(layout);
                         let form = Form {
                             name: "",
@@ -192,7 +192,7 @@ impl<'a> Instructions<'a> {
                             condition,
                         };
                         if forms.iter().all(|(other, _)| *other != form) {
-                            forms.push((form, self.labels.add(label)));
+                            forms.push((form, self.descriptions.add(description)));
                         }
                     }
                 }
@@ -239,7 +239,7 @@ impl<'a> Instructions<'a> {
             .collect()
     }
 
-    /// In the order of their indices.
+    /// The mnemonics, sorted. A mnemonic's place in this list is its number at run time.
     pub fn mnemonics(&self) -> Vec<&'a str> {
         self.forms.keys().copied().collect()
     }
@@ -252,7 +252,7 @@ impl<'a> Instructions<'a> {
 
     pub fn emit(&self, families: usize) -> String {
         let names = self.mnemonics();
-        let mut conditions = Pool::default();
+        let mut conditions = Interner::default();
         let (mut forms, mut entries) = (Vec::<u64>::new(), Vec::<u32>::new());
         let mut starts = HashMap::new();
         let mut patterns: Vec<Vec<Pattern>> = (0..families).map(|_| Vec::new()).collect();
@@ -283,7 +283,7 @@ impl<'a> Instructions<'a> {
                 }
             }
         }
-        let (mut slots, mut lists) = (Pool::default(), Vec::new());
+        let (mut slots, mut lists) = (Interner::default(), Vec::new());
         let mut layouts = String::new();
         for layout in &self.layouts.values {
             layouts += &format!(

@@ -13,7 +13,7 @@ use crate::targets::{Condition, camel_case};
 pub struct Layout<'a> {
     pub slots: Vec<String>,
     pub roles: Vec<&'a str>,
-    /// Of the operands that are not modifiers. They move to a label before layouts are shared.
+    /// The classes of the operands. They are moved out, to a description, before layouts are shared.
     pub classes: Vec<String>,
     pub fields: String,
     /// The instruction's bits with opcode 0, and its opcode field.
@@ -34,13 +34,15 @@ pub struct Resolver<'a, 't> {
     pub signature: &'t Signature<'a>,
     /// Whether this is the variant in which `/half` operands name register halves.
     pub halves: bool,
-    /// What is settled about the target's features.
+    /// The features that the target is known to have, or to lack.
     pub known: Condition,
 }
 
+/// Why a layout cannot be resolved.
 pub enum Stop {
     /// The result depends on this feature.
     Split(u64),
+    /// The instruction does not have this form.
     Absent,
     Error(String),
 }
@@ -142,7 +144,8 @@ impl<'a> Resolver<'a, '_> {
         }
         let mut base = self.encoding.base;
         let mut rules = Vec::new();
-        // For each role, in the form's order: what the form says, and what the signature says.
+        // For each role, in the form's order: the form's item, the signature's item, and whether
+        // the instruction has the role.
         let mut roles: Vec<(&Operand, Option<&Operand>, bool)> = Vec::new();
         for (items, is_form) in [(&self.form.items, true), (&self.signature.items, false)] {
             for item in self.applicable(items)? {

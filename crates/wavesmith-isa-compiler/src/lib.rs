@@ -3,18 +3,18 @@
 #![forbid(unsafe_code)]
 
 mod decode_index;
+mod descriptions;
 mod effects;
 mod encodings;
 mod forms;
-mod hash;
 mod instructions;
+mod interner;
 mod item;
-mod labels;
 mod layout;
 mod names;
 mod opcodes;
 mod operands;
-mod pool;
+mod perfect_hash;
 mod slot;
 mod table;
 mod targets;
@@ -86,8 +86,10 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
             effects::compile(&read("effects.txt")?, &instructions.mnemonics())?,
         ),
         (
-            "labels.rs",
-            instructions.labels.emit(&tables, &instructions.mnemonics()),
+            "descriptions.rs",
+            instructions
+                .descriptions
+                .emit(&tables, &instructions.mnemonics()),
         ),
         ("opcodes.rs", opcodes::emit(&instructions)),
         ("instructions.rs", code.concat()),

@@ -1,7 +1,7 @@
 //! `operands.txt`: classes, types, named registers, and the roles that have a syntax of their own.
 
 use crate::forms::Forms;
-use crate::hash::NameIndex;
+use crate::perfect_hash::NameIndex;
 use crate::table::{Result, Table};
 use crate::targets::{Targets, camel_case};
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -114,14 +114,14 @@ impl<'a> Resolver<'a, '_> {
         Ok(kinds)
     }
 
-    /// The bit that goes with an operand's field, as `src0_neg` does.
-    fn side_bit(&self, operand: &Operand, side: &str) -> Option<u8> {
+    /// The one-bit field named after the operand and `suffix`, such as `src0_neg`.
+    fn companion_bit(&self, operand: &Operand, suffix: &str) -> Option<u8> {
         let covers_abs = |role| self.tables.forms.role_flags(role).contains(&"over_abs");
-        let is_taken = side == "abs"
+        let is_taken = suffix == "abs"
             && self.form.traits.contains(&"vop3")
             && self.signature.roles().any(covers_abs);
-        let is_mute = side == "sext" && operand.has("mute");
-        self.encoding.field(&format!("{}_{side}", operand.role))?[0]
+        let is_mute = suffix == "sext" && operand.has("mute");
+        self.encoding.field(&format!("{}_{suffix}", operand.role))?[0]
             .filter(|_| !is_taken && !is_mute)
     }
 
@@ -129,7 +129,7 @@ impl<'a> Resolver<'a, '_> {
         let is_explicit = ["plain", "neg", "abs", "sext"]
             .iter()
             .any(|flag| operand.has(flag));
-        let has_bit = |side| self.side_bit(operand, side).is_some();
+        let has_bit = |suffix| self.companion_bit(operand, suffix).is_some();
         let takes = |&modifier: &&'static str| match is_explicit {
             true => operand.has(modifier) && (has_bit(modifier) || has_bit("neg")),
             false => ty.is_float != (modifier == "sext") && has_bit(modifier),
@@ -150,26 +150,31 @@ impl<'a> Resolver<'a, '_> {
             .any(|kind| kinds.contains(kind));
         let modifiers = self.input_modifiers(operand, ty);
 
-        let mut sides = modifiers.clone();
-        sides.push("scalar");
+        let mut companions = modifiers.clone();
+        companions.push("scalar");
         if kinds.contains(&"half") {
-            sides.push("hi");
+            companions.push("hi");
         }
         if kinds.contains(&"agpr") && kinds.contains(&"vgpr") {
-            sides.push("acc");
-            kinds.retain(|&kind| kind != "agpr" || self.side_bit(operand, "acc").is_some());
+            companions.push("acc");
+            kinds.retain(|&kind| kind != "agpr" || self.companion_bit(operand, "acc").is_some());
         }
-        let side_field = |side: &str| Some(format!(", {side}: {}", self.side_bit(operand, side)?));
-        let sides: String = sides.into_iter().filter_map(side_field).collect();
+        let companion_field = |suffix: &str| {
+            Some(format!(
+                ", {suffix}: {}",
+                self.companion_bit(operand, suffix)?
+            ))
+        };
+        let companions: String = companions.into_iter().filter_map(companion_field).collect();
 
         let is_plain_word = ty.element == "b32" && dwords == 1 && modifiers.is_empty();
         if kinds.contains(&"literal") && (is_plain_word || operand.has("symbol")) {
             kinds.extend(["symbol", "compound"]);
         }
         // See the rule `loose_widths`.
-        let is_moved =
+        let is_dpp_source =
             class == "vreg" && !modifiers.is_empty() && self.form.traits.contains(&"dpp");
-        if is_moved && self.has("dpp64")? && !(operand.has("half") && self.has("gfx11")?) {
+        if is_dpp_source && self.has("dpp64")? && !(operand.has("half") && self.has("gfx11")?) {
             widths.extend([1, 2]);
         }
         kinds.extend(modifiers);
@@ -191,9 +196,9 @@ impl<'a> Resolver<'a, '_> {
             number_bits.saturating_sub(field.len())
         };
         Ok(format!(
-            "accepts: {} | {width_bits:#x}, codec: Codec::{}, element: Element::{}, dwords: {dwords}, shift: {shift}{sides}",
+            "accepts: {} | {width_bits:#x}, codec: Codec::{}, element: Element::{}, dwords: {dwords}, shift: {shift}{companions}",
             kinds.join(" | ").to_uppercase(),
-            if class == "kimm" { "Inlaid" } else { "Source" },
+            if class == "kimm" { "Literal" } else { "Source" },
             camel_case(ty.element),
         ))
     }

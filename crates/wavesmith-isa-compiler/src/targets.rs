@@ -25,9 +25,9 @@ pub struct Family {
     pub name: String,
     pub parent: Option<usize>,
     /// The features that the family and its ancestors give their processors.
-    lineage: u64,
+    inherited: u64,
     /// The features in which the family's processors agree, whatever their options.
-    pub settled: Condition,
+    pub common: Condition,
 }
 
 #[derive(Default)]
@@ -58,21 +58,21 @@ impl Targets {
                     let parent = (parent != "-")
                         .then(|| targets.family(&row, parent))
                         .transpose()?;
-                    let mut lineage =
+                    let mut inherited =
                         targets.add_feature(&row, name, format!("{name} or a descendant"))?;
-                    lineage |= parent.map_or(0, |parent| targets.families[parent].lineage);
+                    inherited |= parent.map_or(0, |parent| targets.families[parent].inherited);
                     for feature in features {
-                        lineage |= targets.feature(&row, feature)?;
+                        inherited |= targets.feature(&row, feature)?;
                     }
-                    let settled = Condition {
+                    let common = Condition {
                         need: !targets.options,
                         refuse: !targets.options,
                     };
                     targets.families.push(Family {
                         name: name.into(),
                         parent,
-                        lineage,
-                        settled,
+                        inherited,
+                        common,
                     });
                 }
                 [kind @ ("feature" | "option"), name, ref meaning @ ..] => {
@@ -99,7 +99,7 @@ impl Targets {
                     ));
                 }
                 ["gpu", name, family, version, machine, ref rest @ ..] => {
-                    let mut features = targets.families[targets.family(&row, family)?].lineage;
+                    let mut features = targets.families[targets.family(&row, family)?].inherited;
                     let mut aliases = Vec::new();
                     for word in rest {
                         match word.strip_prefix('=') {
@@ -108,8 +108,8 @@ impl Targets {
                         }
                     }
                     let index = targets.family(&row, family)?;
-                    targets.families[index].settled.need &= features;
-                    targets.families[index].settled.refuse &= !features;
+                    targets.families[index].common.need &= features;
+                    targets.families[index].common.refuse &= !features;
                     targets.processors.push(format!(
                         "Processor {{ name: {name:?}, aliases: &{aliases:?}, family: Family::{}, \
                          version: [{}], machine: {}, features: Features({features:#x}) }},\n",
@@ -157,14 +157,15 @@ impl Targets {
             .ok_or_else(|| row.error(format!("unknown feature `{name}`")))
     }
 
-    /// What is left of a condition within a family; `None` if none of its processors meets it.
-    pub fn open_part(&self, condition: Condition, family: usize) -> Option<Condition> {
-        let settled = self.families[family].settled;
+    /// The part of a condition that the family does not decide, and that must therefore be tested
+    /// at run time. It is `None` if none of the family's processors meets the condition.
+    pub fn residual(&self, condition: Condition, family: usize) -> Option<Condition> {
+        let common = self.families[family].common;
         let is_possible =
-            condition.need & settled.refuse == 0 && condition.refuse & settled.need == 0;
+            condition.need & common.refuse == 0 && condition.refuse & common.need == 0;
         is_possible.then_some(Condition {
-            need: condition.need & !settled.need,
-            refuse: condition.refuse & !settled.refuse,
+            need: condition.need & !common.need,
+            refuse: condition.refuse & !common.refuse,
         })
     }
 

@@ -16,9 +16,9 @@ pub(crate) enum Element {
     Pki16,
     Pkf16,
     Pkbf16,
-    /// Two halves; an inline float stands for both.
-    Twin,
-    /// Two halves, with no inline constants.
+    /// Two 16-bit floats, both of which an inline constant fills.
+    Splat,
+    /// Two 16-bit floats that take no inline constant.
     Raw,
     B32,
     Pkf32,
@@ -29,7 +29,7 @@ pub(crate) enum Element {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
     Half,
-    Brain,
+    BFloat,
     Single,
     Double,
 }
@@ -62,15 +62,15 @@ impl Element {
 
     fn component_bits(self) -> u32 {
         match self {
-            Element::Pki16 | Element::Pkf16 | Element::Pkbf16 | Element::Twin | Element::Raw => 16,
+            Element::Pki16 | Element::Pkf16 | Element::Pkbf16 | Element::Splat | Element::Raw => 16,
             _ => self.bits(),
         }
     }
 
     fn format(self) -> Format {
         match self {
-            Element::F16 | Element::Pkf16 | Element::Twin | Element::Raw => Format::Half,
-            Element::Bf16 | Element::Pkbf16 => Format::Brain,
+            Element::F16 | Element::Pkf16 | Element::Splat | Element::Raw => Format::Half,
+            Element::Bf16 | Element::Pkbf16 => Format::BFloat,
             Element::B64 | Element::F64 => Format::Double,
             _ => Format::Single,
         }
@@ -97,7 +97,7 @@ pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Opti
     if (-16..=64).contains(&signed) {
         return Some(small_code(signed));
     }
-    if element == Element::Twin {
+    if element == Element::Splat {
         bits = if bits >> 16 == bits & 0xffff {
             bits >> 16
         } else {
@@ -130,9 +130,9 @@ fn narrow(bits: i64, format: Format) -> Option<i64> {
     }
     match format {
         Format::Half => to::<Half>(bits),
-        // The hardware's 1/(2 pi) is cut, not rounded.
-        Format::Brain if f64::from_bits(bits as u64) == 0.15915494 => Some(0x3e22),
-        Format::Brain => to::<BFloat>(bits),
+        // The hardware's 1/(2 pi) is truncated, not rounded.
+        Format::BFloat if f64::from_bits(bits as u64) == 0.15915494 => Some(0x3e22),
+        Format::BFloat => to::<BFloat>(bits),
         Format::Single => to::<Single>(bits),
         Format::Double => Some(bits),
     }
@@ -140,7 +140,7 @@ fn narrow(bits: i64, format: Format) -> Option<i64> {
 
 /// Why a constant cannot go in a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Misfit {
+pub(crate) enum ConstantError {
     TooWide,
     FloatRange,
     FloatForInteger,
@@ -173,22 +173,22 @@ pub(crate) fn encode(
     slot: &Slot,
     layout: &Layout,
     target: &Target,
-) -> Result<Encoded, Misfit> {
+) -> Result<Encoded, ConstantError> {
     let element = slot.element;
-    let is_inlaid = slot.codec == Codec::Inlaid;
-    let takes_literal = is_inlaid || slot.accepts_any(kind::LITERAL);
+    let is_always_literal = slot.codec == Codec::Literal;
+    let takes_literal = is_always_literal || slot.accepts_any(kind::LITERAL);
     let has_literal64 = target.has(Features::GFX1250);
     let is_forced = operand.is(kind::LIT | kind::LIT64);
     let mut value = operand.value;
     let (is_float, has_signs) = (operand.is(kind::FLOAT), operand.is(kind::NEG | kind::ABS));
     if !is_float && !fits(value, element.bits()) {
-        return Err(Misfit::TooWide);
+        return Err(ConstantError::TooWide);
     }
     let is_signed_integer = element == Element::F64 && has_signs && !is_float;
     if is_signed_integer
         && (slot.folds() || is_forced || inline_code(value, element, target).is_none())
     {
-        return Err(Misfit::Unfoldable);
+        return Err(ConstantError::Unfoldable);
     }
     if slot.folds() && has_signs {
         let sign = 1
@@ -200,33 +200,34 @@ pub(crate) fn encode(
         value &= if operand.is(kind::ABS) { !sign } else { !0 };
         value ^= if operand.is(kind::NEG) { sign } else { 0 };
     }
-    let inline = |value| inline_code(value, element, target).filter(|_| !is_forced && !is_inlaid);
+    let inline =
+        |value| inline_code(value, element, target).filter(|_| !is_forced && !is_always_literal);
 
     let mut loss = None;
     if element.bits() < 64 {
         if operand.is(kind::FLOAT) {
             // LLVM judges the range of every 16-bit type as a half's.
             if element.bits() == 16 {
-                narrow(value, Format::Half).ok_or(Misfit::FloatRange)?;
+                narrow(value, Format::Half).ok_or(ConstantError::FloatRange)?;
             }
             loss = (element == Element::I16).then_some(Loss::FloatInShortInteger);
-            value = narrow(value, element.format()).ok_or(Misfit::FloatRange)?;
+            value = narrow(value, element.format()).ok_or(ConstantError::FloatRange)?;
         }
     } else if inline(value).is_none() {
         if !takes_literal {
-            return Err(Misfit::NotInline);
+            return Err(ConstantError::NotInline);
         }
         (value, loss) = widen(
             &Operand { value, ..*operand },
             element,
-            is_inlaid,
+            is_always_literal,
             layout,
             has_literal64,
         )?;
     }
     let is_short_and_inline = !takes_literal && element.component_bits() == 16;
     if is_short_and_inline && !passes_for_inline(operand, element, target) {
-        return Err(Misfit::NotInline);
+        return Err(ConstantError::NotInline);
     }
     if let Some(code) = inline(value) {
         return Ok(Encoded {
@@ -237,12 +238,12 @@ pub(crate) fn encode(
         });
     }
     if !takes_literal && !is_short_and_inline {
-        return Err(Misfit::NotInline);
+        return Err(ConstantError::NotInline);
     }
     let is_long = element.bits() == 64
         && has_literal64
         && match element {
-            _ if is_forced || layout.slots().any(|slot| slot.codec == Codec::Inlaid) => true,
+            _ if is_forced || layout.slots().any(|slot| slot.codec == Codec::Literal) => true,
             Element::F64 => value as u32 != 0,
             _ => layout.has(rule::LITERAL64) && !(0..=i64::from(i32::MAX)).contains(&value),
         };
@@ -257,7 +258,9 @@ pub(crate) fn encode(
         },
         value,
         loss,
-        is_unchecked: is_forced && !is_inlaid && inline_code(value, element, target).is_some(),
+        is_unchecked: is_forced
+            && !is_always_literal
+            && inline_code(value, element, target).is_some(),
     })
 }
 
@@ -265,7 +268,7 @@ pub(crate) fn encode(
 /// 16 bits, and so passes some that are then encoded as a literal.
 fn passes_for_inline(operand: &Operand, element: Element, target: &Target) -> bool {
     let is_integer = element.format() == Format::Single;
-    let judged = if element.format() == Format::Brain {
+    let judged = if element.format() == Format::BFloat {
         Element::Bf16
     } else {
         Element::F16
@@ -287,16 +290,16 @@ fn passes_for_inline(operand: &Operand, element: Element, target: &Target) -> bo
 fn widen(
     operand: &Operand,
     element: Element,
-    is_inlaid: bool,
+    is_always_literal: bool,
     layout: &Layout,
     has_literal64: bool,
-) -> Result<(i64, Option<Loss>), Misfit> {
+) -> Result<(i64, Option<Loss>), ConstantError> {
     let value = operand.value;
     let is_whole = layout.has(rule::LITERAL64);
-    let is_halved = operand.is(kind::LIT) && !is_inlaid;
+    let is_halved = operand.is(kind::LIT) && !is_always_literal;
     if operand.is(kind::FLOAT) {
         if element == Element::B64 {
-            return Err(Misfit::FloatForInteger);
+            return Err(ConstantError::FloatForInteger);
         }
         let loss = (value as u32 != 0 && (!is_whole || is_halved)).then_some(Loss::LowHalfOfDouble);
         let kept = if is_whole {
@@ -315,9 +318,9 @@ fn widen(
     }
     let is_short = fits(value, 32);
     if !is_short && !has_literal64 {
-        return Err(Misfit::TooWide);
+        return Err(ConstantError::TooWide);
     }
-    let loss = (!is_short && operand.is(kind::LIT) && !is_inlaid).then_some(Loss::HighHalf);
+    let loss = (!is_short && operand.is(kind::LIT) && !is_always_literal).then_some(Loss::HighHalf);
     let value = match element {
         _ if is_halved => i64::from(value as u32),
         Element::B64 if !has_literal64 => i64::from(value as u32),
@@ -331,7 +334,7 @@ fn widen(
     };
     let is_overlooked = operand.is(kind::LIT64) && is_short;
     if needs_whole && !is_whole && !is_halved && has_literal64 && !is_overlooked {
-        return Err(Misfit::TooWide);
+        return Err(ConstantError::TooWide);
     }
     Ok((value, loss))
 }
@@ -344,7 +347,7 @@ pub(crate) fn literal_bits(operand: &Operand, slot: &Slot) -> u64 {
         _ if operand.is(kind::SYMBOL) => 0,
         _ if operand.code == LITERAL64_CODE => value,
         Element::F64 if !operand.is(kind::LIT) => value >> 32,
-        Element::F16 | Element::Bf16 if slot.codec != Codec::Inlaid => value & 0xffff,
+        Element::F16 | Element::Bf16 if slot.codec != Codec::Literal => value & 0xffff,
         _ => value & 0xffff_ffff,
     }
 }
@@ -363,7 +366,7 @@ pub(crate) fn print_plain(value: i64, target: &Target, out: &mut Vec<u8>) {
 /// Prints an encoded constant.
 pub(crate) fn print(operand: &Operand, slot: &Slot, out: &mut Vec<u8>) {
     let value = operand.value as u64;
-    // Such a double would otherwise read back as a high half.
+    // Without `lit64()`, a double whose bits fit in 32 would be read back as its high half.
     let is_ambiguous =
         operand.is(kind::FLOAT) && operand.code == LITERAL64_CODE && fits(operand.value, 32);
     if operand.is(kind::LIT | kind::LIT64) || is_ambiguous && slot.element == Element::F64 {

@@ -1,6 +1,6 @@
 //! What an instruction reads and writes, and what kind it is. `tables/effects.txt` has the facts.
 
-use crate::cache::GLC;
+use crate::cache_policy::GLC;
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::tables::{Form, MNEMONICS, Role, Slot, rule};

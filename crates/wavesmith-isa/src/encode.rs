@@ -4,19 +4,19 @@ use crate::constant::{self, Element, Loss};
 use crate::inst::Inst;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
 use crate::tables::{Codec, Form, Layout, NO_BIT, Slot, rule};
-use crate::{Target, cache, rules};
+use crate::{Target, cache_policy, rules};
 use std::ops::Range;
 use wavesmith_text::{Fault, Severity};
 
 /// Takes the faults that do not stop a statement.
 pub(crate) type Report<'a> = &'a mut dyn FnMut(Fault);
 
-/// The kinds of a register that have a bit of their own, or that need a closer look.
-const DECORATED: u64 = kind::INPUT_MODIFIERS | kind::HIGH_HALF | kind::AGPR;
+/// The kinds that are encoded in a bit outside the operand's field.
+const HAS_OWN_BIT: u64 = kind::INPUT_MODIFIERS | kind::HIGH_HALF | kind::AGPR;
 
-/// What the sources ask of the constant bus, gathered on the way.
+/// Counts the sources that use the constant bus, so that its rule runs only if there are several.
 #[derive(Default)]
-pub(crate) struct Load {
+pub(crate) struct BusReads {
     pub scalars: u8,
     pub literals: u8,
 }
@@ -26,30 +26,30 @@ impl Inst {
     pub(crate) fn encode(&mut self, target: &Target, report: Report) -> Result<(), Fault> {
         self.words = [0; 8];
         self.size = self.layout().size;
-        let mut load = Load::default();
+        let mut bus = BusReads::default();
         match self.second {
             None => self.encode_half(
                 self.form,
                 0..usize::from(self.count),
                 target,
-                &mut load,
+                &mut bus,
                 report,
             ),
-            Some(_) => self.encode_pair(target, &mut load, report),
+            Some(_) => self.encode_pair(target, &mut bus, report),
         }
-        if load.literals > 0 {
+        if bus.literals > 0 {
             self.append_literal(target, report)?;
         }
-        rules::apply(self, &load, target, report)?;
+        rules::apply(self, &bus, target, report)?;
         for (bytes, word) in self.bytes.as_chunks_mut().0.iter_mut().zip(self.words) {
             *bytes = word.to_le_bytes();
         }
         Ok(())
     }
 
-    fn encode_pair(&mut self, target: &Target, load: &mut Load, report: Report) {
+    fn encode_pair(&mut self, target: &Target, bus: &mut BusReads, report: Report) {
         for (form, operands) in self.halves() {
-            self.encode_half(form, operands, target, load, report);
+            self.encode_half(form, operands, target, bus, report);
         }
     }
 
@@ -59,7 +59,7 @@ impl Inst {
         form: Form,
         operands: Range<usize>,
         target: &Target,
-        load: &mut Load,
+        bus: &mut BusReads,
         report: Report,
     ) {
         let layout = form.layout();
@@ -70,13 +70,13 @@ impl Inst {
         for index in operands {
             let operand = &self.operands[index];
             let slot = layout.slot(operand.slot);
-            if operand.is(kind::VECTOR) && !operand.is(DECORATED) {
+            if operand.is(kind::VECTOR) && !operand.is(HAS_OWN_BIT) {
                 slot.field
                     .put(&mut self.words, u32::from(operand.code >> slot.shift));
             } else if slot.codec == Codec::Number || slot.codec == Codec::Branch {
                 self.encode_number(index, slot, report);
             } else {
-                self.encode_source(index, slot, layout, target, load, report);
+                self.encode_source(index, slot, layout, target, bus, report);
             }
         }
     }
@@ -88,7 +88,7 @@ impl Inst {
         slot: &Slot,
         layout: &Layout,
         target: &Target,
-        load: &mut Load,
+        bus: &mut BusReads,
         report: Report,
     ) {
         let operand = &mut self.operands[index];
@@ -98,10 +98,10 @@ impl Inst {
         {
             operand.code = constant::small_code(operand.value);
         } else if operand.is(kind::CONSTANT | kind::SYMBOL) {
-            settle_constant(operand, slot, layout, target, report);
-            load.literals += u8::from(operand.is_literal());
+            encode_constant(operand, slot, layout, target, report);
+            bus.literals += u8::from(operand.is_literal());
         } else if operand.is(kind::SCALAR) {
-            load.scalars += u8::from(slot.has(Slot::SOURCE));
+            bus.scalars += u8::from(slot.has(Slot::SOURCE));
             if operand.is(kind::STATUS | kind::APERTURE) && slot.field.mask() < 0xff {
                 report(Fault::trap(
                     "value-cut",
@@ -119,17 +119,17 @@ impl Inst {
         if operand.code < VECTOR_CODE {
             self.set_bit(slot.scalar);
         }
-        if !operand.is(DECORATED) {
+        if !operand.is(HAS_OWN_BIT) {
             return;
         }
-        let sides = [
+        let own_bits = [
             (kind::NEG, slot.neg),
             (kind::ABS, slot.abs),
             (kind::SEXT, slot.sext),
             (kind::HIGH_HALF, slot.hi),
             (kind::AGPR, slot.acc),
         ];
-        for (kind, bit) in sides.into_iter().filter(|&(kind, _)| operand.is(kind)) {
+        for (kind, bit) in own_bits.into_iter().filter(|&(kind, _)| operand.is(kind)) {
             self.set_bit(bit);
             if bit == NO_BIT && kind & kind::INPUT_MODIFIERS != 0 {
                 report(Fault::trap(
@@ -163,15 +163,15 @@ impl Inst {
     fn append_literal(&mut self, target: &Target, report: Report) -> Result<(), Fault> {
         let layout = self.layout();
         let literals = self.placed().filter(|(slot, operand)| {
-            matches!(slot.codec, Codec::Source | Codec::Inlaid) && operand.is_literal()
+            matches!(slot.codec, Codec::Source | Codec::Literal) && operand.is_literal()
         });
-        let inlaid = literals
+        let mandatory = literals
             .clone()
-            .find(|(slot, _)| slot.codec == Codec::Inlaid);
-        let Some((slot, &first)) = inlaid.or(literals.clone().next()) else {
+            .find(|(slot, _)| slot.codec == Codec::Literal);
+        let Some((slot, &first)) = mandatory.or(literals.clone().next()) else {
             return Ok(());
         };
-        // What LLVM counts it refuses; what it overlooks is a trap.
+        // LLVM refuses a literal too many only if it has counted it. One that it misses is a trap.
         let is_counted = |(_, operand): &(&Slot, &Operand)| !operand.is(kind::UNCHECKED);
         let counted = literals.clone().filter(is_counted);
         if !layout.has(rule::LITERAL) || layout.has(rule::SUFFIX_SDWA) {
@@ -239,7 +239,7 @@ fn second_literal<'a>(
 }
 
 /// Gives a constant its code, and its bits at the slot's size.
-fn settle_constant(
+fn encode_constant(
     operand: &mut Operand,
     slot: &Slot,
     layout: &Layout,
@@ -294,14 +294,15 @@ fn settle_constant(
     report(Fault::new(severity, name, operand.span, message));
 }
 
-/// A number has bits that its field lacks: harmless if it is negative and the field is signed.
+/// Reports a number that has bits that its field lacks, unless nothing is lost, as when a signed
+/// field holds a negative number.
 #[cold]
 fn report_cut(operand: &Operand, slot: &Slot, report: Report) {
     let (value, bits) = (operand.value, u32::from(slot.dwords));
     let is_list = slot.has(Slot::LIST);
     let is_harmless = match () {
         _ if slot.has(Slot::POLICY) => {
-            value & cache::ENCODED == value & i64::from(slot.field.mask())
+            value & cache_policy::ENCODED == value & i64::from(slot.field.mask())
         }
         _ if slot.has(Slot::PADDED) => true,
         _ if slot.has(Slot::BOOLEAN) => value == 1,

@@ -116,7 +116,7 @@ impl Example<'_> {
             return vec![tuple("v", vector_index(index), 2 * slot.dwords)];
         } else if slot.codec == Codec::Source {
             return source_choices(index, slot, self.form.variants() & variant::DUAL_Y != 0);
-        } else if slot.codec == Codec::Inlaid {
+        } else if slot.codec == Codec::Literal {
             return vec!["0x1234".into()];
         }
         let is_gfx12 = self.target.has(Features::GFX12);
@@ -166,7 +166,7 @@ impl Example<'_> {
             (variant::E64, "_e64"),
         ];
         let needs_suffix =
-            layout.has(rule::SUFFIX_E64) || variants & variant::E64 == 0 || self.has_short_twin();
+            layout.has(rule::SUFFIX_E64) || variants & variant::E64 == 0 || self.has_e32_form();
         text.extend(
             suffixes
                 .iter()
@@ -208,7 +208,7 @@ impl Example<'_> {
         }
     }
 
-    pub fn has_short_twin(&self) -> bool {
+    pub fn has_e32_form(&self) -> bool {
         let mut forms = MNEMONICS
             .find(self.name.as_bytes())
             .into_iter()

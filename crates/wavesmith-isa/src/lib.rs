@@ -6,7 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod advise;
-mod cache;
+mod cache_policy;
 pub mod catalog;
 mod constant;
 mod decode;
@@ -25,14 +25,13 @@ mod parse;
 mod print;
 mod register;
 mod rules;
-mod source;
+mod source_operand;
 mod symbolic;
 mod tables;
 mod target;
-mod view;
 #[cfg(test)]
-mod widths;
-mod words;
+mod truncation_tests;
+mod view;
 
 pub use advise::{advise, nearest_register};
 pub use decode::{LengthGuess, Reason, Undecodable};
@@ -41,9 +40,9 @@ pub use example::examples;
 pub use inspect::InputModifiers;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use opcode::Opcode;
+pub use register::starts_with_register;
 pub use tables::Role;
 pub use target::{
     Alternative, Condition, Family, Features, Processor, Setting, Target, TargetError, TargetOption,
 };
 pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};
-pub use words::starts_with_register;

@@ -1,11 +1,11 @@
 //! Picks the first form whose slots take the operands.
 
-use crate::constant::{self, Misfit};
+use crate::constant::{self, ConstantError};
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::parse::Mnemonic;
 use crate::tables::{Codec, Layout, Slot, Syntax, rule, variant};
-use crate::{Target, cache, explain};
+use crate::{Target, cache_policy, explain};
 use wavesmith_text::{Expressions, Fault};
 
 /// Kinds whose fit depends on more than the masks.
@@ -16,7 +16,7 @@ const BY_VALUE: u64 = kind::INTEGER | kind::FLOAT | kind::NAMED | kind::LIT | ki
 pub(crate) enum Refusal {
     Kind,
     Range,
-    Constant(Misfit),
+    Constant(ConstantError),
 }
 
 #[inline(always)]
@@ -58,7 +58,7 @@ fn refusal_by_value(
     let is_float_zero = operand.is(kind::FLOAT) && value << 1 == 0;
     let has_bits_for = |checked: i64| value & checked & !i64::from(slot.field.mask()) == 0;
     let is_in_range = match slot.codec {
-        Codec::Source | Codec::Inlaid => {
+        Codec::Source | Codec::Literal => {
             return constant::encode(operand, slot, layout, target)
                 .err()
                 .map(Refusal::Constant);
@@ -72,7 +72,7 @@ fn refusal_by_value(
             (slot.min..=slot.max).contains(&(value as u32 != 0).into())
         }
         Codec::Number if slot.has(Slot::POLICY) => {
-            has_bits_for(cache::ENCODED) || slot.max == i64::MAX
+            has_bits_for(cache_policy::ENCODED) || slot.max == i64::MAX
         }
         Codec::Number if slot.has(Slot::STRICT) => has_bits_for(if slot.has(Slot::WITH_RESULT) {
             0b1111

@@ -6,7 +6,7 @@ use crate::symbolic::{
     interp_slot, sendmsg, swizzle, waitcnt,
 };
 use crate::tables::{Layout, Role, Slot, Syntax};
-use crate::{Features, Target, cache, constant, number};
+use crate::{Features, Target, cache_policy, constant, number};
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Expressions, Fault};
 
@@ -52,7 +52,7 @@ pub(crate) fn parse(
         Role::Cache => {
             return Ok(Operand::named(
                 role,
-                cache::parse(cursor, layout, target, expressions)?,
+                cache_policy::parse(cursor, layout, target, expressions)?,
             ));
         }
         Role::DppCtrl => {
@@ -205,7 +205,7 @@ pub(crate) fn print_number(slot: &Slot, value: i64, target: &Target, out: &mut V
 pub(crate) fn print(slot: &Slot, value: i64, layout: &Layout, target: &Target, out: &mut Vec<u8>) {
     let (role, info) = (slot.role, slot.tag.info());
     let symbolic = match role {
-        Role::Cache => return cache::print(value, layout, target, out),
+        Role::Cache => return cache_policy::print(value, layout, target, out),
         Role::Omod => return out.text(OUTPUT_MODIFIERS[value as usize & 3]),
         Role::Waitcnt => waitcnt::print,
         Role::DelayAlu => delay_alu::print,

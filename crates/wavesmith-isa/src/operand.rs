@@ -4,7 +4,7 @@ use crate::tables::Role;
 use wavesmith_text::Span;
 
 /// The bits of [`Operand::kind`]; a slot takes an operand when it has all of them.
-/// `tables/classes.txt` names them in lower case.
+/// The classes of `tables/operands.txt` name them in lower case.
 pub(crate) mod kind {
     pub const VGPR: u64 = 1 << 0;
     /// A 16-bit half, as in `v1.l`.
@@ -34,7 +34,7 @@ pub(crate) mod kind {
     pub const LIST: u64 = 1 << 17;
     /// A modifier, or an operand with a syntax of its own: its role says which.
     pub const NAMED: u64 = 1 << 18;
-    /// Only in slots: a constant that is not inline may follow the instruction.
+    /// Only slots have this bit. It says that a constant that is not inline may be a literal.
     pub const LITERAL: u64 = 1 << 19;
 
     pub const NEG: u64 = 1 << 20;
@@ -55,7 +55,8 @@ pub(crate) mod kind {
     pub const COMPOUND: u64 = 1 << 29;
     /// A register that LLVM knows and no instruction takes.
     pub const UNUSABLE: u64 = 1 << 30;
-    /// Only once encoded: a literal that LLVM mistakes for an inline constant when it counts them.
+    /// Set by the encoder on a literal such as `lit(1)`, which LLVM leaves out when it counts the
+    /// literals of an instruction, because its value could be inline.
     pub const UNCHECKED: u64 = 1 << 31;
 
     pub const VECTOR: u64 = VGPR | HALF | AGPR;

@@ -5,7 +5,7 @@ use crate::operand::{Operand, kind};
 use crate::tables::{
     Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
 };
-use crate::{Features, Target, cache, explain, modifier, number, register};
+use crate::{Features, Target, cache_policy, explain, modifier, number, register};
 use wavesmith_text::{Cursor, Expressions, Fault, Span};
 
 pub(crate) const SUFFIXES: [(&str, u16); 5] = [
@@ -74,7 +74,7 @@ impl Mnemonic {
     }
 }
 
-pub(crate) struct Reader<'r, 'a, E> {
+pub(crate) struct Parser<'r, 'a, E> {
     pub cursor: &'r mut Cursor<'a>,
     pub target: &'r Target,
     pub expressions: &'r mut E,
@@ -97,7 +97,7 @@ impl Inst {
     ) -> Result<(), Fault> {
         let (mnemonic, first) = Mnemonic::read(cursor.text, mnemonic, target)?;
         (self.count, self.kinds, self.second) = (0, 0, None);
-        let mut reader = Reader {
+        let mut parser = Parser {
             cursor,
             target,
             expressions,
@@ -105,17 +105,17 @@ impl Inst {
             layout: first.layout(),
             first: 0,
         };
-        reader.operands(self)?;
+        parser.operands(self)?;
         if first.variants() & (variant::DUAL_X | variant::DUAL_Y) == 0
-            && reader.cursor.peek() != b':'
+            && parser.cursor.peek() != b':'
         {
             return self.choose(mnemonic, target, expressions, cursor.pos);
         }
-        reader.second_half(self)
+        parser.second_half(self)
     }
 }
 
-impl<E: Expressions> Reader<'_, '_, E> {
+impl<E: Expressions> Parser<'_, '_, E> {
     fn second_half(mut self, inst: &mut Inst) -> Result<(), Fault> {
         if !self.cursor.rest().starts_with(b"::") {
             return Err(self
@@ -219,7 +219,7 @@ impl<E: Expressions> Reader<'_, '_, E> {
         let role = match KEYWORD_INDEX.find(word).map(|index| KEYWORDS[index]) {
             Some(Keyword::Register(_))
                 if word == b"scc"
-                    && cache::has_scc(self.layout, self.target)
+                    && cache_policy::has_scc(self.layout, self.target)
                     && self.takes_word(Role::Cache, position) =>
             {
                 Role::Cache

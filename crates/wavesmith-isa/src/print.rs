@@ -3,7 +3,7 @@
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, Form, Role, Slot, Syntax, rule, variant};
-use crate::{Target, cache, constant, modifier, parse, register, rules};
+use crate::{Target, cache_policy, constant, modifier, parse, register, rules};
 use wavesmith_text::print::Print;
 use wavesmith_text::{ExprId, Expressions};
 
@@ -118,7 +118,7 @@ impl Inst {
         } else if slot.has(Slot::BOOLEAN) {
             value = i64::from(matches!(value as u32, 1 | 0xea) || slot.min == 1);
         } else if slot.has(Slot::POLICY) {
-            value &= cache::ENCODED;
+            value &= cache_policy::ENCODED;
         }
         (value != default || slot.has(Slot::ALWAYS)).then_some(value)
     }

@@ -304,6 +304,11 @@ pub(crate) fn parse(
     named(row, target, span).map(Some)
 }
 
+/// Whether a text starts with what some GPU would read as a register. Editors colour by this.
+pub fn starts_with_register(text: &[u8]) -> bool {
+    starts(&Cursor::new(text))
+}
+
 /// Whether a register comes next.
 pub(crate) fn starts(cursor: &Cursor) -> bool {
     let mut ahead = *cursor;

@@ -190,8 +190,8 @@ impl Field {
 pub(crate) enum Codec {
     /// A register, or a constant as a source code.
     Source,
-    /// A constant that is always the literal.
-    Inlaid,
+    /// A constant that has no field, and is always the literal, as in `v_fmaak_f32`.
+    Literal,
     Number,
     Branch,
 }
@@ -215,7 +215,7 @@ pub(crate) struct Slot {
     pub shift: u8,
     /// The `flag` rows of `tables/forms.txt`, which are constants of this type.
     pub flags: u32,
-    // The bits that go with the field, or `NO_BIT`.
+    // Where the operand's one-bit fields are, such as `src0_neg`; `NO_BIT` if it lacks one.
     pub neg: u8,
     pub abs: u8,
     pub sext: u8,
@@ -263,7 +263,7 @@ impl Slot {
     /// Whether input modifiers, having no bits here, are applied to a constant's value.
     #[inline]
     pub fn folds(&self) -> bool {
-        self.accepts & (LITERAL | NEG) == LITERAL || self.codec == Codec::Inlaid
+        self.accepts & (LITERAL | NEG) == LITERAL || self.codec == Codec::Literal
     }
 
     #[inline]
@@ -324,7 +324,8 @@ pub(crate) mod variant {
     pub const DUAL_X: u16 = 64;
     pub const DUAL_Y: u16 = 128;
     pub const DUAL3: u16 = 256;
-    /// Set by the decoder, where the name without its suffix would reach another form.
+    /// The decoder sets this if the suffix must be printed, because the bare mnemonic would
+    /// assemble to another form.
     pub const SUFFIXED: u16 = 2048;
 }
 
@@ -391,7 +392,7 @@ impl Form {
         target.meets(self.condition())
     }
 
-    /// What it asks of a target beyond what its family settles.
+    /// The features that it needs, beyond those that the whole family has.
     #[inline(always)]
     pub fn condition(self) -> Condition {
         CONDITIONS[usize::from((self.0 >> 44) as u8)]

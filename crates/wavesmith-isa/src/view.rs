@@ -74,7 +74,7 @@ impl Expressions for Text<'_> {
 }
 
 fn takes_literal(slot: &Slot, operand: &Operand) -> bool {
-    matches!(slot.codec, Codec::Source | Codec::Inlaid) && operand.is_literal()
+    matches!(slot.codec, Codec::Source | Codec::Literal) && operand.is_literal()
 }
 
 fn registers(file: RegisterFile, first: u16, count: u8) -> ArgumentValue {

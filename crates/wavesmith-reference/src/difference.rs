@@ -3,7 +3,7 @@
 use crate::form::add;
 use crate::lookup::matches;
 use crate::scope::{Scope, id};
-use crate::{Answer, Miss};
+use crate::{Answer, LookupError};
 use wavesmith_isa::Target;
 use wavesmith_isa::catalog::{self, Entry};
 
@@ -13,14 +13,14 @@ pub struct Difference {
 }
 
 pub(crate) struct Gap {
-    pub lack: Lack,
+    pub missing: Missing,
     pub name: String,
     /// The name or the operands on the other target, or the encoding that it lacks.
     pub detail: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Lack {
+pub(crate) enum Missing {
     Instruction,
     /// The other target has the instruction under another name.
     Name,
@@ -46,7 +46,7 @@ impl Scope {
         here: Target,
         there: Target,
         pattern: Option<&str>,
-    ) -> Result<Answer, Miss> {
+    ) -> Result<Answer, LookupError> {
         let groups = [here, there].map(|target| self.add(target));
         let pattern = pattern.map(str::to_ascii_lowercase);
         let own_forms = |target: &Target| {
@@ -62,7 +62,7 @@ impl Scope {
                     id(&here),
                     pattern.escape_debug()
                 );
-                return Err(Miss {
+                return Err(LookupError {
                     name: "unknown-name",
                     message,
                     help: None,
@@ -70,9 +70,9 @@ impl Scope {
             }
         }
         let mut gaps = Vec::new();
-        let mut note = |lack, name: &str, detail: Option<&str>| {
+        let mut note = |missing, name: &str, detail: Option<&str>| {
             gaps.push(Gap {
-                lack,
+                missing,
                 name: name.into(),
                 detail: detail.map(String::from),
             });
@@ -85,11 +85,13 @@ impl Scope {
                 .all(|it| it.operand_names() != first.operand_names())
             {
                 match (renamed(name, &here, &there), others.first()) {
-                    (None, None) => note(Lack::Instruction, name, None),
-                    (None, Some(it)) => {
-                        note(Lack::Operands, name, Some(&it.operand_names().join(", ")))
-                    }
-                    (other, _) => note(Lack::Name, name, other),
+                    (None, None) => note(Missing::Instruction, name, None),
+                    (None, Some(it)) => note(
+                        Missing::Operands,
+                        name,
+                        Some(&it.operand_names().join(", ")),
+                    ),
+                    (other, _) => note(Missing::Name, name, other),
                 }
                 continue;
             }
@@ -97,7 +99,7 @@ impl Scope {
             for encoding in own.iter().map(Entry::encoding) {
                 if !seen.contains(&encoding) {
                     seen.push(encoding);
-                    note(Lack::Encoding, name, Some(encoding));
+                    note(Missing::Encoding, name, Some(encoding));
                 }
             }
         }
@@ -114,14 +116,14 @@ impl Scope {
             for name in modifiers[0].iter().filter(|it| !modifiers[1].contains(it)) {
                 let mut others = catalog::modifier_names(name).into_iter();
                 note(
-                    Lack::Modifier,
+                    Missing::Modifier,
                     name,
                     others.find(|other| modifiers[1].iter().any(|it| it == other)),
                 );
             }
             for feature in self.features.iter().filter(|it| it.kind != "family") {
                 if here.has(feature.bit) && !there.has(feature.bit) {
-                    note(Lack::Feature, feature.name, None);
+                    note(Missing::Feature, feature.name, None);
                 }
             }
         }

@@ -1,17 +1,17 @@
 //! What each bit of some code means.
 
 use crate::scope::{Groups, Scope, id, merge};
-use crate::{Answer, Field, FieldKind, Miss, glossary};
+use crate::{Answer, Field, FieldKind, LookupError, glossary};
 use wavesmith_isa::{Inst, Reason, Target, Undecodable};
 
 pub struct Explanation {
-    pub(crate) reading: Reading,
+    pub(crate) decoded: Decoded,
     pub(crate) targets: Groups,
 }
 
 /// One instruction.
 #[derive(PartialEq)]
-pub(crate) struct Reading {
+pub(crate) struct Decoded {
     pub statement: String,
     pub encoding: String,
     pub bytes: Vec<u8>,
@@ -20,7 +20,7 @@ pub(crate) struct Reading {
 
 /// The bytes of 32-bit words such as `7e000301`, or of bytes such as `[0x01,0x03,0x00,0x7e]`.
 /// Nothing for text that is not hexadecimal numbers.
-pub fn hex_bytes(text: &str) -> Option<Result<Vec<u8>, Miss>> {
+pub fn hex_bytes(text: &str) -> Option<Result<Vec<u8>, LookupError>> {
     let tokens = text
         .split([' ', '\t', '\r', '\n', ',', '[', ']'])
         .filter(|it| !it.is_empty());
@@ -39,7 +39,7 @@ pub fn hex_bytes(text: &str) -> Option<Result<Vec<u8>, Miss>> {
         _ if numbers.iter().all(|it| it.0.len() <= 2) && numbers.len().is_multiple_of(4) => 1,
         _ if numbers.iter().all(is_word) && numbers.iter().any(|it| it.0.len() > 2) => 4,
         _ => {
-            return Some(Err(Miss {
+            return Some(Err(LookupError {
                 name: "byte-syntax",
                 message: "these numbers are not whole 32-bit words".into(),
                 help: Some("write words of 8 digits, as in `7e000301`, or bytes in fours, as in `01 03 00 7e`".into()),
@@ -72,8 +72,8 @@ fn purpose(field: &Field) -> Option<&'static str> {
     }
 }
 
-fn read(mut code: &[u8], target: &Target) -> Result<Vec<Reading>, (usize, Undecodable)> {
-    let (mut readings, mut inst, length) = (Vec::new(), Inst::default(), code.len());
+fn read(mut code: &[u8], target: &Target) -> Result<Vec<Decoded>, (usize, Undecodable)> {
+    let (mut instructions, mut inst, length) = (Vec::new(), Inst::default(), code.len());
     while !code.is_empty() {
         match inst.decode(target, code) {
             Ok(())
@@ -104,14 +104,14 @@ fn read(mut code: &[u8], target: &Target) -> Result<Vec<Reading>, (usize, Undeco
             }
         }
         let encodings = Vec::from_iter(inst.entries(target).iter().map(|it| it.encoding()));
-        readings.push(Reading {
+        instructions.push(Decoded {
             statement: String::from_utf8_lossy(&statement).into(),
             encoding: encodings.join(" :: "),
             bytes: bytes.into(),
             fields,
         });
     }
-    Ok(readings)
+    Ok(instructions)
 }
 
 impl Scope {
@@ -122,12 +122,12 @@ impl Scope {
     }
 
     /// Explains the code that each of `targets` has, where it has any and that decodes.
-    pub fn explain(&self, codes: &[Option<Vec<u8>>]) -> Result<Vec<Answer>, Miss> {
+    pub fn explain(&self, codes: &[Option<Vec<u8>>]) -> Result<Vec<Answer>, LookupError> {
         let mut merged = Vec::new();
         let mut best: Option<((usize, bool), Undecodable, Target)> = None;
         for ((group, target), code) in self.shown().into_iter().zip(self.targets()).zip(codes) {
             match code.as_ref().map(|code| read(code, &target)) {
-                Some(Ok(readings)) => merge(&mut merged, readings, group),
+                Some(Ok(instructions)) => merge(&mut merged, instructions, group),
                 Some(Err((offset, fault))) => {
                     let progress = (offset, fault.mnemonic.is_some());
                     if best.as_ref().is_none_or(|(other, ..)| *other <= progress) {
@@ -149,17 +149,17 @@ impl Scope {
                     format!("the nearest is {place}"),
                 ),
             };
-            return Err(Miss {
+            return Err(LookupError {
                 name: "undecodable",
                 message,
                 help: Some(help),
             });
         }
         let mut answers = Vec::new();
-        for (readings, targets) in merged {
-            for reading in readings {
+        for (instructions, targets) in merged {
+            for decoded in instructions {
                 answers.push(Answer::Explanation(Explanation {
-                    reading,
+                    decoded,
                     targets: targets.clone(),
                 }));
             }

@@ -103,7 +103,7 @@ impl Form {
     pub(crate) fn new(entry: &Entry, modifiers: Vec<Modifier>) -> Option<Form> {
         let (example, inst) = entry.example()?;
         let mut fields = entry.fields();
-        // The tables give some modifiers a place that a rule, or the target, then keeps them out of.
+        // A modifier that a rule or the target refuses still has a field, which is shown as fixed.
         for field in fields
             .iter_mut()
             .filter(|it| it.kind == FieldKind::Modifier)
@@ -143,8 +143,8 @@ impl Form {
 
     /// As in `reads exec; writes vcc`; empty if it uses no register without naming it.
     pub fn implicit_text(&self) -> String {
-        let part = |verb: &str, is_so: fn(Use) -> bool| {
-            let used = self.implicit.iter().filter(|it| is_so(it.1));
+        let part = |verb: &str, test: fn(Use) -> bool| {
+            let used = self.implicit.iter().filter(|it| test(it.1));
             let names: Vec<_> = used.map(|it| it.0.as_str()).collect();
             (!names.is_empty()).then(|| format!("{verb} {}", names.join(", ")))
         };

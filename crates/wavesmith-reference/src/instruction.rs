@@ -1,7 +1,7 @@
 //! One mnemonic across targets.
 
 use crate::form::{Form, add, alias_of, entries};
-use crate::gates::Gates;
+use crate::requirements::Requirements;
 use crate::scope::{Groups, Scope, alternatives, merge};
 use wavesmith_isa::Traits;
 use wavesmith_isa::catalog::{self, Entry};
@@ -74,13 +74,13 @@ impl Scope {
         aliases: &Aliases,
     ) -> Instruction {
         let (written, shown) = ([name, suffix].concat(), self.shown());
-        let gates = Gates::new(self, name, &self.features);
+        let requirements = Requirements::new(self, name, &self.features);
         let (mut forms, mut options, mut traits) = (Vec::new(), Vec::new(), Traits::default());
         for (group, target) in self.groups.iter().enumerate() {
             let own = entries(&written, target);
             for entry in &own {
                 if let Some(form) = Form::new(entry, self.modifiers(group, entry)) {
-                    merge(&mut forms, (form, gates.needed_by(entry)), group);
+                    merge(&mut forms, (form, requirements.needed_by(entry)), group);
                 }
             }
             if let Some(first) = own.first().filter(|_| shown.contains(&group)) {
@@ -94,7 +94,7 @@ impl Scope {
             }
         }
         forms.retain(|it| self.is_shown(&it.1));
-        // What it reads and writes is told with its operands.
+        // The operand table already shows what it reads and writes.
         let is_kind = |name: &str| !name.starts_with("reads_") && !name.starts_with("writes_");
         let own = (0..)
             .zip(Traits::ALL)

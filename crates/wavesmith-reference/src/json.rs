@@ -1,14 +1,14 @@
 //! Answers as JSON. The fields are promised stable: add to them, never change one.
 //! `docs/reference.md` describes them.
 
-use crate::difference::Lack;
+use crate::difference::Missing;
 use crate::instruction::{Heading, Instruction};
 use crate::scope::{Groups, id};
 use crate::text::{usage, words};
-use crate::{Answer, Field, FieldKind, Form, Modifier, Operand, Scope, drawing};
+use crate::{Answer, Field, FieldKind, Form, Modifier, Operand, Scope, diagram};
 use serde_json::Value;
 
-/// Less code for each use than `json!` makes.
+/// This compiles to less code at each use than `json!` does.
 pub(crate) fn from_pairs(fields: Vec<(&str, Value)>) -> Value {
     let mut map = serde_json::Map::new();
     for (key, value) in fields {
@@ -63,7 +63,7 @@ fn field(it: &Field) -> Value {
     object! {
         name: &*it.name,
         kind: kind,
-        bits: list(&drawing::runs(it), &|run| run[..].into()),
+        bits: list(&diagram::runs(it), &|run| run[..].into()),
         value: it.value,
     }
 }
@@ -86,14 +86,14 @@ fn form(it: &Form, features: &[&str], targets: Value) -> Value {
     }
 }
 
-fn lack_name(lack: Lack) -> &'static str {
-    match lack {
-        Lack::Instruction => "instruction",
-        Lack::Name => "name",
-        Lack::Operands => "operands",
-        Lack::Encoding => "encoding",
-        Lack::Modifier => "modifier",
-        Lack::Feature => "feature",
+fn missing_name(missing: Missing) -> &'static str {
+    match missing {
+        Missing::Instruction => "instruction",
+        Missing::Name => "name",
+        Missing::Operands => "operands",
+        Missing::Encoding => "encoding",
+        Missing::Modifier => "modifier",
+        Missing::Feature => "feature",
     }
 }
 
@@ -150,16 +150,16 @@ impl Scope {
             Answer::Difference(difference) => {
                 for it in &difference.gaps {
                     line(
-                        object! { kind: "difference", lacks: lack_name(it.lack), name: &*it.name, detail: it.detail.as_deref() },
+                        object! { kind: "difference", lacks: missing_name(it.missing), name: &*it.name, detail: it.detail.as_deref() },
                     );
                 }
             }
             Answer::Explanation(it) => line(object! {
                 kind: "explanation",
-                statement: &*it.reading.statement,
-                encoding: &*it.reading.encoding,
-                words: words(&it.reading.bytes),
-                fields: list(&it.reading.fields, &|it| {
+                statement: &*it.decoded.statement,
+                encoding: &*it.decoded.encoding,
+                words: words(&it.decoded.bytes),
+                fields: list(&it.decoded.fields, &|it| {
                     let mut value = field(it);
                     value["meaning"] = (&*it.meaning).into();
                     value

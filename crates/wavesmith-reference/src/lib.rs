@@ -5,15 +5,15 @@
 
 #![forbid(unsafe_code)]
 
+mod diagram;
 mod difference;
-mod drawing;
 mod explain;
 mod form;
-mod gates;
 pub mod glossary;
 mod instruction;
 mod json;
 mod lookup;
+mod requirements;
 mod scope;
 mod site;
 mod subject;
@@ -38,7 +38,7 @@ pub enum Answer {
 
 /// Why a question has no answer.
 #[derive(Debug)]
-pub struct Miss {
+pub struct LookupError {
     /// The stable name of this kind of fault.
     pub name: &'static str,
     pub message: String,

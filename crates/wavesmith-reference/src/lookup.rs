@@ -3,7 +3,7 @@
 use crate::form::add;
 use crate::scope::{Groups, Scope, id};
 use crate::subject::Subject;
-use crate::{Answer, Miss, glossary};
+use crate::{Answer, LookupError, glossary};
 use wavesmith_isa::catalog;
 
 const MOST_SUGGESTIONS: usize = 6;
@@ -59,7 +59,7 @@ impl Scope {
         written: &str,
         in_full: bool,
         give: &mut dyn FnMut(&Scope, Answer),
-    ) -> Result<(), Miss> {
+    ) -> Result<(), LookupError> {
         let name = written.to_ascii_lowercase();
         if is_pattern(&name) {
             return self.look_up_pattern(&name, in_full, give);
@@ -94,12 +94,16 @@ impl Scope {
         }
         match is_found {
             true => Ok(()),
-            false => Err(self.miss(&name, &elsewhere)),
+            false => Err(self.not_found(&name, &elsewhere)),
         }
     }
 
     /// Lists the forms that use a class, a modifier or a feature.
-    pub fn uses(&self, written: &str, give: &mut dyn FnMut(&Scope, Answer)) -> Result<(), Miss> {
+    pub fn uses(
+        &self,
+        written: &str,
+        give: &mut dyn FnMut(&Scope, Answer),
+    ) -> Result<(), LookupError> {
         let (name, mut is_known) = (written.to_ascii_lowercase(), false);
         for subject in Subject::named(&name) {
             let own = self.scope_for(&subject);
@@ -121,7 +125,7 @@ impl Scope {
             "`{}` is no operand class, modifier or feature",
             name.escape_debug()
         );
-        Err(Miss {
+        Err(LookupError {
             name: "unknown-name",
             message,
             help,
@@ -143,7 +147,7 @@ impl Scope {
         pattern: &str,
         in_full: bool,
         give: &mut dyn FnMut(&Scope, Answer),
-    ) -> Result<(), Miss> {
+    ) -> Result<(), LookupError> {
         let names = catalog::mnemonics().filter(|name| matches(pattern, name));
         let mut headings = Vec::from_iter(names.map(|name| self.heading(name, "")));
         let exists = |group: &usize| headings.iter().any(|it| it.targets.contains(group));
@@ -164,7 +168,7 @@ impl Scope {
             let others = others.iter().filter(|name| matches(pattern, name));
             let found = others.filter(|name| self.look_up(name, in_full, give).is_ok());
             if found.count() == 0 {
-                return Err(self.miss(pattern, &elsewhere));
+                return Err(self.not_found(pattern, &elsewhere));
             }
         }
         Ok(())
@@ -189,7 +193,7 @@ impl Scope {
     }
 
     /// `elsewhere` has the name, though the chosen target lacks it.
-    fn miss(&self, name: &str, elsewhere: &Groups) -> Miss {
+    fn not_found(&self, name: &str, elsewhere: &Groups) -> LookupError {
         let shown = name.escape_debug();
         if let Some((target, _)) = self.chosen.filter(|_| !elsewhere.is_empty()) {
             let mut help = format!("it exists on {}", self.summary(elsewhere));
@@ -198,7 +202,7 @@ impl Scope {
             });
             help.extend(renamed.map(|other| format!("; here it is called `{other}`")));
             let message = format!("{} does not have `{shown}`", id(&target));
-            return Miss {
+            return LookupError {
                 name: "not-on-target",
                 message,
                 help: Some(help),
@@ -228,7 +232,7 @@ impl Scope {
                 (message, suggestions(name, &known))
             }
         };
-        Miss {
+        LookupError {
             name: "unknown-name",
             message,
             help,

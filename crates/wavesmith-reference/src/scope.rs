@@ -162,10 +162,12 @@ impl Scope {
         }
         let part = |(options, names): &(&str, Vec<&str>)| {
             // That leaves out generic processors, which have what their members share.
-            match catalog::homes(&|target| names.contains(&target.processor().name)) {
+            match catalog::availability(&|target| names.contains(&target.processor().name)) {
                 None => names.join(", ") + options,
-                Some(homes) if options.is_empty() || names.len() == 1 => homes + options,
-                Some(homes) => format!("{homes} with {options}"),
+                Some(availability) if options.is_empty() || names.len() == 1 => {
+                    availability + options
+                }
+                Some(availability) => format!("{availability} with {options}"),
             }
         };
         Vec::from_iter(by_options.iter().map(part)).join("; ")

@@ -1,8 +1,8 @@
 //! Operand classes, modifiers and features: what they are, and which forms use them.
 
 use crate::form::{shown_name, spelt};
-use crate::gates::Gates;
 use crate::glossary::{self, split_class};
+use crate::requirements::Requirements;
 use crate::scope::{Groups, Scope, include, merge};
 use std::collections::HashMap;
 use wavesmith_isa::catalog::{self, Entry, Feature, Operand};
@@ -47,7 +47,7 @@ pub(crate) struct User {
 
 /// How one form uses a subject.
 #[derive(Clone, Default)]
-struct Hit {
+struct Usage {
     operands: Vec<&'static str>,
     values: Vec<String>,
 }
@@ -114,49 +114,56 @@ impl Subject {
         is_class && (ty.is_empty() || ty == own_type || is_one_size) && bits.is_none_or(has_size)
     }
 
-    fn hit(&self, entry: &Entry) -> Option<Hit> {
-        let mut hit = Hit::default();
+    fn usage(&self, entry: &Entry) -> Option<Usage> {
+        let mut usage = Usage::default();
         for operand in entry.operands(None) {
             if self.is_class_of(&operand) {
-                hit.operands.push(shown_name(&operand));
-                hit.values
+                usage.operands.push(shown_name(&operand));
+                usage
+                    .values
                     .extend(operand.accepts.iter().map(|it| it.to_string()));
-                hit.values.extend(operand.words);
+                usage.values.extend(operand.words);
             } else if matches!(self, Subject::Modifier(name) if operand.modifiers.contains(&&**name))
             {
-                hit.operands.push(operand.name);
+                usage.operands.push(operand.name);
             }
         }
         if let Subject::Modifier(name) = self {
-            hit.values
+            usage
+                .values
                 .extend(entry.modifiers(Some(name)).iter().map(spelt));
         }
-        (!hit.operands.is_empty() || !hit.values.is_empty()).then_some(hit)
+        (!usage.operands.is_empty() || !usage.values.is_empty()).then_some(usage)
     }
 }
 
 impl Scope {
     /// Gives `visit` each form of these groups that uses the subject. Aliases are left out.
-    fn scan(&self, subject: &Subject, groups: &Groups, visit: &mut dyn FnMut(usize, &Entry, &Hit)) {
+    fn scan(
+        &self,
+        subject: &Subject,
+        groups: &Groups,
+        visit: &mut dyn FnMut(usize, &Entry, &Usage),
+    ) {
         let mut known = HashMap::new();
         for name in catalog::mnemonics() {
-            let gates = match subject {
-                Subject::Feature(feature) => Some(Gates::new(self, name, &[*feature])),
+            let requirements = match subject {
+                Subject::Feature(feature) => Some(Requirements::new(self, name, &[*feature])),
                 _ => None,
             };
             for &group in groups {
                 let entries = catalog::forms(name, &self.groups[group]);
                 for entry in entries.iter().filter(|it| it.printed() == name) {
-                    let hit = match (subject, &gates) {
-                        (Subject::Feature(feature), Some(gates)) => {
-                            &self.needs(entry, feature, gates).then(Hit::default)
-                        }
+                    let usage = match (subject, &requirements) {
+                        (Subject::Feature(feature), Some(requirements)) => &self
+                            .needs(entry, feature, requirements)
+                            .then(Usage::default),
                         _ => &*known
                             .entry((group, entry.shape()))
-                            .or_insert_with(|| subject.hit(entry)),
+                            .or_insert_with(|| subject.usage(entry)),
                     };
-                    if let Some(hit) = hit {
-                        visit(group, entry, hit);
+                    if let Some(usage) = usage {
+                        visit(group, entry, usage);
                     }
                 }
             }
@@ -164,9 +171,9 @@ impl Scope {
     }
 
     /// A form needs a family if no other target has the mnemonic in that encoding.
-    fn needs(&self, entry: &Entry, feature: &Feature, gates: &Gates) -> bool {
+    fn needs(&self, entry: &Entry, feature: &Feature, requirements: &Requirements) -> bool {
         if feature.kind != "family" {
-            return !gates.needed_by(entry).is_empty();
+            return !requirements.needed_by(entry).is_empty();
         }
         let others = self.groups.iter().filter(|it| !it.has(feature.bit));
         let mut forms = others.flat_map(|target| catalog::forms(entry.written(), target));
@@ -176,7 +183,7 @@ impl Scope {
     pub(crate) fn users(&self, subject: &Subject, name: &str, groups: &Groups) -> Uses {
         let mut users: Vec<(User, Groups)> = Vec::new();
         let mut own: Vec<(User, Groups)> = Vec::new();
-        self.scan(subject, groups, &mut |group, entry, hit| {
+        self.scan(subject, groups, &mut |group, entry, usage| {
             if own
                 .first()
                 .is_some_and(|it| it.0.mnemonic != entry.written())
@@ -188,7 +195,7 @@ impl Scope {
                 suffix: entry.suffix(),
                 encoding: entry.encoding(),
                 operands: entry.operands(None).iter().map(shown_name).collect(),
-                matching: hit.operands.clone(),
+                matching: usage.operands.clone(),
             };
             merge(&mut own, user, group);
         });
@@ -206,12 +213,13 @@ impl Scope {
         self.scan(
             subject,
             &self.having(&|_| true),
-            &mut |group, entry, hit| {
+            &mut |group, entry, usage| {
                 include(&mut targets, group);
                 if shown.contains(&group) {
                     instructions += usize::from(last != entry.written());
                     last = entry.written();
-                    hit.values
+                    usage
+                        .values
                         .iter()
                         .for_each(|value| merge(&mut values, value.clone(), group));
                 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Traps};
 use wavesmith_isa::Target;
-use wavesmith_reference::{Answer, Miss, Scope};
+use wavesmith_reference::{Answer, LookupError, Scope};
 
 use crate::failure::{Failure, Outcome};
 use crate::files;
@@ -50,11 +50,11 @@ pub struct Flags {
     reporter: Reporter,
 }
 
-impl From<Miss> for Failure {
-    fn from(miss: Miss) -> Failure {
+impl From<LookupError> for Failure {
+    fn from(error: LookupError) -> Failure {
         Failure {
-            help: miss.help,
-            ..Failure::new(miss.name, miss.message)
+            help: error.help,
+            ..Failure::new(error.name, error.message)
         }
     }
 }

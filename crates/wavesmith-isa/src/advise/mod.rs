@@ -1,19 +1,19 @@
-//! The way out of a faulty instruction, found by trial: edit a copy of the statement, read it
-//! again, and go on with the next fault until it assembles.
+//! Finds a fix for an instruction that does not assemble. It edits a copy of the statement, parses
+//! that again, and goes on with the next fault until the copy assembles.
 
-mod draft;
-pub(crate) mod other_names;
-mod remedies;
-mod renames;
-mod words;
+mod candidate;
 
-use crate::explain::{Homes, exists};
+pub(crate) mod renames;
+mod spelling;
+mod suggestions;
+
+use crate::explain::{Availability, exists};
 use crate::parse::split_suffix;
 use crate::tables::MNEMONICS;
 use crate::{Features, Target, TargetOption};
-use draft::Draft;
+use candidate::Candidate;
+pub use spelling::nearest_register;
 use wavesmith_text::{Cursor, Expressions, Fault, Fix, Span};
-pub use words::nearest_register;
 
 const LONGEST_STATEMENT: usize = 400;
 const TRIALS: usize = 24;
@@ -28,7 +28,7 @@ pub fn advise(
     source: &[u8],
     expressions: &mut dyn Expressions,
 ) -> Fault {
-    let mut fault = words::reconsider(fault, source, mnemonic.of(source), target);
+    let mut fault = spelling::refine(fault, source, mnemonic.of(source), target);
     if let Some(Fix::Respell { .. }) = fault.fix {
         return fault;
     }
@@ -44,7 +44,7 @@ pub fn advise(
     if end.pos - start > LONGEST_STATEMENT {
         return fault;
     }
-    let written = Draft::of(source, Span::new(start, end.pos));
+    let written = Candidate::of(source, Span::new(start, end.pos));
     let mut search = Search {
         target,
         source,
@@ -54,24 +54,24 @@ pub fn advise(
     let Some(first) = search.fault_of(&written) else {
         return fault;
     };
-    let mut sure = None;
-    for remedy in remedies::of(&first, &written.text, target, true) {
-        let draft = written.edited(&remedy.edit);
-        let next = search.fault_of(&draft);
+    let mut certain = None;
+    for suggestion in suggestions::of(&first, &written.text, target, true) {
+        let candidate = written.edited(&suggestion.edit);
+        let next = search.fault_of(&candidate);
         let is_only_edit = next.is_none();
-        let is_as_foreign =
+        let is_still_unavailable =
             |it: &Fault| it.name == "not-on-target" && it.span.start == first.span.start;
-        if next.as_ref().is_some_and(is_as_foreign) {
+        if next.as_ref().is_some_and(is_still_unavailable) {
             continue;
-        } else if remedy.is_sure && sure.is_none() {
-            sure.clone_from(&remedy.help);
+        } else if suggestion.is_certain && certain.is_none() {
+            certain.clone_from(&suggestion.help);
         }
-        if let Some(cured) = search.finish(draft, next) {
-            let (span, text) = written.difference(&cured);
+        if let Some(fixed) = search.finish(candidate, next) {
+            let (span, text) = written.difference(&fixed);
             let span = Span::new(start + span.start as usize, start + span.end as usize);
-            let mut fault = with_advice(fault, remedy.help);
+            let mut fault = with_advice(fault, suggestion.help);
             if let Some(help) = fault.0.help.as_mut().filter(|_| !is_only_edit) {
-                let line = String::from_utf8_lossy(cured.text.trim_ascii_end());
+                let line = String::from_utf8_lossy(fixed.text.trim_ascii_end());
                 *help += &format!("; in all, the line becomes `{line}`");
             }
             return fault.with_fix(span, String::from_utf8_lossy(text));
@@ -87,24 +87,26 @@ pub fn advise(
     let instead = (fault.name == "not-on-target").then(instead).flatten();
     let gpu = target.processor().name;
     let instead = instead.map(|advice| format!("on {gpu}, {advice}"));
-    match sure.or(instead) {
+    match certain.or(instead) {
         None if fault.help.is_none() && first.name != "syntax" => {
-            let homes = search.homes(&written).map(|homes| homes.list());
+            let availability = search
+                .availability(&written)
+                .map(|availability| availability.list());
             with_advice(
                 fault,
-                homes.map(|homes| format!("this line assembles for {homes}")),
+                availability.map(|availability| format!("this line assembles for {availability}")),
             )
         }
         advice => with_advice(fault, advice),
     }
 }
 
-/// Puts `advice` in place of the fault's help. Which GPUs have a thing is always worth keeping.
+/// Replaces the fault's help with `advice`, but keeps a help that lists the GPUs that have the thing.
 fn with_advice(fault: Fault, advice: Option<String>) -> Fault {
     let help = match (advice, &fault.help) {
         (None, _) => return fault,
-        (Some(advice), Some(homes)) if fault.name == "not-on-target" => {
-            format!("{advice}; as written, {homes}")
+        (Some(advice), Some(availability)) if fault.name == "not-on-target" => {
+            format!("{advice}; as written, {availability}")
         }
         (Some(advice), _) => advice,
     };
@@ -119,38 +121,40 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn fault_of(&mut self, draft: &Draft) -> Option<Fault> {
+    fn fault_of(&mut self, candidate: &Candidate) -> Option<Fault> {
         self.trials += 1;
-        draft.fault(self.target, self.source, self.expressions)
+        candidate.fault(self.target, self.source, self.expressions)
     }
 
-    /// The GPUs that take `draft` as it is, at the target's wave size.
-    fn homes(&mut self, draft: &Draft) -> Option<Homes> {
-        let name = Cursor::new(&draft.text).peek_name();
+    /// The GPUs that take `candidate` as it is, at the target's wave size.
+    fn availability(&mut self, candidate: &Candidate) -> Option<Availability> {
+        let name = Cursor::new(&candidate.text).peek_name();
         let mnemonic = MNEMONICS.find(split_suffix(name).0)?;
         let is_wave64 = self.target.has(Features::WAVE64);
-        Homes::of(|gpu| {
+        Availability::of(|gpu| {
             let mut gpu = *gpu;
             let is_set = !is_wave64 || gpu.set(TargetOption::Wave64, true).is_ok();
             is_set
                 && exists(mnemonic, &gpu)
-                && draft.fault(&gpu, self.source, self.expressions).is_none()
+                && candidate
+                    .fault(&gpu, self.source, self.expressions)
+                    .is_none()
         })
     }
 
-    /// Cures the faults that are left in `draft`, of which `fault` is the first.
-    fn finish(&mut self, draft: Draft, fault: Option<Fault>) -> Option<Draft> {
+    /// Fixes the faults that are left in `candidate`, of which `fault` is the first.
+    fn finish(&mut self, candidate: Candidate, fault: Option<Fault>) -> Option<Candidate> {
         let Some(fault) = fault else {
-            return Some(draft);
+            return Some(candidate);
         };
-        for remedy in remedies::of(&fault, &draft.text, self.target, false) {
+        for suggestion in suggestions::of(&fault, &candidate.text, self.target, false) {
             if self.trials >= TRIALS {
                 break;
             }
-            let next = draft.edited(&remedy.edit);
+            let next = candidate.edited(&suggestion.edit);
             let fault = self.fault_of(&next);
-            if let Some(cured) = self.finish(next, fault) {
-                return Some(cured);
+            if let Some(fixed) = self.finish(next, fault) {
+                return Some(fixed);
             }
         }
         None

@@ -25,7 +25,7 @@ fn split(entry: &'static str) -> (&'static str, &'static str) {
 }
 
 /// The names that `target` has for an instruction that is called `name` somewhere.
-pub(super) fn of_instruction(name: &str, target: &Target) -> Vec<&'static str> {
+pub fn of_instruction(name: &str, target: &Target) -> Vec<&'static str> {
     let generation = Ok(target.processor().version[0]);
     let holds = |when: &str| when.is_empty() || when.split(',').any(|it| it.parse() == generation);
     let own = rows("same").filter(|(row, _)| row.clone().any(|entry| split(entry).0 == name));
@@ -49,8 +49,8 @@ fn aliases(name: &str) -> Vec<&'static str> {
     for family in &families {
         let printed = |index| Form::all_of(index, family).next().map(Form::mnemonic);
         if let Some(own) = printed(index) {
-            let kin = (0..MNEMONICS.len()).filter(|&other| printed(other) == Some(own));
-            names.extend([own].into_iter().chain(kin));
+            let related = (0..MNEMONICS.len()).filter(|&other| printed(other) == Some(own));
+            names.extend([own].into_iter().chain(related));
         }
     }
     let mut unique = Vec::new();
@@ -83,6 +83,12 @@ pub(super) fn of_modifier(text: &[u8]) -> Vec<(usize, &'static str, &'static str
         }
     }
     others
+}
+
+/// What other targets call a modifier.
+pub fn modifier_names(name: &str) -> Vec<&'static str> {
+    let others = of_modifier(name.as_bytes());
+    others.into_iter().map(|(_, other, _)| other).collect()
 }
 
 /// What to do on `target`, which has nothing that means the same as `name`.

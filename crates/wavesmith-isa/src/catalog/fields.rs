@@ -1,6 +1,6 @@
 //! Which part of a form each bit belongs to, and what it says in one instruction.
 
-use super::{Entry, labels, printed};
+use super::{Entry, descriptions, printed};
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, NO_BIT, Role, Slot, rule};
 use crate::{Inst, Target, constant, register};
@@ -62,7 +62,10 @@ impl Entry {
 
     /// Each field, with the slot whose value it holds.
     fn owned_fields(&self) -> Vec<(Field, Option<&'static Slot>)> {
-        let (layout, pieces) = (self.form.layout(), labels::pieces(self.form, &self.target));
+        let (layout, pieces) = (
+            self.form.layout(),
+            descriptions::pieces(self.form, &self.target),
+        );
         let mut words = [0; 8];
         words[..4].copy_from_slice(&layout.base);
         layout.opcode.put(&mut words, self.form.opcode_bits());
@@ -255,7 +258,7 @@ impl Inst {
                     "{:+} bytes from the next instruction",
                     i64::from(operand.value as i16) * 4
                 ),
-                Codec::Source | Codec::Inlaid => source(slot, operand, target),
+                Codec::Source | Codec::Literal => source(slot, operand, target),
             },
         }
     }

@@ -1,13 +1,13 @@
 //! The tables as the instruction reference reads them. None of this runs while assembling.
 
+mod descriptions;
 mod fields;
-mod labels;
 mod modifiers;
 mod operands;
 
-pub use crate::advise::other_names::{instruction_names, modifier_names};
+pub use crate::advise::renames::{modifier_names, of_instruction as instruction_names};
+pub use descriptions::{Feature, features};
 pub use fields::{Field, FieldKind};
-pub use labels::{Feature, features};
 pub use modifiers::Modifier;
 pub use operands::{Operand, Use};
 
@@ -49,8 +49,8 @@ pub fn family_forms(mnemonic: &str, target: &Target) -> Vec<Entry> {
 }
 
 /// The processors for which `has` holds, in few words, as in `gfx8 to gfx10, gfx11.0`.
-pub fn homes(has: &dyn Fn(&Target) -> bool) -> Option<String> {
-    Some(crate::explain::Homes::of(has)?.list())
+pub fn availability(has: &dyn Fn(&Target) -> bool) -> Option<String> {
+    Some(crate::explain::Availability::of(has)?.list())
 }
 
 /// One form of one mnemonic on one target.
@@ -85,7 +85,7 @@ impl Entry {
             _ if variants & variant::DPP != 0 => "_dpp",
             _ if layout.has(rule::SUFFIX_E32) => "_e32",
             _ if layout.has(rule::SUFFIX_E64) => "_e64",
-            _ if variants & variant::E64 != 0 && self.builder().has_short_twin() => "_e64",
+            _ if variants & variant::E64 != 0 && self.builder().has_e32_form() => "_e64",
             _ => "",
         }
     }
@@ -103,7 +103,7 @@ impl Entry {
 
     /// As in `tables/encodings.txt`; `+` joins an extension on.
     pub fn encoding(&self) -> &'static str {
-        labels::encoding(self.form)
+        descriptions::encoding(self.form)
     }
 
     pub fn opcode(&self) -> u32 {
@@ -128,11 +128,11 @@ impl Entry {
 
     /// On one target, forms of one shape have the same operands, modifiers and rules.
     pub fn shape(&self) -> u64 {
-        let (layout, label) = (
+        let (layout, description) = (
             self.form.layout_index() as u64,
-            labels::label_start(self.form),
+            descriptions::description_start(self.form),
         );
-        layout << 32 | u64::from(label) << 16 | u64::from(self.form.variants())
+        layout << 32 | u64::from(description) << 16 | u64::from(self.form.variants())
     }
 
     /// The plainest statement that reaches it, unless an earlier form takes every one.

@@ -1,4 +1,4 @@
-//! The modifiers of a form. Each is tried on the assembler, so that its rules have their say.
+//! The modifiers of a form. Each is assembled once, so that those that a rule refuses are left out.
 
 use super::operands::range;
 use super::{Entry, printed};
@@ -23,7 +23,7 @@ pub struct Modifier {
 fn spellings(role: Role) -> Vec<&'static str> {
     match (role, role.info().syntax) {
         (Role::NegList, _) => vec!["neg"],
-        // As the first word of a run it is a register, and so not one of the table's words.
+        // The keyword table has `scc` as a register, so the role's own words lack it.
         (Role::Cache, _) => role.info().words().chain(["scc"]).collect(),
         (_, Syntax::Custom | Syntax::Shared) => role.info().words().collect(),
         _ => vec![role.info().name],
@@ -53,7 +53,7 @@ fn candidates(slot: &Slot) -> Vec<i64> {
     values.filter(has_bits).collect()
 }
 
-/// How a reader should see a value that stands for others of its kind.
+/// Turns a sample value into what the reference shows for all like it, such as `0..15` or `[n,n]`.
 fn pattern(slot: &Slot, value: &str) -> Vec<String> {
     let numbers = || match range(slot) {
         (least, most) if least == most => least.to_string(),

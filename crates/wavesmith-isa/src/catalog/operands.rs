@@ -1,6 +1,6 @@
 //! What each operand of a form takes, and which registers the form uses without naming them.
 
-use super::{Entry, labels, printed};
+use super::{Entry, descriptions, printed};
 use crate::operand::kind;
 use crate::rules::image;
 use crate::tables::{Codec, NAMED_REGISTERS, Role, Slot, rule};
@@ -75,7 +75,7 @@ impl Entry {
         let operand = |(position, slot): (usize, &Slot)| {
             let mut operand = Operand {
                 name: slot.role.info().name,
-                class: labels::class(self.form, position).into(),
+                class: descriptions::class(self.form, position).into(),
                 bits: vec![slot.dwords.into()],
                 is_optional: slot.has(Slot::OPTIONAL),
                 usage: self.usage(slot, example),
@@ -83,7 +83,7 @@ impl Entry {
             };
             match slot.codec {
                 Codec::Source => self.describe_source(slot, &mut operand),
-                Codec::Inlaid => {
+                Codec::Literal => {
                     operand.bits = vec![slot.element.bits() as u16];
                     operand.accepts = vec!["literal"];
                 }

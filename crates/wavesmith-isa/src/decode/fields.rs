@@ -1,7 +1,7 @@
 //! Reads operands out of the slots of a form.
 
 use super::Reason;
-use super::proof::Proof;
+use super::round_trip::RoundTrip;
 use crate::inst::Inst;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
 use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, Words, rule, variant};
@@ -24,15 +24,15 @@ impl Inst {
         form: Form,
         second: Option<Form>,
         target: &Target,
-    ) -> Result<Proof, Reason> {
+    ) -> Result<RoundTrip, Reason> {
         let layout = form.layout();
         (self.form, self.second, self.size) = (form, None, layout.size);
         (self.count, self.kinds) = (0, 0);
-        let mut proof = Proof::Operands;
-        let mut unreadable = self.read_half(layout, target, &mut proof);
+        let mut round_trip = RoundTrip::Operands;
+        let mut unreadable = self.read_half(layout, target, &mut round_trip);
         if let Some(second) = second {
             unreadable = unreadable.or(self.read_second_half(second, target));
-            proof = Proof::Text;
+            round_trip = RoundTrip::Text;
         }
         if layout.has(rule::BARE_HALVES) {
             self.leave_halves_to_registers();
@@ -40,10 +40,12 @@ impl Inst {
         if layout.has(SIZING) {
             unreadable = self.size_operands(target).err().or(unreadable);
             if layout.has(rule::EXPORT | rule::IMAGE | rule::RAY) {
-                proof = Proof::Text;
+                round_trip = RoundTrip::Text;
             }
         }
-        unreadable.map_or(Ok(proof), |role| Err(Reason::Operand(role.info().name)))
+        unreadable.map_or(Ok(round_trip), |role| {
+            Err(Reason::Operand(role.info().name))
+        })
     }
 
     /// Clears an `op_sel` that says only what `.h` does.
@@ -62,17 +64,22 @@ impl Inst {
     fn read_second_half(&mut self, form: Form, target: &Target) -> Option<Role> {
         let split = self.count;
         self.second = Some((form, split));
-        let unreadable = self.read_half(form.layout(), target, &mut Proof::Text);
-        // The short encoding leaves out the low bit of the second result: it is not the first's.
+        let unreadable = self.read_half(form.layout(), target, &mut RoundTrip::Text);
+        // The short encoding omits the low bit of the second result, which is the opposite of the first's.
         if form.variants() & variant::DUAL3 == 0 {
             self.operands[usize::from(split)].code |= !self.operands[0].code & 1;
         }
         unreadable
     }
 
-    /// Returns the role of an operand that stands for nothing.
+    /// Returns the role of the first operand whose bits are no valid value.
     #[inline(always)]
-    fn read_half(&mut self, layout: &Layout, target: &Target, proof: &mut Proof) -> Option<Role> {
+    fn read_half(
+        &mut self,
+        layout: &Layout,
+        target: &Target,
+        round_trip: &mut RoundTrip,
+    ) -> Option<Role> {
         let mut unreadable = None;
         for (index, slot) in layout.slots().enumerate() {
             let bits = slot.field.get(&self.words);
@@ -81,11 +88,11 @@ impl Inst {
                 if is_default && slot.flags & (Slot::OPTIONAL | Slot::ALWAYS) == Slot::OPTIONAL {
                     continue;
                 }
-                number(slot, bits, target, proof)
+                number(slot, bits, target, round_trip)
             } else if slot.has(Slot::IMPLIED) {
                 continue;
             } else {
-                self.source(slot, bits as u16, layout, target, proof)
+                self.source(slot, bits as u16, layout, target, round_trip)
             };
             let Some(operand) = operand else {
                 unreadable = unreadable.or(Some(slot.role));
@@ -109,13 +116,13 @@ impl Inst {
         bits: u16,
         layout: &Layout,
         target: &Target,
-        proof: &mut Proof,
+        round_trip: &mut RoundTrip,
     ) -> Option<Operand> {
         let (mask, mut code) = (slot.field.mask(), bits << slot.shift);
         if mask == 0 {
             code = match slot.codec {
-                Codec::Inlaid if slot.element.bits() == 64 => LITERAL64_CODE,
-                Codec::Inlaid => LITERAL_CODE,
+                Codec::Literal if slot.element.bits() == 64 => LITERAL64_CODE,
+                Codec::Literal => LITERAL_CODE,
                 _ if slot.accepts_any(kind::VCC) => VCC_CODE,
                 _ => {
                     return Some(Operand {
@@ -142,7 +149,7 @@ impl Inst {
                 ..Operand::integer(192 - i64::from(code))
             },
             240..=248 => {
-                *proof = Proof::Text;
+                *round_trip = RoundTrip::Text;
                 let value = constant::inline_float(code, slot.element);
                 Operand {
                     kind: kind::FLOAT,
@@ -154,7 +161,7 @@ impl Inst {
             LITERAL_CODE | LITERAL64_CODE
                 if code == LITERAL_CODE || target.has(Features::GFX1250) =>
             {
-                self.read_literal(slot, code, layout, target, proof)?
+                self.read_literal(slot, code, layout, target, round_trip)?
             }
             _ => register::scalar_at(code, slot.dwords, target)?,
         };
@@ -209,7 +216,7 @@ impl Inst {
         code: u16,
         layout: &Layout,
         target: &Target,
-        proof: &mut Proof,
+        round_trip: &mut RoundTrip,
     ) -> Option<Operand> {
         let is_long = code == LITERAL64_CODE;
         if !layout.has(if is_long {
@@ -220,7 +227,7 @@ impl Inst {
             return None;
         }
         self.size = self.size.max(layout.size + if is_long { 8 } else { 4 });
-        if slot.codec != Codec::Inlaid && !slot.accepts_any(kind::LITERAL) {
+        if slot.codec != Codec::Literal && !slot.accepts_any(kind::LITERAL) {
             return None;
         }
         let [low, high] = [0, 1].map(|at| i64::from(self.words[usize::from(layout.size / 4) + at]));
@@ -233,7 +240,7 @@ impl Inst {
             || is_long
             || constant::inline_code(value, slot.element, target).is_some()
         {
-            *proof = Proof::Text;
+            *round_trip = RoundTrip::Text;
         }
         Some(Operand {
             kind: kind::INTEGER,
@@ -246,7 +253,7 @@ impl Inst {
 
 /// A number, a modifier, or an operand with a syntax of its own.
 #[inline]
-fn number(slot: &Slot, bits: u32, target: &Target, proof: &mut Proof) -> Option<Operand> {
+fn number(slot: &Slot, bits: u32, target: &Target, round_trip: &mut RoundTrip) -> Option<Operand> {
     let mut value = i64::from(bits);
     if slot.field.mask() == 0 {
         value = slot.min.max(0);
@@ -265,7 +272,7 @@ fn number(slot: &Slot, bits: u32, target: &Target, proof: &mut Proof) -> Option<
         Syntax::Bits => operand.entries = slot.dwords,
         _ if slot.role == Role::Waitcnt
             && crate::symbolic::waitcnt::has_only_counters(value, target) => {}
-        _ => *proof = Proof::Text,
+        _ => *round_trip = RoundTrip::Text,
     }
     Some(operand)
 }

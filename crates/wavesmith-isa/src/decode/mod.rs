@@ -1,12 +1,12 @@
 //! From bytes to an instruction whose printed text assembles to the same bytes.
 //!
 //! `index` finds the forms that have the opcode, `fields` reads operands out of their slots, and
-//! `sizes` widens the ones whose size other operands give. `proof` then has the assembler encode
+//! `sizes` widens the ones whose size other operands give. `round_trip` then has the assembler encode
 //! the result, so that the decoder needs no rule of its own.
 
 mod fields;
 mod index;
-mod proof;
+mod round_trip;
 mod sizes;
 #[cfg(test)]
 mod tests;
@@ -98,12 +98,13 @@ impl Inst {
             let reason = match read {
                 _ if size > bytes.len() => Reason::Truncated,
                 Err(reason) => reason,
-                Ok(proof) => match self.prove(proof, target) {
+                Ok(round_trip) => match self.verify(round_trip, target) {
                     Ok(()) => return Ok(()),
                     Err(reason) => reason,
                 },
             };
-            // Of two forms that fit, the longer has an extension that the shorter only announces.
+            // If two forms fit, report the longer: it reads the DPP or SDWA word, while the shorter
+            // sees only the source code that announces that word.
             if failure
                 .as_ref()
                 .is_none_or(|(other, _)| other.layout().size < form.layout().size)
@@ -119,8 +120,10 @@ impl Inst {
                 ));
             }
         }
-        let mut failure =
-            failure.map_or_else(|| misfit(self, &words, target), |(_, failure)| failure);
+        let mut failure = failure.map_or_else(
+            || nearest_failure(self, &words, target),
+            |(_, failure)| failure,
+        );
         if failure.size > bytes.len() {
             failure.reason = Reason::Truncated;
             failure.size = if bytes.len() < 4 {
@@ -147,9 +150,9 @@ fn second_half(words: &Words, target: &Target) -> Option<Form> {
     })
 }
 
-/// Why no form fits. The nearest one tells the size.
+/// Says why no form fits. The form with the fewest stray bits gives the size to skip.
 #[cold]
-fn misfit(inst: &mut Inst, words: &Words, target: &Target) -> Undecodable {
+fn nearest_failure(inst: &mut Inst, words: &Words, target: &Target) -> Undecodable {
     let distance = |form: &Form| index::stray_bits(*form, words).map(u32::count_ones);
     let nearest = index::candidates(words, target)
         .min_by_key(|form| distance(form).iter().sum::<u32>())

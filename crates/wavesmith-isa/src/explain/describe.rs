@@ -66,7 +66,7 @@ pub(super) fn slot(slot: &Slot) -> String {
         Codec::Number if slot.role.is_modifier() => return modifier(slot.tag),
         Codec::Number if !name.is_empty() => return format!("the {name} operand"),
         Codec::Number => return "an integer".into(),
-        Codec::Inlaid => return "a constant".into(),
+        Codec::Literal => return "a constant".into(),
         Codec::Source => {}
     }
     let files = FILES.iter().filter(|(bit, _)| slot.accepts_any(*bit));

@@ -1,9 +1,9 @@
 //! Why a statement matched no form. None of this runs for a statement that assembles.
 
+mod availability;
 pub(crate) mod describe;
-mod flaw;
-mod homes;
 mod legacy;
+mod mismatch;
 mod nearest;
 mod operand;
 
@@ -12,9 +12,9 @@ use crate::operand::Operand;
 use crate::parse::{Mnemonic, SUFFIXES};
 use crate::tables::{Form, KEYWORD_INDEX, KEYWORDS, Keyword, MNEMONICS, Role, variant};
 use crate::{Target, matcher};
-pub(crate) use flaw::absent_modifier;
-pub(crate) use homes::{Homes, not_on_target};
-pub(crate) use operand::resizing;
+pub(crate) use availability::{Availability, not_on_target};
+pub(crate) use mismatch::absent_modifier;
+pub(crate) use operand::suggest_resized;
 use wavesmith_text::{Cursor, Fault, Span};
 
 /// An instruction whose operands have been read.
@@ -64,7 +64,7 @@ pub(crate) fn unknown_modifier(cursor: &Cursor, mnemonic: Mnemonic, target: &Tar
     let word = cursor.peek_name();
     let message = format!("unknown modifier `{}`", word.escape_ascii());
     Fault::error("unknown-modifier", cursor.token_span(), message)
-        .with_help(flaw::modifier_list(mnemonic.index, target))
+        .with_help(mismatch::modifier_list(mnemonic.index, target))
         .suggesting(word, modifier_words(mnemonic.index, target))
 }
 
@@ -156,7 +156,7 @@ impl Statement<'_> {
         let reached = self.forms(target).filter(|&form| self.reaches(form));
         let fault = match nearest::nearest(reached, self.operands, target) {
             Some((form, distance)) => match distance.first {
-                Some((position, flaw)) => self.fault(form, position, flaw),
+                Some((position, mismatch)) => self.fault(form, position, mismatch),
                 // Each operand has a slot, but the matcher gives an optional one the first that fits.
                 None => Fault::error(
                     "operand-mismatch",
@@ -183,7 +183,9 @@ impl Statement<'_> {
             return fault;
         }
         let is_right = |target: &Target| self.matching(target).is_some();
-        if let Some((option, _)) = homes::alternatives(self.target).find(|it| is_right(&it.1)) {
+        if let Some((option, _)) =
+            availability::alternatives(self.target).find(|it| is_right(&it.1))
+        {
             let hint = format!("for {}, set the target option `{option}`", option.effect);
             fault.0.help = Some(match &fault.help {
                 Some(help) => format!("{help}; or, {hint}"),

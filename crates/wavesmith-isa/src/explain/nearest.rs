@@ -6,14 +6,15 @@ use crate::operand::{Operand, kind};
 use crate::tables::{Form, Layout, Role, Slot, variant};
 use crate::{Features, Target};
 
+// The costs of an edit distance between the operands and the slots.
 const MISSING: u32 = 7;
 const SURPLUS: u32 = 8;
-/// More than any few operands: a modifier says best which encoding was meant.
-const FOREIGN_MODIFIER: u32 = 30;
+/// This outweighs several wrong operands, because a modifier shows best which encoding was meant.
+const UNEXPECTED_MODIFIER: u32 = 30;
 
 /// What is wrong at one position among the operands.
 #[derive(Clone, Copy)]
-pub(super) enum Flaw {
+pub(super) enum Mismatch {
     Refused(&'static Slot, Refusal),
     /// Something for this slot should come first.
     Missing(&'static Slot),
@@ -30,16 +31,16 @@ pub(super) enum Flaw {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Distance {
     cost: u32,
-    /// The leftmost flaw, and its position.
-    pub first: Option<(usize, Flaw)>,
+    /// The leftmost mismatch, and its position.
+    pub first: Option<(usize, Mismatch)>,
 }
 
 impl Distance {
-    fn and(self, cost: u32, position: usize, flaw: Flaw) -> Distance {
+    fn and(self, cost: u32, position: usize, mismatch: Mismatch) -> Distance {
         let earlier = self.first.filter(|&(at, _)| at < position);
         Distance {
             cost: self.cost + cost,
-            first: earlier.or(Some((position, flaw))),
+            first: earlier.or(Some((position, mismatch))),
         }
     }
 }
@@ -51,7 +52,7 @@ pub(super) fn nearest(
     target: &Target,
 ) -> Option<(Form, Distance)> {
     let measured = forms.map(|form| (form, distance(form.layout(), operands, target)));
-    // Of equals the last, which takes the most.
+    // A tie goes to the last form, because later forms accept more.
     measured.max_by_key(|(form, distance)| {
         let any = |test: fn(&Slot) -> bool| form.layout().slots().any(test);
         (
@@ -88,10 +89,10 @@ fn cost(slot: &Slot, operand: &Operand, refusal: Refusal) -> u32 {
         (kind::INPUT_MODIFIERS, 2),
         (kind::ODD | kind::UPPER, 1),
     ];
-    let flawed = parts.iter().filter(|(kinds, _)| excess & kinds != 0);
+    let wrong = parts.iter().filter(|(kinds, _)| excess & kinds != 0);
     match refusal {
         Refusal::Kind if operand.tag != slot.tag => 6,
-        Refusal::Kind if excess & !details == 0 => flawed.map(|(_, cost)| cost).sum::<u32>().max(1),
+        Refusal::Kind if excess & !details == 0 => wrong.map(|(_, cost)| cost).sum::<u32>().max(1),
         Refusal::Kind if shares(kind::VECTOR) || shares(kind::SCALAR) => {
             4 + u32::from(excess & kind::WIDTHS != 0)
         }
@@ -106,20 +107,24 @@ fn distance(layout: &Layout, operands: &[Operand], target: &Target) -> Distance 
     let judge = |rest: Distance, position: usize, slot: &'static Slot| {
         let operand = &operands[position];
         match matcher::refusal(slot, operand, layout, target) {
-            Some(why) => rest.and(cost(slot, operand, why), position, Flaw::Refused(slot, why)),
+            Some(why) => rest.and(
+                cost(slot, operand, why),
+                position,
+                Mismatch::Refused(slot, why),
+            ),
             None => rest,
         }
     };
     // An edit distance, from the right: `row[i]` is for the operands from `i` and the slots so far.
     let mut row = vec![modifiers(layout, operands, count, &judge); count + 1];
     for position in (0..count).rev() {
-        row[position] = row[position + 1].and(SURPLUS, position, Flaw::Surplus);
+        row[position] = row[position + 1].and(SURPLUS, position, Mismatch::Surplus);
     }
     let slots: Vec<_> = positional(layout).collect();
     for &slot in slots.iter().rev() {
         let without = |rest: Distance, position| match slot.has(Slot::OPTIONAL) {
             true => rest,
-            false => rest.and(MISSING, position, Flaw::Missing(slot)),
+            false => rest.and(MISSING, position, Mismatch::Missing(slot)),
         };
         let mut diagonal = row[count];
         row[count] = without(row[count], count);
@@ -127,7 +132,7 @@ fn distance(layout: &Layout, operands: &[Operand], target: &Target) -> Distance 
             let ways = [
                 judge(diagonal, position, slot),
                 without(row[position], position),
-                row[position + 1].and(SURPLUS, position, Flaw::Surplus),
+                row[position + 1].and(SURPLUS, position, Mismatch::Surplus),
             ];
             diagonal = row[position];
             row[position] = ways
@@ -154,11 +159,15 @@ fn modifiers(
         };
         let own = layout.slots().find(|slot| slot.tag == operand.tag);
         total = match (own, earlier(&|other| other.tag == operand.tag)) {
-            _ if !operand.tag.is_modifier() => total.and(SURPLUS, position, Flaw::Surplus),
-            (None, _) => total.and(FOREIGN_MODIFIER, position, Flaw::Surplus),
-            (_, Some(first)) => total.and(2, position, Flaw::Repeated { first }),
+            _ if !operand.tag.is_modifier() => total.and(SURPLUS, position, Mismatch::Surplus),
+            (None, _) => total.and(UNEXPECTED_MODIFIER, position, Mismatch::Surplus),
+            (_, Some(first)) => total.and(2, position, Mismatch::Repeated { first }),
             (Some(slot), None) => match earlier(&|other| rank(other) > rank(operand)) {
-                Some(after) => judge(total.and(2, position, Flaw::Late { after }), position, slot),
+                Some(after) => judge(
+                    total.and(2, position, Mismatch::Late { after }),
+                    position,
+                    slot,
+                ),
                 None => judge(total, position, slot),
             },
         };
@@ -172,6 +181,6 @@ fn modifiers(
         .slots()
         .filter(is_lacking)
         .fold(total, |total, slot| {
-            total.and(MISSING, operands.len(), Flaw::Missing(slot))
+            total.and(MISSING, operands.len(), Mismatch::Missing(slot))
         })
 }

@@ -2,7 +2,7 @@
 
 use super::describe;
 use super::nearest::{excess, is_lane_mask};
-use crate::constant::Misfit;
+use crate::constant::ConstantError;
 use crate::matcher::Refusal;
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, Role, Slot};
@@ -62,12 +62,12 @@ impl Refused<'_> {
         }
     }
 
-    fn of_constant(&self, misfit: Misfit) -> Fault {
+    fn of_constant(&self, misfit: ConstantError) -> Fault {
         let found = describe::operand(self.operand, self.target);
         let (value, bits) = (self.operand.value, self.slot.element.bits().min(32));
         let inline = "-16 to 64, ±0.5, ±1.0, ±2.0 or ±4.0";
         let (name, message) = match misfit {
-            Misfit::TooWide => {
+            ConstantError::TooWide => {
                 let (min, max) = (-1i64 << (bits - 1), (1i64 << bits) - 1);
                 let range = format!("a literal of {bits} bits holds {min} to {max}");
                 (
@@ -75,16 +75,16 @@ impl Refused<'_> {
                     format!("the value is {value} ({value:#x}), but {range}"),
                 )
             }
-            Misfit::FloatRange => {
+            ConstantError::FloatRange => {
                 let range = "is too large or too near zero for the operand's kind of float";
                 ("out-of-range", format!("{found} {range}"))
             }
-            Misfit::FloatForInteger => {
+            ConstantError::FloatForInteger => {
                 let wanted = "an integer or an inline float (±0.5, ±1.0, ±2.0 or ±4.0)";
                 let message = format!("expected {wanted} for a 64-bit integer, found {found}");
                 return self.error("literal", message);
             }
-            Misfit::NotInline => {
+            ConstantError::NotInline => {
                 let encoding = self.encoding;
                 let message =
                     format!("expected an inline constant ({inline}){encoding}, found {found}");
@@ -92,7 +92,7 @@ impl Refused<'_> {
                     .error("literal", message)
                     .with_help("move it to a register first");
             }
-            Misfit::Unfoldable => (
+            ConstantError::Unfoldable => (
                 "input-modifier",
                 "here a double takes neg and abs only if written with a point".into(),
             ),
@@ -134,7 +134,7 @@ impl Refused<'_> {
             let (gpu, index) = (self.target.processor().name, operand.index());
             let message = format!("on {gpu} a tuple starts at an even register, not at {index}");
             let fault = self.error("register-alignment", message);
-            resizing(fault, operand, operand.dwords, self.target)
+            suggest_resized(fault, operand, operand.dwords, self.target)
         } else if only(details) {
             let message = format!(
                 "in this encoding a 16-bit operand reaches only v0 to v127, not v{}",
@@ -156,7 +156,7 @@ impl Refused<'_> {
                 false => fault,
             }
         } else {
-            self.halving(self.expected("operand-mismatch"))
+            self.suggest_half(self.expected("operand-mismatch"))
         }
     }
 
@@ -171,13 +171,13 @@ impl Refused<'_> {
             );
         }
         match (slot.accepts & kind::WIDTHS).count_ones() {
-            1 => resizing(fault, operand, slot.dwords, target),
+            1 => suggest_resized(fault, operand, slot.dwords, target),
             _ => fault,
         }
     }
 
-    /// A 16-bit value in a whole register is in its low half.
-    fn halving(&self, fault: Fault) -> Fault {
+    /// Suggests `v1.l` for `v1`, or the reverse: a whole register keeps a 16-bit value in its low half.
+    fn suggest_half(&self, fault: Fault) -> Fault {
         let mut other = *self.operand;
         other.kind ^= kind::VGPR | kind::HALF;
         let is_either = self.operand.is(kind::VGPR | kind::HALF) && other.dwords == 1;
@@ -195,7 +195,12 @@ impl Refused<'_> {
 
 /// Names the register of the right size and alignment that is nearest to `operand`. That is a fix
 /// only if it starts where `operand` does: to renumber one use of a register breaks a program.
-pub(crate) fn resizing(fault: Fault, operand: &Operand, dwords: u8, target: &Target) -> Fault {
+pub(crate) fn suggest_resized(
+    fault: Fault,
+    operand: &Operand,
+    dwords: u8,
+    target: &Target,
+) -> Fault {
     let resized = if operand.is(kind::VGPR | kind::AGPR) {
         let odd = u16::from(dwords > 1 && target.has(Features::ALIGNED_TUPLES));
         register::vector_at(

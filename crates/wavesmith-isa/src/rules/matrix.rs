@@ -51,7 +51,7 @@ pub(super) fn formats(inst: &mut Inst, target: &Target, _: Report) -> Result<(),
                 source.dwords
             );
             let fault = Fault::error("register-width", source.span, message);
-            return Err(explain::resizing(fault, source, dwords, target));
+            return Err(explain::suggest_resized(fault, source, dwords, target));
         }
     }
     Ok(())

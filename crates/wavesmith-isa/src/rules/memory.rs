@@ -5,7 +5,7 @@ use crate::encode::Report;
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::tables::{Role, Slot, rule};
-use crate::{Features, Target, cache, explain};
+use crate::{Features, Target, cache_policy, explain};
 use wavesmith_text::Fault;
 
 #[inline]
@@ -20,10 +20,13 @@ pub(super) fn cache_policy(inst: &Inst, target: &Target) -> Result<(), Fault> {
     let layout = inst.layout();
     let message = match () {
         _ if !target.has(Features::GFX12) => None,
-        _ if policy.value & cache::SCALE_OFFSET != 0 && !layout.has(rule::SCALED_OFFSET) => Some(
-            "scale_offset needs an offset in a register, from a scalar base or into scratch".into(),
-        ),
-        _ => cache::hint_fault(policy.value, layout),
+        _ if policy.value & cache_policy::SCALE_OFFSET != 0 && !layout.has(rule::SCALED_OFFSET) => {
+            Some(
+                "scale_offset needs an offset in a register, from a scalar base or into scratch"
+                    .into(),
+            )
+        }
+        _ => cache_policy::hint_fault(policy.value, layout),
     };
     message.map_or(Ok(()), |message| {
         Err(Fault::error("cache-policy", policy.span, message))
@@ -39,7 +42,7 @@ pub(super) fn returning(inst: &mut Inst, target: &Target, report: Report) -> Res
     let (first, policy) = (inst.operands[0].span, inst.operand(Role::Cache));
     let message = match (
         inst.layout().has(rule::RETURNING),
-        inst.modifier(Role::Cache) & cache::GLC != 0,
+        inst.modifier(Role::Cache) & cache_policy::GLC != 0,
     ) {
         (true, false) => format!("an atomic with a destination needs `{word}`"),
         (false, true) => {
@@ -98,7 +101,7 @@ pub(super) fn wrong_size(operand: &Operand, wanted: u8, because: &str, target: &
     let fault = Fault::error("register-width", operand.span, message).with_help(because);
     match wanted {
         0 => fault,
-        _ => explain::resizing(fault, operand, wanted, target),
+        _ => explain::suggest_resized(fault, operand, wanted, target),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What masks cannot say: the rules that relate the operands of one instruction.
+//! The rules that relate several operands of one instruction. The matcher sees one at a time.
 
 mod dual;
 pub(crate) mod image;
@@ -7,7 +7,7 @@ mod memory;
 mod vector;
 
 use crate::Target;
-use crate::encode::{Load, Report};
+use crate::encode::{BusReads, Report};
 use crate::inst::Inst;
 use crate::operand::kind;
 use crate::tables::rule;
@@ -44,7 +44,7 @@ const CHECKED: u64 = {
 #[inline(always)]
 pub(crate) fn apply(
     inst: &mut Inst,
-    load: &Load,
+    bus: &BusReads,
     target: &Target,
     report: Report,
 ) -> Result<(), Fault> {
@@ -54,7 +54,7 @@ pub(crate) fn apply(
         return vector::constant_bus(inst, target);
     }
     if layout.has(rule::BUS)
-        && load.scalars + load.literals + u8::from(layout.has(rule::READS_VCC | rule::READS_M0)) > 1
+        && bus.scalars + bus.literals + u8::from(layout.has(rule::READS_VCC | rule::READS_M0)) > 1
     {
         vector::constant_bus(inst, target)?;
     }

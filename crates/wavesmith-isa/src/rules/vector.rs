@@ -34,7 +34,7 @@ pub(super) fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Fault> {
         _ if has(rule::READS_M0) => Some(("M0", (m0, 1))),
         _ => None,
     };
-    // A register's code and size; a literal is told from one of another size by its own.
+    // Each value is a source code and a size, so literals of two sizes count as two values.
     let mut values = [(0, 0); 8];
     let mut spans = [Span::default(); 8];
     let mut count = 0;
@@ -43,7 +43,7 @@ pub(super) fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Fault> {
     }
     for (slot, operand) in inst
         .placed()
-        .filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Inlaid)
+        .filter(|(slot, _)| slot.has(Slot::SOURCE) || slot.codec == Codec::Literal)
     {
         let value = match () {
             _ if operand.is_literal() => (255, if slot.element.bits() == 64 { 2 } else { 1 }),

@@ -1,11 +1,11 @@
-//! An instruction for a terminal. Like forms of different targets share a paragraph, in which only
+//! An instruction for a terminal. Matching forms of different targets share a paragraph, in which only
 //! the lines that differ are repeated.
 
 use super::{in_words, table, words};
 use crate::form::{Form, shown_name, spelt};
 use crate::instruction::Instruction;
 use crate::scope::{Groups, include, merge};
-use crate::{Operand, Scope, Use, drawing};
+use crate::{Operand, Scope, Use, diagram};
 
 /// A line of a paragraph: its section, what it is about, and its cells.
 #[derive(PartialEq)]
@@ -97,7 +97,7 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
     add(6, "", "example", form.example.clone());
     add(7, "", "words", words(&form.bytes).join(" "));
     for word in 0..form.size / 4 {
-        add(8 + word, "", "", drawing::word(&form.fields, word));
+        add(8 + word, "", "", diagram::word(&form.fields, word));
     }
     for operand in &form.operands {
         let cells = [
@@ -177,10 +177,10 @@ impl Scope {
                         // A new line goes after the last about the same thing, or else of its section.
                         let Line(section, about, _) = &merged[count].0;
                         let known = &merged[..count];
-                        let kin = known
+                        let related = known
                             .iter()
                             .rposition(|it| it.0.0 == *section && it.0.1 == *about);
-                        let at = kin.or(known.iter().rposition(|it| it.0.0 <= *section));
+                        let at = related.or(known.iter().rposition(|it| it.0.0 <= *section));
                         merged[at.map_or(0, |it| it + 1)..].rotate_right(1);
                     }
                 }

@@ -4,30 +4,33 @@ mod instruction;
 
 pub(crate) use instruction::usage;
 
-use crate::difference::{Difference, Lack};
+use crate::difference::{Difference, Missing};
 use crate::explain::Explanation;
 use crate::instruction::Heading;
 use crate::scope::{Groups, id};
 use crate::subject::{Topic, Uses};
-use crate::{Answer, Scope, drawing, glossary};
+use crate::{Answer, Scope, diagram, glossary};
 
 const WIDTH: usize = 100;
 /// A cell longer than this does not widen its column.
 const WIDEST_COLUMN: usize = 44;
 
-const SECTIONS: [(Lack, &str); 6] = [
-    (Lack::Instruction, "Instructions that it lacks"),
-    (Lack::Name, "Instructions that it has under another name"),
-    (Lack::Operands, "Mnemonics that take other operands there"),
+const SECTIONS: [(Missing, &str); 6] = [
+    (Missing::Instruction, "Instructions that it lacks"),
+    (Missing::Name, "Instructions that it has under another name"),
     (
-        Lack::Encoding,
+        Missing::Operands,
+        "Mnemonics that take other operands there",
+    ),
+    (
+        Missing::Encoding,
         "Encodings that it lacks, of instructions that both have",
     ),
     (
-        Lack::Modifier,
+        Missing::Modifier,
         "Modifiers that it lacks, with its own word where it has one",
     ),
-    (Lack::Feature, "Features that it lacks"),
+    (Missing::Feature, "Features that it lacks"),
 ];
 
 /// Appends text from a column on, broken at blanks. Text with line breaks of its own keeps them.
@@ -203,18 +206,18 @@ impl Scope {
         );
     }
 
-    fn write_explanation(&self, Explanation { reading, targets }: &Explanation, out: &mut String) {
-        *out += &format!("{}\n", reading.statement);
+    fn write_explanation(&self, Explanation { decoded, targets }: &Explanation, out: &mut String) {
+        *out += &format!("{}\n", decoded.statement);
         let place = self
             .chosen
             .map_or_else(|| self.summary(targets), |it| id(&it.0));
         let mut rows = vec![
             vec!["targets".into(), place],
-            vec!["encoding".into(), reading.encoding.clone()],
-            vec!["words".into(), words(&reading.bytes).join(" ")],
+            vec!["encoding".into(), decoded.encoding.clone()],
+            vec!["words".into(), words(&decoded.bytes).join(" ")],
         ];
-        for word in 0..reading.bytes.len() / 4 {
-            rows.push(vec![String::new(), drawing::word(&reading.fields, word)]);
+        for word in 0..decoded.bytes.len() / 4 {
+            rows.push(vec![String::new(), diagram::word(&decoded.fields, word)]);
         }
         table(&rows, 2, out);
         let mut rows = vec![
@@ -222,7 +225,7 @@ impl Scope {
                 .map(String::from)
                 .to_vec(),
         ];
-        for field in &reading.fields {
+        for field in &decoded.fields {
             let run = |&[high, low]: &[u8; 2]| {
                 if high == low {
                     high.to_string()
@@ -232,7 +235,7 @@ impl Scope {
             };
             let value = field.value.unwrap_or_default();
             rows.push(vec![
-                Vec::from_iter(drawing::runs(field).iter().map(run)).join(","),
+                Vec::from_iter(diagram::runs(field).iter().map(run)).join(","),
                 field.name.clone(),
                 if value < 10 {
                     value.to_string()
@@ -257,16 +260,18 @@ fn write_difference(
         true => format!("{there} lacks nothing here that {here} has\n"),
         false => format!("What {here} has, and {there} does not\n"),
     };
-    for (lack, title) in SECTIONS {
+    for (missing, title) in SECTIONS {
         let mut rows: Vec<Vec<String>> = Vec::new();
-        for gap in gaps.iter().filter(|it| it.lack == lack) {
+        for gap in gaps.iter().filter(|it| it.missing == missing) {
             let (name, detail) = (gap.name.clone(), gap.detail.clone());
             match rows
                 .iter_mut()
-                .find(|row| lack == Lack::Encoding && Some(&row[0]) == detail.as_ref())
+                .find(|row| missing == Missing::Encoding && Some(&row[0]) == detail.as_ref())
             {
                 Some(row) => row[1] += &format!(" {name}"),
-                None if lack == Lack::Encoding => rows.push(vec![detail.unwrap_or_default(), name]),
+                None if missing == Missing::Encoding => {
+                    rows.push(vec![detail.unwrap_or_default(), name])
+                }
                 None => rows.push([name].into_iter().chain(detail).collect()),
             }
         }

@@ -1,29 +1,29 @@
-//! The edits that might cure a fault, likeliest first.
+//! The edits that might fix a fault, likeliest first.
 
-use super::draft::{Edit, Piece};
+use super::candidate::{Edit, Piece};
 use super::renames;
 use crate::parse::split_suffix;
 use crate::{Target, register};
 use wavesmith_text::{Cursor, Fault, Span, is_name_part};
 
-pub(super) struct Remedy {
+pub(super) struct Suggestion {
     pub edit: Edit,
-    /// Nothing where the fault's own help says it.
+    /// `None` if the fault's own help already describes the edit.
     pub help: Option<String>,
     /// The advice holds even if something else is wrong with the statement.
-    pub is_sure: bool,
+    pub is_certain: bool,
 }
 
 /// `is_first` says that `text` is still what its author wrote.
-pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) -> Vec<Remedy> {
-    let (gpu, is_foreign) = (target.processor().name, fault.name == "not-on-target");
-    let mut remedies = Vec::from_iter(own_fix(fault, text).or_else(|| reordering(fault, text)));
-    let mut offer = |edit, help, is_sure| {
+pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) -> Vec<Suggestion> {
+    let (gpu, is_unavailable) = (target.processor().name, fault.name == "not-on-target");
+    let mut suggestions = Vec::from_iter(own_fix(fault, text).or_else(|| reordering(fault, text)));
+    let mut offer = |edit, help, is_certain| {
         let help = Some(help);
-        remedies.push(Remedy {
+        suggestions.push(Suggestion {
             edit,
             help,
-            is_sure,
+            is_certain,
         })
     };
     let word_at = |pos| {
@@ -33,7 +33,7 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
     };
     let at = fault.span.start as usize;
     let (mnemonic, name) = word_at(0);
-    if is_foreign {
+    if is_unavailable {
         let (span, word) = word_at(at);
         for other in renames::of_instruction(&word, target) {
             offer(
@@ -50,8 +50,8 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
             };
             let edit = Edit::new(Span::new(at, at + length), other);
             // Which hint is right shows only once the whole statement has been read.
-            let is_sure = !other.starts_with("th:");
-            offer(edit, format!("on {gpu} it is `{other}`{note}"), is_sure);
+            let is_certain = !other.starts_with("th:");
+            offer(edit, format!("on {gpu} it is `{other}`{note}"), is_certain);
         }
     } else if is_first {
         // Some names have meant several instructions.
@@ -73,28 +73,29 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
         }
     }
     let suffix = Span::new(mnemonic.end as usize, Cursor::new(text).peek_name().len());
-    // With other operands it would be another instruction, such as one that writes VCC.
+    // If the number of operands is wrong, dropping the suffix could reach a form with another
+    // meaning, such as one that writes VCC.
     if suffix.start < suffix.end && fault.name != "operand-count" {
         let written = suffix.of(text).escape_ascii();
         let help = format!("another encoding takes these operands: leave `{written}` out");
         offer(Edit::new(suffix, ""), help, false);
     }
-    remedies
+    suggestions
 }
 
-fn own_fix(fault: &Fault, text: &[u8]) -> Option<Remedy> {
+fn own_fix(fault: &Fault, text: &[u8]) -> Option<Suggestion> {
     let (span, new) = fault.fix.as_ref()?.edit(text, fault.span)?;
-    let mut remedy = Remedy {
+    let mut suggestion = Suggestion {
         edit: Edit::new(span, new),
         help: None,
-        is_sure: false,
+        is_certain: false,
     };
     if matches!(fault.name, "register-width" | "operand-mismatch")
         && register::starts(&Cursor::new(new.as_bytes()))
     {
-        remedy.edit = register_edit(text, span, new)?;
+        suggestion.edit = register_edit(text, span, new)?;
     }
-    Some(remedy)
+    Some(suggestion)
 }
 
 /// Makes the register within `operand` the one printed as `new`. Input modifiers stay, and so does
@@ -135,7 +136,7 @@ fn register_edit(text: &[u8], operand: Span, new: &str) -> Option<Edit> {
         return Some(Edit::new(after, format!("]{half}")));
     };
     let more = high.trim_end_matches(']').parse::<u16>().ok()? - low.parse::<u16>().ok()?;
-    // Only where `+` binds as it reads.
+    // Appending `+N` is safe only if no operator in the expression binds less tightly.
     let is_sum = |byte: &u8| is_name_part(*byte) || b"+-*() ".contains(byte);
     first.iter().all(is_sum).then(|| Edit {
         span: after,
@@ -148,7 +149,7 @@ fn register_edit(text: &[u8], operand: Span, new: &str) -> Option<Edit> {
 }
 
 /// Puts a late modifier before the one that the fault's label marks.
-fn reordering(fault: &Fault, text: &[u8]) -> Option<Remedy> {
+fn reordering(fault: &Fault, text: &[u8]) -> Option<Suggestion> {
     let &(before, _) = fault
         .labels
         .first()
@@ -166,9 +167,9 @@ fn reordering(fault: &Fault, text: &[u8]) -> Option<Remedy> {
         Piece::Copied(between),
     ];
     let span = before.to(late);
-    Some(Remedy {
+    Some(Suggestion {
         edit: Edit { span, pieces },
         help: None,
-        is_sure: false,
+        is_certain: false,
     })
 }

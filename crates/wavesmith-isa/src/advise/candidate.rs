@@ -5,7 +5,7 @@ use wavesmith_text::{
     Cursor, ExprId, Expressions, Extent, Fault, Literals, Severity, Span, Value, is_name_part,
 };
 
-/// What takes the place of a span of a draft.
+/// What takes the place of a span of a candidate.
 pub(super) struct Edit {
     pub span: Span,
     pub pieces: Vec<Piece>,
@@ -24,39 +24,39 @@ impl Edit {
 }
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct Candidate {
     pub text: Vec<u8>,
     /// For each byte that is not new, its offset in the source.
     origins: Vec<Option<usize>>,
 }
 
-impl Draft {
-    pub fn of(source: &[u8], span: Span) -> Draft {
-        Draft {
+impl Candidate {
+    pub fn of(source: &[u8], span: Span) -> Candidate {
+        Candidate {
             text: span.of(source).into(),
             origins: (span.start as usize..span.end as usize).map(Some).collect(),
         }
     }
 
-    pub fn edited(&self, edit: &Edit) -> Draft {
+    pub fn edited(&self, edit: &Edit) -> Candidate {
         let head = Piece::Copied(Span::new(0, edit.span.start as usize));
         let tail = Piece::Copied(Span::new(edit.span.end as usize, self.text.len()));
-        let mut draft = Draft::default();
+        let mut candidate = Candidate::default();
         for piece in [&head].into_iter().chain(&edit.pieces).chain([&tail]) {
             match piece {
-                Piece::New(text) => draft.text.extend(text.bytes()),
+                Piece::New(text) => candidate.text.extend(text.bytes()),
                 Piece::Copied(span) => {
-                    draft.text.extend(span.of(&self.text));
+                    candidate.text.extend(span.of(&self.text));
                     let origins = self.origins.get(span.start as usize..span.end as usize);
-                    draft.origins.extend(origins.unwrap_or_default());
+                    candidate.origins.extend(origins.unwrap_or_default());
                 }
             }
-            draft.origins.resize(draft.text.len(), None);
+            candidate.origins.resize(candidate.text.len(), None);
         }
-        draft
+        candidate
     }
 
-    /// Why the draft does not assemble, or is a trap.
+    /// Why the candidate does not assemble, or is a trap.
     pub fn fault(
         &self,
         target: &Target,
@@ -66,19 +66,19 @@ impl Draft {
         let mut cursor = Cursor::new(&self.text);
         let mnemonic = cursor.token_span();
         cursor.name();
-        let mut rehearsal = Rehearsal {
-            draft: self,
+        let mut expressions = SourceExpressions {
+            candidate: self,
             source,
             real,
             trap: None,
         };
-        let read = Inst::default().parse(target, mnemonic, &mut cursor, &mut rehearsal);
+        let read = Inst::default().parse(target, mnemonic, &mut cursor, &mut expressions);
         let rest = || (!cursor.at_statement_end()).then(|| cursor.expected("the end of the line"));
-        read.err().or(rehearsal.trap).or_else(rest)
+        read.err().or(expressions.trap).or_else(rest)
     }
 
     /// The words in which `other` differs: their span here, and their text there.
-    pub fn difference<'a>(&self, other: &'a Draft) -> (Span, &'a [u8]) {
+    pub fn difference<'a>(&self, other: &'a Candidate) -> (Span, &'a [u8]) {
         let (old, new) = (self.text.trim_ascii_end(), other.text.trim_ascii_end());
         let joins = |byte: &&u8| is_name_part(**byte) || b"[:]".contains(byte);
         let same = |(old, new): &(&u8, &u8)| old == new;
@@ -94,17 +94,18 @@ impl Draft {
     }
 }
 
-/// Reads each expression where it stands in the source, so that the assembler sees no other text.
-struct Rehearsal<'a> {
-    draft: &'a Draft,
+/// Evaluates a candidate's expressions at their places in the original source, because the
+/// assembler keeps spans of what it parses, and those must point into its own text.
+struct SourceExpressions<'a> {
+    candidate: &'a Candidate,
     source: &'a [u8],
     real: &'a mut dyn Expressions,
     trap: Option<Fault>,
 }
 
-impl Expressions for Rehearsal<'_> {
+impl Expressions for SourceExpressions<'_> {
     fn parse(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
-        let origins = self.draft.origins.get(cursor.pos..).unwrap_or_default();
+        let origins = self.candidate.origins.get(cursor.pos..).unwrap_or_default();
         let Some(&Some(pos)) = origins.first() else {
             return Literals::default().parse(cursor, extent);
         };

@@ -10,7 +10,7 @@ use wavesmith_text::{Cursor, Literals, Severity, Span};
 
 /// How much of the assembler has to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Proof {
+pub(super) enum RoundTrip {
     /// Every operand reads back as it is printed, so matching and encoding them is enough.
     Operands,
     /// The instruction is printed and parsed.
@@ -39,21 +39,21 @@ fn printed_variant(layout: &Layout) -> u16 {
 
 impl Inst {
     #[inline(always)]
-    pub(super) fn prove(&mut self, proof: Proof, target: &Target) -> Result<(), Reason> {
-        if proof == Proof::Operands {
+    pub(super) fn verify(&mut self, round_trip: RoundTrip, target: &Target) -> Result<(), Reason> {
+        if round_trip == RoundTrip::Operands {
             let (form, words, bytes) = (self.form, self.words, self.bytes);
-            if self.prove_by_operands(target) {
+            if self.verify_operands(target) {
                 return Ok(());
             }
             (self.words, self.bytes) = (words, bytes);
             self.read(form, None, target)?;
         }
-        self.prove_by_text(target)
+        self.verify_text(target)
             .or_else(|reason| self.respell(reason, target))
     }
 
     #[inline(always)]
-    fn prove_by_operands(&mut self, target: &Target) -> bool {
+    fn verify_operands(&mut self, target: &Target) -> bool {
         let mnemonic = Mnemonic {
             index: self.form.mnemonic(),
             variant: printed_variant(self.layout()),
@@ -66,7 +66,7 @@ impl Inst {
         result.is_ok() && literals.reported.is_empty() && self.size == size && !(0..8).any(differs)
     }
 
-    fn prove_by_text(&self, target: &Target) -> Result<(), Reason> {
+    fn verify_text(&self, target: &Target) -> Result<(), Reason> {
         let mut text = Vec::with_capacity(256);
         self.print_plain(target, &mut text);
         text.push(b'\n');
@@ -90,7 +90,7 @@ impl Inst {
     fn respell(&mut self, reason: Reason, target: &Target) -> Result<(), Reason> {
         for spell in SPELLINGS {
             let mut other = *self;
-            if spell(&mut other) && other.prove_by_text(target).is_ok() {
+            if spell(&mut other) && other.verify_text(target).is_ok() {
                 *self = other;
                 return Ok(());
             }

@@ -1,49 +1,50 @@
 //! The names that only the instruction reference needs: encodings, their fields, operand classes.
-//! They stand apart from the layouts, which forms that differ only in these names share.
+//! They are kept out of the layouts, so that forms that differ only in these names share a layout.
 
 use crate::Tables;
-use crate::pool::Pool;
+use crate::interner::Interner;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A form's encoding, then the class of each operand that is not a modifier.
-pub type Label = Vec<String>;
+pub type Description = Vec<String>;
 
 #[derive(Default)]
-pub struct Labels<'a> {
-    labels: Pool<Label>,
-    /// For each layout, the label that it has under each mnemonic.
+pub struct Descriptions<'a> {
+    descriptions: Interner<Description>,
+    /// For each layout, the description that it has under each mnemonic.
     uses: BTreeMap<usize, BTreeMap<&'a str, usize>>,
 }
 
-impl<'a> Labels<'a> {
-    pub fn add(&mut self, label: Label) -> usize {
-        self.labels.add(label)
+impl<'a> Descriptions<'a> {
+    pub fn add(&mut self, description: Description) -> usize {
+        self.descriptions.add(description)
     }
 
-    pub fn attach(&mut self, label: usize, mnemonic: &'a str, layout: usize) {
+    pub fn attach(&mut self, description: usize, mnemonic: &'a str, layout: usize) {
         let uses = self.uses.entry(layout).or_default();
-        uses.entry(mnemonic).or_insert(label);
+        uses.entry(mnemonic).or_insert(description);
     }
 
     /// `mnemonics` are in the order of their indices.
     pub fn emit(&self, tables: &Tables, mnemonics: &[&str]) -> String {
-        let mut words = Pool::default();
+        let mut words = Interner::default();
         let (mut lists, mut starts) = (Vec::new(), Vec::new());
-        for label in &self.labels.values {
+        for description in &self.descriptions.values {
             starts.push(lists.len());
-            lists.extend(label.iter().map(|word| words.add(word.as_str())));
+            lists.extend(description.iter().map(|word| words.add(word.as_str())));
         }
-        // A layout has its commonest label, but for the mnemonics that are listed as exceptions.
+        // To save space, each layout stores its commonest description, and a sorted list holds
+        // the mnemonics that have another.
         let (mut usual, mut exceptions) = (Vec::new(), BTreeSet::new());
         for (&layout, uses) in &self.uses {
-            let count = |label: &usize| uses.values().filter(|it| *it == label).count();
+            let count = |description: &usize| uses.values().filter(|it| *it == description).count();
             let distinct = BTreeSet::from_iter(uses.values().copied());
             let commonest = distinct.into_iter().max_by_key(count).unwrap_or_default();
             usual.resize(layout, 0);
             usual.push(starts[commonest]);
-            for (mnemonic, &label) in uses.iter().filter(|it| *it.1 != commonest) {
+            for (mnemonic, &description) in uses.iter().filter(|it| *it.1 != commonest) {
                 let index = mnemonics.partition_point(|name| name < mnemonic);
-                exceptions.insert([layout, index, starts[label]]);
+                exceptions.insert([layout, index, starts[description]]);
             }
         }
         let (encodings, pieces) = self.encodings(tables, &mut words);
@@ -55,9 +56,13 @@ impl<'a> Labels<'a> {
             format!("const WORDS: &str = {:?};\n", words.values.concat()),
             format!("const FEATURES: &str = {:?};\n", tables.targets.legend()),
             array("WORD_STARTS", "u16", &word_starts),
-            array("LABELS", "u16", &lists),
-            array("USUAL_LABELS", "u16", &usual),
-            array("OTHER_LABELS", "[u16; 3]", &Vec::from_iter(exceptions)),
+            array("DESCRIPTIONS", "u16", &lists),
+            array("USUAL_DESCRIPTIONS", "u16", &usual),
+            array(
+                "OTHER_DESCRIPTIONS",
+                "[u16; 3]",
+                &Vec::from_iter(exceptions),
+            ),
             array("ENCODINGS", "(u16, u32, u16, u16)", &encodings),
             array("PIECES", "(u16, u8, u8)", &pieces),
         ]
@@ -68,7 +73,7 @@ impl<'a> Labels<'a> {
     fn encodings<'w>(
         &self,
         tables: &Tables<'w>,
-        words: &mut Pool<&'w str>,
+        words: &mut Interner<&'w str>,
     ) -> (Vec<EncodingRow>, Vec<Piece>) {
         let mut families: BTreeMap<(usize, Vec<Piece>), u32> = BTreeMap::new();
         let members = tables.forms.sets.values().flatten();

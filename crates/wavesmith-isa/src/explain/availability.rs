@@ -1,4 +1,4 @@
-//! What this target lacks: which GPUs have it, or which option gives it.
+//! For something that this target lacks, says which GPUs have it or which option turns it on.
 
 use crate::{Alternative, Processor, Target};
 use wavesmith_text::{Fault, Span};
@@ -9,31 +9,31 @@ pub(super) fn alternatives(target: &Target) -> impl Iterator<Item = (Alternative
 }
 
 /// The GPUs that have something.
-pub(crate) struct Homes {
-    /// Each run of neighbours, with whole generations by their name.
+pub(crate) struct Availability {
+    /// Runs of consecutive GPUs that have it. A generation in which all have it stands as one name.
     runs: Vec<Vec<String>>,
-    /// The last generation to have it, if all of that does.
+    /// The last generation that has it, provided that every GPU of that generation does.
     last_generation: Option<u8>,
 }
 
-impl Homes {
+impl Availability {
     /// The processors for which `has` holds, if there are any.
-    pub fn of(mut has: impl FnMut(&Target) -> bool) -> Option<Homes> {
+    pub fn of(mut has: impl FnMut(&Target) -> bool) -> Option<Availability> {
         let mut gpus: Vec<(&Processor, bool)> = Vec::new();
         for gpu in Processor::all()
             .iter()
             .filter(|gpu| gpu.machine != 0 && !gpu.is_generic())
         {
-            let twin = gpus.last().filter(|(last, _)| last.is_like(gpu));
+            let same = gpus.last().filter(|(last, _)| last.is_like(gpu));
             gpus.push((
                 gpu,
-                twin.map_or_else(|| has(&Target::new(gpu)), |twin| twin.1),
+                same.map_or_else(|| has(&Target::new(gpu)), |same| same.1),
             ));
         }
-        Homes::among(gpus)
+        Availability::among(gpus)
     }
 
-    fn among(mut gpus: Vec<(&Processor, bool)>) -> Option<Homes> {
+    fn among(mut gpus: Vec<(&Processor, bool)>) -> Option<Availability> {
         gpus.sort_by_key(|(gpu, _)| gpu.version);
         let last = gpus.iter().rfind(|(_, has)| *has)?.0.version[0];
         let is_whole = gpus.iter().all(|(gpu, has)| *has || gpu.version[0] != last);
@@ -42,9 +42,10 @@ impl Homes {
         while let [(gpu, has), ..] = rest {
             let [major, minor, _] = gpu.version;
             let whole = |parts: usize| {
-                let is_kin = |other: &Processor| other.version[..parts] == gpu.version[..parts];
-                let mut kin = gpus.iter().filter(|(other, _)| is_kin(other));
-                kin.try_fold(0, |count, (_, has)| has.then_some(count + 1))
+                let is_same_series =
+                    |other: &Processor| other.version[..parts] == gpu.version[..parts];
+                let mut related = gpus.iter().filter(|(other, _)| is_same_series(other));
+                related.try_fold(0, |count, (_, has)| has.then_some(count + 1))
             };
             let (name, count) = match (has, whole(1), whole(2)) {
                 (false, ..) => (None, 1),
@@ -58,7 +59,7 @@ impl Homes {
             }
             rest = &rest[count..];
         }
-        Some(Homes {
+        Some(Availability {
             runs,
             last_generation: is_whole.then_some(last),
         })
@@ -80,10 +81,10 @@ pub(crate) fn not_on_target(
     target: &Target,
     has: impl Fn(&Target) -> bool,
 ) -> Fault {
-    lacking(span, what, target, &has)
+    unavailable(span, what, target, &has)
 }
 
-fn lacking(span: Span, what: &str, target: &Target, has: &dyn Fn(&Target) -> bool) -> Fault {
+fn unavailable(span: Span, what: &str, target: &Target, has: &dyn Fn(&Target) -> bool) -> Fault {
     let gpu = target.processor();
     let fault = |message| Fault::error("not-on-target", span, message);
     if let Some((option, _)) = alternatives(target).find(|(_, other)| has(other)) {
@@ -91,12 +92,12 @@ fn lacking(span: Span, what: &str, target: &Target, has: &dyn Fn(&Target) -> boo
         return fault(message).with_help(format!("set the target option `{option}`"));
     }
     let message = format!("{} does not have {what}", gpu.name);
-    let Some(homes) = Homes::of(has) else {
+    let Some(availability) = Availability::of(has) else {
         return fault(format!("{message}, and nor does any other GPU"));
     };
-    let message = match homes.last_generation {
+    let message = match availability.last_generation {
         Some(last) if last < gpu.version[0] => format!("{message}; it ends with gfx{last}"),
         _ => message,
     };
-    fault(message).with_help(format!("it exists on {}", homes.list()))
+    fault(message).with_help(format!("it exists on {}", availability.list()))
 }

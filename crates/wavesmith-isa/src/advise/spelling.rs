@@ -30,8 +30,8 @@ pub fn nearest_register(name: &[u8], target: &Target) -> Option<String> {
     nearest(name.as_bytes(), named).map(String::from)
 }
 
-/// A truer account of a fault whose span is one word.
-pub(super) fn reconsider(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Target) -> Fault {
+/// Replaces a fault about one word with a more precise one, if the word looks like a misspelling.
+pub(super) fn refine(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Target) -> Fault {
     let cursor = Cursor {
         text,
         pos: fault.span.start as usize,

@@ -1,7 +1,7 @@
 //! A register or a constant, inside any of `-x`, `neg(x)`, `|x|`, `abs(x)`, `sext(x)` and `lit(x)`.
 
 use crate::operand::{Operand, kind};
-use crate::parse::Reader;
+use crate::parse::Parser;
 use crate::tables::{Slot, variant};
 use crate::{Features, explain, number, register};
 use wavesmith_text::{Cursor, Expressions, Extent, Fault, Value};
@@ -24,10 +24,11 @@ fn call_lit(cursor: &mut Cursor) -> u64 {
     }
 }
 
-impl<E: Expressions> Reader<'_, '_, E> {
-    /// For each form that takes these input modifiers at a position, whether LLVM reads a constant
-    /// inside them there. If one does, every form can apply them to a constant.
-    fn takers(&self, modifiers: u64, position: u8) -> impl Iterator<Item = bool> {
+impl<E: Expressions> Parser<'_, '_, E> {
+    /// Has an item for each form that takes these input modifiers at `position`. The item says
+    /// whether that form lets a constant stand inside them. LLVM parses operands before it picks a
+    /// form, so one such form is enough for all of them.
+    fn forms_taking(&self, modifiers: u64, position: u8) -> impl Iterator<Item = bool> {
         let forms = self
             .mnemonic
             .forms(self.target)
@@ -45,7 +46,7 @@ impl<E: Expressions> Reader<'_, '_, E> {
     }
 
     pub(crate) fn takes(&self, modifiers: u64, position: u8) -> bool {
-        self.takers(modifiers, position)
+        self.forms_taking(modifiers, position)
             .any(|reads_constants| reads_constants)
     }
 
@@ -116,7 +117,7 @@ impl<E: Expressions> Reader<'_, '_, E> {
             ))
         } else if operand.is(FORCED)
             && !takes_signs
-            && self.takers(kind::NEG, position).next().is_some()
+            && self.forms_taking(kind::NEG, position).next().is_some()
         {
             Err(Fault::error(
                 "input-modifier",
@@ -143,7 +144,8 @@ impl<E: Expressions> Reader<'_, '_, E> {
 
     /// Whether an input modifier comes where an expression should.
     fn at_stray_modifier(&self, is_outermost: bool, position: u8) -> bool {
-        let is_reserved = || is_outermost && self.takers(kind::NEG, position).next().is_some();
+        let is_reserved =
+            || is_outermost && self.forms_taking(kind::NEG, position).next().is_some();
         let mut ahead = *self.cursor;
         if ahead.eat(b'-') && (register::starts(&ahead) || ahead.peek() == b'-' && is_reserved()) {
             return true;

@@ -1,8 +1,8 @@
-//! The fault for the first flaw of a statement, measured against its nearest form.
+//! Words the first mismatch between a statement and its nearest form as a fault.
 
-use super::nearest::{Flaw, positional};
+use super::nearest::{Mismatch, positional};
 use super::operand::Refused;
-use super::{Homes, Statement, describe, forms, not_on_target};
+use super::{Availability, Statement, describe, forms, not_on_target};
 use crate::Target;
 use crate::matcher::{self, Refusal};
 use crate::operand::{Operand, kind};
@@ -14,15 +14,19 @@ fn takes(form: Form, tag: Role) -> bool {
 }
 
 impl Statement<'_> {
-    pub(super) fn fault(&self, form: Form, position: usize, flaw: Flaw) -> Fault {
+    pub(super) fn fault(&self, form: Form, position: usize, mismatch: Mismatch) -> Fault {
         let operands = self.operands;
         let span = (operands.get(position)).map_or(Span::new(self.end, self.end), |it| it.span);
-        match flaw {
-            Flaw::Missing(slot) => self.missing(form, slot, position, span),
-            Flaw::Refused(slot, refusal) => self.refused(form, slot, &operands[position], refusal),
-            Flaw::Surplus if operands[position].tag.is_modifier() => self.foreign(position),
-            Flaw::Surplus => self.surplus(form, position),
-            Flaw::Repeated { first } => {
+        match mismatch {
+            Mismatch::Missing(slot) => self.missing(form, slot, position, span),
+            Mismatch::Refused(slot, refusal) => {
+                self.refused(form, slot, &operands[position], refusal)
+            }
+            Mismatch::Surplus if operands[position].tag.is_modifier() => {
+                self.unexpected_modifier(position)
+            }
+            Mismatch::Surplus => self.surplus(form, position),
+            Mismatch::Repeated { first } => {
                 let name = describe::modifier(operands[first].tag);
                 let help = match operands[first].tag {
                     Role::Cache => "write its words next to each other",
@@ -32,7 +36,7 @@ impl Statement<'_> {
                     .with_label(operands[first].span, "first here")
                     .with_help(help)
             }
-            Flaw::Late { after } => {
+            Mismatch::Late { after } => {
                 let [late, early] =
                     [position, after].map(|at| describe::modifier(operands[at].tag));
                 Fault::error(
@@ -128,15 +132,15 @@ impl Statement<'_> {
     }
 
     /// A modifier that the nearest form has no slot for.
-    fn foreign(&self, position: usize) -> Fault {
+    fn unexpected_modifier(&self, position: usize) -> Fault {
         let Operand { tag, span, .. } = self.operands[position];
         let (name, target) = (describe::modifier(tag), self.target);
-        let takers = || self.forms(target).filter(|&form| takes(form, tag));
-        if takers().next().is_none() {
+        let forms_taking = || self.forms(target).filter(|&form| takes(form, tag));
+        if forms_taking().next().is_none() {
             return absent_modifier(self.mnemonic.index, tag, span, target);
         }
         let conflict = |message| Fault::error("modifier-conflict", span, message);
-        let mut reached = takers().filter(|&form| self.reaches(form)).peekable();
+        let mut reached = forms_taking().filter(|&form| self.reaches(form)).peekable();
         if reached.peek().is_none() {
             let (instruction, suffix) = (self.name(), self.suffix());
             return conflict(format!("`{instruction}{suffix}` has no field for {name}"));
@@ -164,7 +168,7 @@ impl Statement<'_> {
 pub(crate) fn absent_modifier(mnemonic: usize, tag: Role, span: Span, target: &Target) -> Fault {
     let has = |other: &Target| forms(mnemonic, other).any(|form| takes(form, tag));
     let name = describe::modifier(tag);
-    if Homes::of(has).is_some() {
+    if Availability::of(has).is_some() {
         return not_on_target(span, &format!("{name} on this instruction"), target, has);
     }
     let message = format!("`{}` does not take {name}", MNEMONICS.name(mnemonic));

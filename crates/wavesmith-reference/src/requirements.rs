@@ -1,23 +1,23 @@
-//! Which features a form needs. The tables ask for a feature only where a family's processors differ
-//! in it, so what one family shows is carried to those that always have the feature.
+//! Which features a form needs. The tables name a feature only in families whose processors differ
+//! in it, so a requirement found in one family is also applied to those that always have the feature.
 
 use crate::Scope;
 use wavesmith_isa::catalog::{self, Entry, Feature, Operand};
 
 /// What the forms of one mnemonic need.
-pub(crate) struct Gates(Vec<Gate>);
+pub(crate) struct Requirements(Vec<Requirement>);
 
-struct Gate {
+struct Requirement {
     feature: Feature,
     /// The form that asks for the feature.
     entry: Entry,
-    /// Its operands, if the encoding is there without the feature too, but with other ones.
+    /// Set if the encoding also exists without the feature: only these operands need it.
     operands: Option<Vec<Operand>>,
 }
 
-impl Gates {
-    pub fn new(scope: &Scope, mnemonic: &str, features: &[Feature]) -> Gates {
-        let (mut gates, mut seen) = (Vec::new(), Vec::new());
+impl Requirements {
+    pub fn new(scope: &Scope, mnemonic: &str, features: &[Feature]) -> Requirements {
+        let (mut requirements, mut seen) = (Vec::new(), Vec::new());
         for target in &scope.groups {
             if seen.contains(&target.family()) {
                 continue;
@@ -42,7 +42,7 @@ impl Gates {
                         .filter(|it| it.1 == *encoding && !it.0.needs(feature.bit));
                     if free.clone().all(|it| it.2 != *operands) {
                         let operands = (free.count() > 0).then(|| operands.clone());
-                        gates.push(Gate {
+                        requirements.push(Requirement {
                             feature,
                             entry: *entry,
                             operands,
@@ -51,23 +51,27 @@ impl Gates {
                 }
             }
         }
-        Gates(gates)
+        Requirements(requirements)
     }
 
     pub fn needed_by(&self, entry: &Entry) -> Vec<&'static str> {
         let (mut names, target) = (Vec::new(), entry.target());
-        for gate in &self.0 {
-            let applies = match gate.entry.target().family() == target.family() {
-                true => entry.needs(gate.feature.bit) && gate.entry.shape() == entry.shape(),
+        for requirement in &self.0 {
+            let applies = match requirement.entry.target().family() == target.family() {
+                true => {
+                    entry.needs(requirement.feature.bit)
+                        && requirement.entry.shape() == entry.shape()
+                }
                 false => {
-                    gate.feature.kind == "feature"
-                        && target.has(gate.feature.bit)
-                        && gate.entry.encoding() == entry.encoding()
-                        && (gate.operands.as_ref()).is_none_or(|it| *it == entry.operands(None))
+                    requirement.feature.kind == "feature"
+                        && target.has(requirement.feature.bit)
+                        && requirement.entry.encoding() == entry.encoding()
+                        && (requirement.operands.as_ref())
+                            .is_none_or(|it| *it == entry.operands(None))
                 }
             };
             if applies {
-                crate::form::add(&mut names, gate.feature.name);
+                crate::form::add(&mut names, requirement.feature.name);
             }
         }
         names
