@@ -1,5 +1,7 @@
 //! A fault that has no line of source to point at.
 
+use wavesmith_text::name;
+
 use std::io;
 use std::path::Path;
 
@@ -29,18 +31,18 @@ impl Failure {
     pub fn usage(message: impl Into<String>) -> Failure {
         Failure {
             wrong_usage: true,
-            ..Failure::new("usage", message)
+            ..Failure::new(name::USAGE, message)
         }
     }
 
     pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
         let message = format!("cannot read `{}`: {error}", path.display());
-        Failure::new("unreadable-file", message)
+        Failure::new(name::UNREADABLE_FILE, message)
     }
 
     pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
         let message = format!("cannot write `{}`: {error}", path.display());
-        Failure::new("unwritable-file", message)
+        Failure::new(name::UNWRITABLE_FILE, message)
     }
 
     pub fn named(self, name: &'static str) -> Failure {
@@ -64,6 +66,6 @@ impl From<wavesmith_object::Error> for Failure {
 
 impl From<wavesmith_isa::TargetError> for Failure {
     fn from(error: wavesmith_isa::TargetError) -> Failure {
-        Failure::usage(error.to_string()).named("unknown-target")
+        Failure::usage(error.to_string()).named(name::UNKNOWN_TARGET)
     }
 }

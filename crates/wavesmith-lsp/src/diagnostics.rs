@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use wavesmith_asm::{Diagnostic, Level, Position, Step, StepKind};
+use wavesmith_text::name;
 
 use crate::json::object;
 use crate::store::{File, Store};
@@ -54,12 +55,15 @@ pub fn span(position: &Position) -> Range<usize> {
 /// The way out, where the assembler's would name a flag.
 fn setting_for(diagnostic: &Diagnostic) -> Option<&'static str> {
     Some(match diagnostic.name {
-        "no-target" => {
+        name::NO_TARGET => {
             "set `target` in the editor, start the source with `.amdgcn_target`, \
              or open the source that includes this file"
         }
-        "missing-file" => "add its folder to the setting `includeDirs`",
-        "expansion-limit" | "section-size-limit" | "entries-limit" | "diagnostics-limit" => {
+        name::MISSING_FILE => "add its folder to the setting `includeDirs`",
+        name::EXPANSION_LIMIT
+        | name::SECTION_SIZE_LIMIT
+        | name::ENTRIES_LIMIT
+        | name::DIAGNOSTICS_LIMIT => {
             "the editor stops sooner than `wavesmith as` does, unless you set `fullLimits`"
         }
         _ => return None,
@@ -140,7 +144,7 @@ pub fn place(store: &Store, root: &File, faults: &[Fault]) -> Vec<Shown> {
     for (index, diagnostic) in ordered.take(MOST_SHOWN) {
         let severity = match (diagnostic.name, diagnostic.level) {
             // The build may well give one.
-            ("no-target", _) => INFORMATION,
+            (name::NO_TARGET, _) => INFORMATION,
             (_, Level::Error) => ERROR,
             (_, Level::Warning) => WARNING,
         };

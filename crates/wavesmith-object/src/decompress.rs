@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
+use wavesmith_text::name;
 
 use crate::Error;
 
@@ -31,7 +32,7 @@ impl Compressed<'_> {
         let too_large = |why: &str| {
             let message =
                 format!("{structure} at offset {offset:#x} expands to {size} bytes, {why}");
-            Error::new("decompressed-size-limit", message)
+            Error::new(name::DECOMPRESSED_SIZE_LIMIT, message)
         };
         if size > limit {
             return Err(too_large(&format!("but the limit is {limit}")));

@@ -1,5 +1,7 @@
 //! What is wrong with a binary file, or with a link.
 
+use wavesmith_text::name;
+
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +30,7 @@ impl Error {
         fault: impl fmt::Display,
     ) -> Error {
         Error::new(
-            "damaged-file",
+            name::DAMAGED_FILE,
             format!("{structure} at offset {offset:#x} {fault}"),
         )
     }

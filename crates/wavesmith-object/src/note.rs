@@ -1,5 +1,7 @@
 //! The records of a `.note` section.
 
+use wavesmith_text::name;
+
 use crate::{Error, Object, elf};
 
 /// An owner's name and a type number.
@@ -45,7 +47,7 @@ pub fn read(section: &[u8]) -> Result<Vec<Note<'_>>, Error> {
         let (note, size) = read_one(rest).ok_or_else(|| {
             let message =
                 format!("the note at offset {offset:#x} runs past the end of its section");
-            Error::new("damaged-note", message)
+            Error::new(name::DAMAGED_NOTE, message)
         })?;
         notes.push(note);
         offset += size;

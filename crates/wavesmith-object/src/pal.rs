@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavesmith_text::Fault;
+use wavesmith_text::{Fault, name};
 
 use crate::metadata::{self, Block, Node, Value, leading_unsigned};
 use crate::note::{self, Kind};
@@ -44,7 +44,7 @@ impl Metadata {
                         "expected a register's number, found {}",
                         key.value.describe()
                     );
-                    faults.push(Fault::error("metadata-type", key.span, message));
+                    faults.push(Fault::error(name::METADATA_TYPE, key.span, message));
                 }
             }
         }
@@ -78,7 +78,7 @@ fn registers_of<'n, 'a>(root: &'n mut Node<'a>) -> Result<&'n mut Entries<'a>, F
     let span = pipelines.span;
     let Value::List(pipelines) = &mut pipelines.value else {
         return Err(Fault::error(
-            "metadata-type",
+            name::METADATA_TYPE,
             span,
             "expected a list of pipelines",
         ));
@@ -97,7 +97,7 @@ fn as_map<'n, 'a>(node: &'n mut Node<'a>) -> Result<&'n mut Entries<'a>, Fault> 
         Value::Map(entries) => Ok(entries),
         other => {
             let message = format!("expected a map, found {}", other.describe());
-            Err(Fault::error("metadata-type", node.span, message))
+            Err(Fault::error(name::METADATA_TYPE, node.span, message))
         }
     }
 }

@@ -4,6 +4,7 @@ mod cursor;
 mod expression;
 mod fault;
 pub mod hash;
+pub mod name;
 pub mod print;
 pub mod scan;
 mod suggest;

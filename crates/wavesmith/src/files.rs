@@ -2,6 +2,7 @@
 
 use wavesmith_object::bundle::{self, Bundles};
 use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Object};
+use wavesmith_text::name;
 
 pub(crate) struct Found<'a> {
     /// The number of its bundle, and its ID there.
@@ -45,7 +46,7 @@ pub(crate) fn map_code_objects<T>(
     }
     match made.is_empty() {
         true => Err(Error::new(
-            "no-code-object",
+            name::NO_CODE_OBJECT,
             "the file holds no code object",
         )),
         false => Ok(made),

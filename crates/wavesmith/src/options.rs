@@ -1,3 +1,5 @@
+use wavesmith_text::name;
+
 use crate::{Error, LinkOptions, Target};
 
 /// How to assemble. One value serves any number of calls and threads.
@@ -160,7 +162,7 @@ impl Options {
             Some(version) if !(oldest..=6).contains(&version) => {
                 let message =
                     format!("the code object version is {version}, but must be from {oldest} to 6");
-                Err(Error::unplaced("usage", message))
+                Err(Error::unplaced(name::USAGE, message))
             }
             _ => Ok(self),
         }

@@ -1,6 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use wavesmith_text::name;
+
 use crate::Error;
 
 /// A GPU and its options, parsed from a name such as `gfx942` or `gfx90a:xnack-`.
@@ -25,7 +27,7 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Target, Error> {
         let target = wavesmith_isa::Target::parse(name).map(Target);
-        target.map_err(|error| Error::unplaced("unknown-target", error.to_string()))
+        target.map_err(|error| Error::unplaced(name::UNKNOWN_TARGET, error.to_string()))
     }
 }
 

@@ -273,7 +273,7 @@ impl<'a> Assembler<'a> {
     /// An unknown instruction may be a misspelt macro.
     #[cold]
     pub fn suggest_macro(&self, fault: Fault, written: &[u8]) -> Fault {
-        match fault.name == "unknown-instruction" && fault.help.is_none() {
+        match fault.name == wavesmith_text::name::UNKNOWN_INSTRUCTION && fault.help.is_none() {
             true => fault.suggesting(written, self.macros.names().take(1000)),
             false => fault,
         }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use wavesmith_text::name;
+
 use crate::failure::Failure;
 
 #[cfg(unix)]
@@ -65,7 +67,7 @@ pub fn refuse_overwriting<'a>(
         if let Some(output) = outputs.get(&file) {
             let (input, output) = (super::input_name(input), output.display());
             let message = format!("the output `{output}` would overwrite the input `{input}`");
-            return Err(Failure::usage(message).named("output-is-input"));
+            return Err(Failure::usage(message).named(name::OUTPUT_IS_INPUT));
         }
     }
     Ok(())

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use wavesmith_text::name;
+
 use crate::failure::Failure;
 
 const MAX_DEPTH: usize = 16;
@@ -48,8 +50,8 @@ fn expand_into(
 fn refuse_other_than_text(path: &Path, text: &[u8]) -> Result<(), Failure> {
     let (name, kind) = match text {
         // Windows PowerShell's `>` writes these.
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => ("utf-16", "UTF-16 text"),
-        _ if text.contains(&0) => ("binary-input", "binary"),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => (name::UTF_16, "UTF-16 text"),
+        _ if text.contains(&0) => (name::BINARY_INPUT, "binary"),
         _ => return Ok(()),
     };
     let message = format!("the response file `{}` is {kind}", path.display());

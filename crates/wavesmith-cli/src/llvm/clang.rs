@@ -3,6 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use wavesmith_text::name;
+
 use super::clang_flags::{ASSEMBLER, BACK_END, DRIVER, Meaning};
 use super::flags::{self, Argument, Flag, Row};
 use super::lld::Link;
@@ -143,7 +145,7 @@ fn assemble(
         );
         let help =
             "preprocess it first, or pass `-x assembler` if it uses no `#` directive or C macro";
-        return Err(Failure::new("unsupported-input", message).with_help(help));
+        return Err(Failure::new(name::UNSUPPORTED_INPUT, message).with_help(help));
     }
     Ok(assembler.run_for(path, output, reporter)?.object)
 }
@@ -221,7 +223,7 @@ fn kind(path: &Path, language: Option<&str>) -> Result<Kind, Failure> {
                 path.display()
             );
             let help = "compile it with the real clang; for assembly source, pass `-x assembler`";
-            Err(Failure::new("unsupported-input", message).with_help(help))
+            Err(Failure::new(name::UNSUPPORTED_INPUT, message).with_help(help))
         }
     }
 }

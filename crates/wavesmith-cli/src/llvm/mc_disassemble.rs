@@ -5,6 +5,7 @@ use std::path::Path;
 
 use wavesmith_asm::{Diagnostic, Level, Position};
 use wavesmith_isa::{Inst, Target};
+use wavesmith_text::name;
 use wavesmith_text::print::Print;
 
 use super::disassembly;
@@ -153,7 +154,7 @@ impl Run<'_> {
                     comment(&mut self.out, &format!("; {undecodable}"));
                     let place = self.places[at].start..self.places[at + undecodable.size - 1].end;
                     let message = format!("invalid instruction encoding: {undecodable}");
-                    self.report("undecodable", Level::Warning, place, message);
+                    self.report(name::UNDECODABLE, Level::Warning, place, message);
                     self.has_failed |= is_group;
                     at += undecodable.size;
                 }
@@ -166,7 +167,7 @@ impl Run<'_> {
 
     fn error(&mut self, place: Range<usize>, message: &str) {
         self.has_failed = true;
-        self.report("byte-syntax", Level::Error, place, message.into());
+        self.report(name::BYTE_SYNTAX, Level::Error, place, message.into());
     }
 
     fn report(&mut self, name: &'static str, level: Level, place: Range<usize>, message: String) {

@@ -3,6 +3,7 @@
 use wavesmith_asm::{Level, Traps};
 use wavesmith_isa::{Target, TargetError};
 use wavesmith_object::OsAbi;
+use wavesmith_text::name;
 
 use super::flags::Flag;
 use crate::assembler::{self, Assembler};
@@ -124,7 +125,7 @@ impl Settings {
                     Err(TargetError::Unsupported { .. }) if !on => {}
                     // LLVM goes on too.
                     Err(error @ TargetError::Unsupported { .. }) => {
-                        let ignored = Failure::new("ignored-option", error.to_string());
+                        let ignored = Failure::new(name::IGNORED_OPTION, error.to_string());
                         reporter.show(Level::Warning, &ignored);
                     }
                     result => result?,
@@ -144,7 +145,7 @@ pub fn abi(triple: &str) -> Result<OsAbi, Failure> {
         .is_some_and(|it| it == "amdgcn" || it.starts_with("amdgpu"))
     {
         let message = format!("`{triple}` is not an AMD GPU triple, such as `amdgcn-amd-amdhsa`");
-        return Err(Failure::usage(message).named("unknown-target"));
+        return Err(Failure::usage(message).named(name::UNKNOWN_TARGET));
     }
     let known = parts.find_map(|part| match part {
         "amdhsa" => Some(OsAbi::Hsa),

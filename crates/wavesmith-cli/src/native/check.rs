@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use wavesmith_check::source::Source as Text;
 use wavesmith_object::bundle;
+use wavesmith_text::name;
 
 use super::assemble_flags::Language;
 use super::code_objects::{Progress, Source};
@@ -162,7 +163,7 @@ impl Flags {
                     .find(|it| it.level == wavesmith_asm::Level::Error)
                     .map_or("", |it| &it.message);
                 Failure::new(
-                    "unfixable",
+                    name::UNFIXABLE,
                     format!("with its cures in, the source no longer assembles: {why}"),
                 )
                 .with_help("without `--fix`, each finding says what to insert")

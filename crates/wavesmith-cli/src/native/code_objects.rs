@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use wavesmith_isa::{Setting, Target};
 use wavesmith_object::bundle::{self, Bundles, Entry};
 use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Object};
+use wavesmith_text::name;
 
 use crate::failure::Failure;
 use crate::files::{self, Contents};
@@ -173,7 +174,7 @@ impl Source {
         let mut message = format!("`{}` holds no code object", files::input_name(&self.path));
         message.extend(self.target.map(|target| format!(" for {target}")));
         message.extend(self.bundle.map(|number| format!(" in bundle {number}")));
-        let failure = Failure::new("no-code-object", message);
+        let failure = Failure::new(name::NO_CODE_OBJECT, message);
         match others.is_empty() {
             true => failure,
             false => failure.with_help(format!(

@@ -9,6 +9,7 @@ use wavesmith_asm::Level;
 use wavesmith_disasm::{Listing, Options};
 use wavesmith_isa::{Features, Target};
 use wavesmith_object::{Object, bundle};
+use wavesmith_text::name;
 
 use super::code_objects::{Progress, Source};
 use crate::failure::{Failure, Outcome};
@@ -107,7 +108,7 @@ impl Flags {
             [] => {
                 let kernel = self.kernel.as_deref().unwrap_or_default().escape_debug();
                 let failure = Failure::new(
-                    "unknown-kernel",
+                    name::UNKNOWN_KERNEL,
                     format!("`{name}`: no kernel is named `{kernel}`"),
                 );
                 return Err(failure.with_help("`wavesmith info` lists the kernels"));
@@ -122,7 +123,7 @@ impl Flags {
             "`{name}` holds {} code objects that could be meant",
             candidates.len()
         );
-        Err(Failure::new("ambiguous-code-object", message).with_help(help))
+        Err(Failure::new(name::AMBIGUOUS_CODE_OBJECT, message).with_help(help))
     }
 
     fn list(&self, file: &Contents, object: &Object) -> Result<(), Failure> {

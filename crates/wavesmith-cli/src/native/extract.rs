@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use wavesmith_object::{bundle, elf};
+use wavesmith_text::name;
 
 use super::code_objects::{Progress, Source};
 use crate::failure::{Failure, Outcome};
@@ -53,7 +54,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         let Some((number, entry)) = found.entry else {
             source.object(&found)?;
             let message = format!("`{}` is a code object, not a bundle of them", files::input_name(&source.path));
-            return Err(Failure::new("not-a-bundle", message).with_help("`wavesmith dis` and `wavesmith info` read it as it is"));
+            return Err(Failure::new(name::NOT_A_BUNDLE, message).with_help("`wavesmith dis` and `wavesmith info` read it as it is"));
         };
         let gpu = entry.target_id().unwrap_or(entry.id);
         let mut name = format!("{stem}-{number}-{}", harmless(gpu));

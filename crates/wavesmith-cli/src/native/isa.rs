@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Traps};
 use wavesmith_isa::Target;
 use wavesmith_reference::{Answer, LookupError, Scope};
+use wavesmith_text::name;
 
 use crate::failure::{Failure, Outcome};
 use crate::files;
@@ -142,7 +143,7 @@ impl Flags {
             ..
         } in targets.iter().map(assemble)
         {
-            let is_foreign = diagnostics.iter().any(|it| it.name == "not-on-target");
+            let is_foreign = diagnostics.iter().any(|it| it.name == name::NOT_ON_TARGET);
             let rank = 2 * u8::from(object.is_some()) + u8::from(!is_foreign);
             if rank >= shown.0 {
                 shown = (rank, diagnostics);

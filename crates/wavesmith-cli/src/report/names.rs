@@ -3,16 +3,13 @@
 use std::sync::Once;
 
 use wavesmith_asm::Level;
+use wavesmith_text::name;
 
 use super::Reporter;
 use crate::failure::Failure;
 
-const UNKNOWN: &str = "unknown-diagnostic";
-
 fn names() -> impl Iterator<Item = &'static str> {
-    let lines = include_str!("names.txt").lines();
-    let own = lines.filter(|line| !line.starts_with('#'));
-    own.chain(wavesmith_check::names())
+    name::all().chain(wavesmith_check::names())
 }
 
 impl Reporter {
@@ -20,7 +17,7 @@ impl Reporter {
     /// an error: a build may allow a name that only a later release has.
     pub fn check_names(&self, allowed: &[String]) {
         static CHECKED: Once = Once::new();
-        if allowed.iter().any(|name| name == UNKNOWN) {
+        if allowed.iter().any(|name| name == name::UNKNOWN_DIAGNOSTIC) {
             return;
         }
         CHECKED.call_once(|| {
@@ -29,7 +26,7 @@ impl Reporter {
                 .filter(|&it| names().all(|known| known != it))
             {
                 let message = format!("`--allow {name}` names no diagnostic");
-                let mut warning = Failure::new(UNKNOWN, message);
+                let mut warning = Failure::new(name::UNKNOWN_DIAGNOSTIC, message);
                 warning.help = wavesmith_text::nearest(name.as_bytes(), names())
                     .map(|nearest| format!("did you mean `{nearest}`?"));
                 self.show(Level::Warning, &warning);

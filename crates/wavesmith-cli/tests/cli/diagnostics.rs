@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Sandbox, in_crate};
 
-const NAMES: &str = "src/report/names.txt";
+const NAMES: &str = "wavesmith-text/src/name.rs";
 const MANUAL: &str = "../../docs/diagnostics.md";
 
 fn read(path: impl AsRef<Path>) -> String {
@@ -89,7 +89,7 @@ fn code() -> String {
     let crates = crates.filter(|it| !it.ends_with("wavesmith-check"));
     let files = crates.flat_map(|it| files_under(&it.join("src")));
     files
-        .filter(|it| it.extension() == Some("rs".as_ref()))
+        .filter(|it| it.extension() == Some("rs".as_ref()) && !it.ends_with(NAMES))
         .map(|it| {
             read(it)
                 .split("#[cfg(test)]\nmod tests {")
@@ -126,8 +126,9 @@ fn names_in(code: &str) -> BTreeSet<&str> {
 
 #[test]
 fn every_name_is_listed_documented_and_shown() {
-    let (table, manual, code) = (read(NAMES), read(MANUAL), code());
-    let listed: BTreeSet<_> = table.lines().filter(|it| !it.starts_with('#')).collect();
+    let (manual, code) = (read(MANUAL), code());
+    let mut listed = BTreeSet::<&str>::new();
+    wavesmith_text::name::all().for_each(|name| assert!(listed.insert(name), "{name} repeats"));
     let cases: String = files_under(&in_crate("tests/diagnostics"))
         .iter()
         .map(read)
@@ -141,14 +142,17 @@ fn every_name_is_listed_documented_and_shown() {
         if wavesmith_check::names().any(|it| it == name) && !listed.contains(name) {
             continue;
         }
+        let constant = format!("name::{}", name.to_uppercase().replace('-', "_"));
+        let compares = |operator| code.contains(&format!(".name{operator}\"{name}\""));
         let needs = [
-            (listed.contains(name), format!("add it to crates/wavesmith-cli/{NAMES}")),
+            (listed.contains(name), format!("add it to crates/{NAMES}")),
             (documented.contains(name), "add a row under Names in docs/diagnostics.md".into()),
             (
                 cases.contains(&format!("[{name}]\n")) || cases.contains(&format!("# library only: {name}\n")),
                 "add a case that shows it to crates/wavesmith-cli/tests/diagnostics/, and run with BLESS=1".into(),
             ),
-            (code.contains(&format!("\"{name}\"")), "no code gives it; a released name stays in use".into()),
+            (code.contains(&format!("\"{name}\"")) || code.contains(&constant), "no code gives it; a released name stays in use".into()),
+            (![" == ", " != ", ", "].into_iter().any(compares), format!("compare with `{constant}`, not with a string")),
         ];
         let unmet = needs.into_iter().filter(|(is_met, _)| !is_met);
         todo.extend(unmet.map(|(_, what)| format!("`{name}`: {what}")));

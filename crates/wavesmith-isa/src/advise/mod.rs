@@ -13,7 +13,7 @@ use crate::tables::MNEMONICS;
 use crate::{Features, Target, TargetOption};
 use candidate::Candidate;
 pub use spelling::nearest_register;
-use wavesmith_text::{Cursor, Expressions, Fault, Fix, Span};
+use wavesmith_text::{Cursor, Expressions, Fault, Fix, Span, name};
 
 const LONGEST_STATEMENT: usize = 400;
 const TRIALS: usize = 24;
@@ -60,7 +60,7 @@ pub fn advise(
         let next = search.fault_of(&candidate);
         let is_only_edit = next.is_none();
         let is_still_unavailable =
-            |it: &Fault| it.name == "not-on-target" && it.span.start == first.span.start;
+            |it: &Fault| it.name == name::NOT_ON_TARGET && it.span.start == first.span.start;
         if next.as_ref().is_some_and(is_still_unavailable) {
             continue;
         } else if suggestion.is_certain && certain.is_none() {
@@ -84,11 +84,11 @@ pub fn advise(
             target,
         )
     };
-    let instead = (fault.name == "not-on-target").then(instead).flatten();
+    let instead = (fault.name == name::NOT_ON_TARGET).then(instead).flatten();
     let gpu = target.processor().name;
     let instead = instead.map(|advice| format!("on {gpu}, {advice}"));
     match certain.or(instead) {
-        None if fault.help.is_none() && first.name != "syntax" => {
+        None if fault.help.is_none() && first.name != name::SYNTAX => {
             let availability = search
                 .availability(&written)
                 .map(|availability| availability.list());
@@ -105,7 +105,7 @@ pub fn advise(
 fn with_advice(fault: Fault, advice: Option<String>) -> Fault {
     let help = match (advice, &fault.help) {
         (None, _) => return fault,
-        (Some(advice), Some(availability)) if fault.name == "not-on-target" => {
+        (Some(advice), Some(availability)) if fault.name == name::NOT_ON_TARGET => {
             format!("{advice}; as written, {availability}")
         }
         (Some(advice), _) => advice,

@@ -4,7 +4,7 @@ use crate::explain::{self, describe};
 use crate::parse::split_suffix;
 use crate::tables::{KEYWORD_INDEX, KEYWORDS, Keyword, MNEMONICS, NAMED_REGISTERS};
 use crate::{Target, register};
-use wavesmith_text::{Cursor, Fault, nearest};
+use wavesmith_text::{Cursor, Fault, name, nearest};
 
 /// The register that `name` is most likely a misspelling of.
 pub fn nearest_register(name: &[u8], target: &Target) -> Option<String> {
@@ -37,7 +37,7 @@ pub(super) fn refine(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Target
         pos: fault.span.start as usize,
     };
     let (word, span) = (cursor.peek_name(), cursor.token_span());
-    if fault.name == "unknown-instruction" {
+    if fault.name == name::UNKNOWN_INSTRUCTION {
         let known = MNEMONICS.names().enumerate();
         let known = known.filter(|&(index, _)| explain::exists(index, target));
         let written = word.to_ascii_lowercase();
@@ -46,11 +46,11 @@ pub(super) fn refine(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Target
     let shown = word.escape_ascii();
     let is_symbol = matches!(
         fault.name,
-        "not-constant" | "undefined-symbol" | "unknown-modifier"
+        name::NOT_CONSTANT | name::UNDEFINED_SYMBOL | name::UNKNOWN_MODIFIER
     );
     if !is_symbol || word.is_empty() {
         return fault;
-    } else if fault.name == "undefined-symbol" && register::starts(&cursor) {
+    } else if fault.name == name::UNDEFINED_SYMBOL && register::starts(&cursor) {
         let message = format!("expected a number, found the register `{shown}`");
         return Fault::error("operand-mismatch", span, message);
     } else if fault.fix.is_some() || fault.span.of(text).trim_ascii_end() != word {
@@ -63,17 +63,19 @@ pub(super) fn refine(fault: Fault, text: &[u8], mnemonic: &[u8], target: &Target
         Some(Keyword::Modifier(role)) if is_own => match describe::example(role) {
             Some(example) => Fault::error("syntax", span, format!("`{shown}` needs a value"))
                 .with_help(format!("write it as in `{example}`")),
-            None if fault.name == "not-constant" => {
+            None if fault.name == name::NOT_CONSTANT => {
                 let message = format!("expected a further operand before the modifier `{shown}`");
                 Fault::error("operand-count", span, message)
             }
             None => fault,
         },
-        Some(Keyword::Modifier(role)) => match index.filter(|_| fault.name == "unknown-modifier") {
-            Some(index) => explain::absent_modifier(index, role, span, target),
-            None => fault,
-        },
-        _ if fault.name == "unknown-modifier" => fault.suggesting(word, modifiers),
+        Some(Keyword::Modifier(role)) => {
+            match index.filter(|_| fault.name == name::UNKNOWN_MODIFIER) {
+                Some(index) => explain::absent_modifier(index, role, span, target),
+                None => fault,
+            }
+        }
+        _ if fault.name == name::UNKNOWN_MODIFIER => fault.suggesting(word, modifiers),
         _ => match nearest_register(word, target) {
             Some(register) => fault.respelling(word, &register),
             None if word == b"off" => fault,

@@ -4,7 +4,7 @@ use super::candidate::{Edit, Piece};
 use super::renames;
 use crate::parse::split_suffix;
 use crate::{Target, register};
-use wavesmith_text::{Cursor, Fault, Span, is_name_part};
+use wavesmith_text::{Cursor, Fault, Span, is_name_part, name};
 
 pub(super) struct Suggestion {
     pub edit: Edit,
@@ -16,7 +16,7 @@ pub(super) struct Suggestion {
 
 /// `is_first` says that `text` is still what its author wrote.
 pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) -> Vec<Suggestion> {
-    let (gpu, is_unavailable) = (target.processor().name, fault.name == "not-on-target");
+    let (gpu, is_unavailable) = (target.processor().name, fault.name == name::NOT_ON_TARGET);
     let mut suggestions = Vec::from_iter(own_fix(fault, text).or_else(|| reordering(fault, text)));
     let mut offer = |edit, help, is_certain| {
         let help = Some(help);
@@ -63,7 +63,7 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
     let (symbol, cursor) = (word_at(at).0, Cursor { text, pos: at });
     let is_lone_symbol =
         fault.span.of(text).trim_ascii_end() == symbol.of(text) && !register::starts(&cursor);
-    if fault.name == "operand-mismatch" && at > 0 && is_lone_symbol {
+    if fault.name == name::OPERAND_MISMATCH && at > 0 && is_lone_symbol {
         for file in ["v", "s"] {
             let (open, close) = (Piece::New(format!("{file}[")), Piece::New("]".into()));
             let (span, pieces) = (symbol, vec![open, Piece::Copied(symbol), close]);
@@ -75,7 +75,7 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
     let suffix = Span::new(mnemonic.end as usize, Cursor::new(text).peek_name().len());
     // If the number of operands is wrong, dropping the suffix could reach a form with another
     // meaning, such as one that writes VCC.
-    if suffix.start < suffix.end && fault.name != "operand-count" {
+    if suffix.start < suffix.end && fault.name != name::OPERAND_COUNT {
         let written = suffix.of(text).escape_ascii();
         let help = format!("another encoding takes these operands: leave `{written}` out");
         offer(Edit::new(suffix, ""), help, false);
@@ -90,7 +90,7 @@ fn own_fix(fault: &Fault, text: &[u8]) -> Option<Suggestion> {
         help: None,
         is_certain: false,
     };
-    if matches!(fault.name, "register-width" | "operand-mismatch")
+    if matches!(fault.name, name::REGISTER_WIDTH | name::OPERAND_MISMATCH)
         && register::starts(&Cursor::new(new.as_bytes()))
     {
         suggestion.edit = register_edit(text, span, new)?;
@@ -153,7 +153,7 @@ fn reordering(fault: &Fault, text: &[u8]) -> Option<Suggestion> {
     let &(before, _) = fault
         .labels
         .first()
-        .filter(|_| fault.name == "modifier-order")?;
+        .filter(|_| fault.name == name::MODIFIER_ORDER)?;
     let trimmed = |start: u32, end: u32| {
         let text = Span { start, end }.of(text).trim_ascii_end();
         let end = start + text.strip_suffix(b",").unwrap_or(text).len() as u32;

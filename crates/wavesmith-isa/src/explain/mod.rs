@@ -15,7 +15,7 @@ use crate::{Target, matcher};
 pub(crate) use availability::{Availability, not_on_target};
 pub(crate) use mismatch::absent_modifier;
 pub(crate) use operand::suggest_resized;
-use wavesmith_text::{Cursor, Fault, Span};
+use wavesmith_text::{Cursor, Fault, Span, name};
 
 /// An instruction whose operands have been read.
 #[derive(Clone, Copy)]
@@ -179,7 +179,7 @@ impl Statement<'_> {
 
     /// Says so if the statement is right as it stands under another option.
     fn with_other_option(&self, mut fault: Fault) -> Fault {
-        if fault.name == "not-on-target" {
+        if fault.name == name::NOT_ON_TARGET {
             return fault;
         }
         let is_right = |target: &Target| self.matching(target).is_some();

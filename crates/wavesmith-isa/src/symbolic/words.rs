@@ -1,7 +1,7 @@
 //! Looking up the words of `tables/names.txt`.
 
 use crate::{Condition, Target, explain};
-use wavesmith_text::{Cursor, Fault, Span};
+use wavesmith_text::{Cursor, Fault, Span, name};
 
 pub(super) struct Word {
     start: u16,
@@ -149,7 +149,7 @@ impl Set {
             return Ok((self.take(cursor, target, what)?.value(), true));
         }
         let is_unknown = |fault: &Fault| {
-            matches!(fault.name, "not-constant" | "undefined-symbol") && fault.fix.is_none()
+            matches!(fault.name, name::NOT_CONSTANT | name::UNDEFINED_SYMBOL) && fault.fix.is_none()
         };
         match expressions.constant_in(cursor, what, 0, max) {
             Ok(value) => Ok((value, false)),

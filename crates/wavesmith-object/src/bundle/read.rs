@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use wavesmith_text::name;
+
 use super::{Entry, MAGIC};
 use crate::bytes::{Record, slice, within};
 use crate::decompress::{Compressed, Method};
@@ -47,7 +49,7 @@ impl<'a> Bundles<'a> {
     pub fn new(file: &'a [u8], max_decompressed: u64) -> Result<Bundles<'a>, Error> {
         if !is_container(file) {
             return Err(Error::new(
-                "not-a-bundle",
+                name::NOT_A_BUNDLE,
                 "expected an offload bundle, or a host program or library, at offset 0x0",
             ));
         }
@@ -63,7 +65,7 @@ impl<'a> Bundles<'a> {
             let index = (0..host.sections.len()).find(is_fatbin);
             let index = index.ok_or_else(|| {
                 Error::new(
-                    "not-a-bundle",
+                    name::NOT_A_BUNDLE,
                     "this host file has no `.hip_fatbin` section, so it holds no HIP code",
                 )
             })?;
@@ -118,7 +120,7 @@ impl<'a> Bundles<'a> {
         };
         let unsupported = |what: String| {
             Error::new(
-                "unsupported-file",
+                name::UNSUPPORTED_FILE,
                 format!("{structure} at offset {start:#x} has {what}"),
             )
         };

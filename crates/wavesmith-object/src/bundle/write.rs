@@ -1,5 +1,7 @@
 //! Packs files into a plain bundle.
 
+use wavesmith_text::name;
+
 use super::{Entry, MAGIC};
 use crate::bytes::Record;
 use crate::{Error, Object};
@@ -27,7 +29,7 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
             "two inputs are for `{}`, but a bundle holds one for each target",
             repeated.id.escape_debug()
         );
-        return Err(Error::new("duplicate-bundle-target", message)
+        return Err(Error::new(name::DUPLICATE_BUNDLE_TARGET, message)
             .with_help("link their objects into one code object first"));
     }
     let has_host = entries.iter().any(|entry| entry.id.starts_with("host-"));

@@ -1,7 +1,7 @@
 //! From the values of an `.amdhsa_kernel` block to its bytes.
 
 use wavesmith_isa::{Features, Target};
-use wavesmith_text::{Fault, Severity, Span};
+use wavesmith_text::{Fault, Severity, Span, name};
 
 use super::fields::PROPERTIES;
 use super::{Descriptor, FIELDS, Field, Role, SIZE};
@@ -56,7 +56,7 @@ impl Entry {
             _ => false,
         };
         self.fault(
-            "out-of-range",
+            name::OUT_OF_RANGE,
             unchecked,
             &format!("must be from 0 to {max}"),
         )
@@ -65,7 +65,7 @@ impl Entry {
     #[cold]
     fn conflict(&self, other: &Entry, complaint: &str) -> Fault {
         let label = format!("`.amdhsa_{}` is {}", other.field().name, other.value);
-        self.fault("descriptor-conflict", other.late, complaint)
+        self.fault(name::DESCRIPTOR_CONFLICT, other.late, complaint)
             .with_label(other.span, label)
     }
 }
@@ -119,12 +119,12 @@ impl Settings {
         let field = entry.field();
         let max = match field.role {
             Role::Vgprs | Role::Sgprs if entry.value < 0 => {
-                return Err(entry.fault("out-of-range", false, "cannot be negative"));
+                return Err(entry.fault(name::OUT_OF_RANGE, false, "cannot be negative"));
             }
             Role::Vgprs | Role::Sgprs => return Ok(()),
             Role::AccumOffset if entry.value % 4 != 0 || !(4..=256).contains(&entry.value) => {
                 let complaint = "must be a multiple of 4 from 4 to 256";
-                return Err(entry.fault("out-of-range", false, complaint));
+                return Err(entry.fault(name::OUT_OF_RANGE, false, complaint));
             }
             Role::AccumOffset => return Ok(()),
             Role::XnackMask => return self.check_xnack(entry),
@@ -144,7 +144,7 @@ impl Settings {
             return Ok(());
         }
         let complaint = format!("must be {wanted} for target {}", self.target);
-        let fault = entry.fault("descriptor-conflict", false, &complaint);
+        let fault = entry.fault(name::DESCRIPTOR_CONFLICT, false, &complaint);
         Err(fault.with_help("the target's xnack setting decides this; the line can be left out"))
     }
 
@@ -271,7 +271,7 @@ impl Settings {
         if sgprs.value > most.into() {
             let unchecked = inside && reserves.iter().flatten().any(|entry| entry.late);
             let fault = sgprs.fault(
-                "out-of-range",
+                name::OUT_OF_RANGE,
                 unchecked,
                 &format!("must be from 0 to {most}"),
             );
@@ -303,7 +303,7 @@ impl Settings {
         let given = self.entry(Role::UserSgprs);
         if let Some(given) = given.filter(|_| count < loaded) {
             let complaint = format!("the `.amdhsa_user_sgpr_` fields that are on take {loaded}");
-            return Err(given.fault("descriptor-conflict", false, &complaint));
+            return Err(given.fault(name::DESCRIPTOR_CONFLICT, false, &complaint));
         }
         let most = field.bits.max() as i64;
         if count > most {

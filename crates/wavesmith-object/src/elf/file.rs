@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use wavesmith_text::name;
+
 use super::records::{FileHeader, SectionHeader};
 use super::{MAGIC, SHN_XINDEX, SHT_NOBITS, SHT_NULL};
 use crate::Error;
@@ -24,7 +26,7 @@ impl<'a> File<'a> {
         let header = FileHeader::read(bytes, 0, "the ELF header")?;
         if (header.class, header.endian) != (2, 1) {
             return Err(Error::new(
-                "unsupported-file",
+                name::UNSUPPORTED_FILE,
                 "the ELF header at offset 0x0 is not that of a 64-bit little-endian file",
             ));
         }
@@ -168,5 +170,5 @@ fn not_elf(bytes: &[u8]) -> Error {
             bytes[..bytes.len().min(16)].escape_ascii()
         ),
     };
-    Error::new("not-an-object", message)
+    Error::new(name::NOT_AN_OBJECT, message)
 }

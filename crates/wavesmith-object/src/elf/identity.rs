@@ -1,6 +1,7 @@
 //! How the ELF header names a target, an ABI and a code object version.
 
 use wavesmith_isa::{Processor, Setting, Target};
+use wavesmith_text::name;
 
 use crate::{Error, Object, OsAbi};
 
@@ -62,7 +63,7 @@ impl Identity {
     pub fn object<'a>(self) -> Result<Object<'a>, Error> {
         let unknown = |what: String| {
             Error::new(
-                "unsupported-file",
+                name::UNSUPPORTED_FILE,
                 format!("the ELF header at offset 0x0 names {what}, which Wavesmith does not know"),
             )
         };

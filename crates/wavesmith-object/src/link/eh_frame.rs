@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use wavesmith_text::name;
 
 use super::parts::Form;
 use super::symbols::Place;
@@ -86,7 +87,7 @@ impl Linker<'_> {
                 let file = self.inputs[part.file as usize].name;
                 errors.add(|| {
                     Error::new(
-                        "bad-section",
+                        name::BAD_SECTION,
                         format!("{file}: the entry at .eh_frame+{start:#x} {fault}"),
                     )
                 });

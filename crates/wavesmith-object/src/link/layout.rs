@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use wavesmith_text::name;
+
 use super::Linker;
 use super::outputs::{Content, Member};
 use super::parts::MAX_SIZE;
@@ -55,7 +57,7 @@ impl Linker<'_> {
                 .saturating_add(output.header.align);
             if total > MAX_SIZE {
                 return Err(Error::new(
-                    "output-size-limit",
+                    name::OUTPUT_SIZE_LIMIT,
                     format!(
                         "with section `{}`, the output would span more than {MAX_SIZE:#x} bytes",
                         shown(output.name)
@@ -67,7 +69,7 @@ impl Linker<'_> {
         let headers_end = (FileHeader::SIZE + spans.len() * Segment::SIZE) as u64;
         if spans.len() >= usize::from(u16::MAX) {
             return Err(Error::new(
-                "output-size-limit",
+                name::OUTPUT_SIZE_LIMIT,
                 format!(
                     "the output would have {} segments; ELF allows 65534",
                     spans.len()
@@ -108,7 +110,7 @@ impl Linker<'_> {
         let (size, limit) = (self.layout.file_size, self.options.max_size);
         if size > limit {
             return Err(Error::new(
-                "output-size-limit",
+                name::OUTPUT_SIZE_LIMIT,
                 format!("the output would be {size} bytes, but the limit is {limit}"),
             ));
         }

@@ -22,6 +22,8 @@ use std::io::{self, Seek, SeekFrom, Write};
 
 pub use options::{BuildId, HashStyle, Options, Strip, Symbolic};
 
+use wavesmith_text::name;
+
 use crate::elf::identity::Identity;
 use crate::{Error, Object};
 
@@ -77,7 +79,7 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u8>, Vec<Error>> 
     let size = linker.layout.file_size;
     out.try_reserve_exact(size as usize).map_err(|_| {
         vec![Error::new(
-            "output-size-limit",
+            name::OUTPUT_SIZE_LIMIT,
             format!("the output would be {size} bytes, more than memory holds"),
         )]
     })?;
@@ -107,7 +109,7 @@ pub fn link_into(
 
 fn write_failed(error: io::Error) -> Vec<Error> {
     vec![Error::new(
-        "io",
+        name::IO,
         format!("cannot write the output: {error}"),
     )]
 }

@@ -1,6 +1,7 @@
 //! The sections of the output: which parts each gathers, and the order that they come in.
 
 use foldhash::HashMap;
+use wavesmith_text::name;
 
 use super::merge::Merged;
 use super::parts::{Form, Part};
@@ -197,7 +198,7 @@ impl<'a> Linker<'a> {
                 });
                 errors.add(|| {
                     Error::new(
-                        "section-type-mismatch",
+                        name::SECTION_TYPE_MISMATCH,
                         format!("section `{}` has type {one}, but {other}", shown(name)),
                     )
                 });

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use wavesmith_text::name;
 
 use super::{Errors, Input, Options, Strip};
 use crate::elf::*;
@@ -205,7 +206,7 @@ impl<'a> Parts<'a> {
                 {
                     errors.add(|| {
                         Error::new(
-                            "bad-section",
+                            name::BAD_SECTION,
                             format!("{name}: section `{}` {fault}", shown(&section.name)),
                         )
                     });

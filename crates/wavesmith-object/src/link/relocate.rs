@@ -1,6 +1,7 @@
 //! Relocations: what each needs from the link, and then its value.
 
 use foldhash::HashSet;
+use wavesmith_text::name;
 
 use super::dynamic::DynamicRelocation;
 use super::parts::{Fate, Form, Part};
@@ -146,7 +147,7 @@ impl Linker<'_> {
                     ),
                 };
                 errors.add(|| {
-                    self.faulty("unlinkable-relocation", part, relocation, fault)
+                    self.faulty(name::UNLINKABLE_RELOCATION, part, relocation, fault)
                         .with_help(help)
                 });
             }
@@ -198,7 +199,7 @@ impl Linker<'_> {
                 && addend as u64 > self.parts[home].size
             {
                 let fault = format!("points to offset {addend}, outside that merged section");
-                errors.add(|| self.faulty("relocation-out-of-range", part, relocation, &fault));
+                errors.add(|| self.faulty(name::RELOCATION_OUT_OF_RANGE, part, relocation, &fault));
                 continue;
             }
             let value = match formula(kind) {
@@ -224,7 +225,7 @@ impl Linker<'_> {
                 Formula::SlotDistance | Formula::Unlinkable => {
                     errors.add(|| {
                         self.faulty(
-                            "unlinkable-relocation",
+                            name::UNLINKABLE_RELOCATION,
                             part,
                             relocation,
                             "has no meaning in a section that is not loaded",
@@ -235,9 +236,8 @@ impl Linker<'_> {
             };
             match encode(kind, value as i64) {
                 Ok(stored) => place.copy_from_slice(&stored.to_le_bytes()[..kind.width()]),
-                Err(fault) => {
-                    errors.add(|| self.faulty("relocation-out-of-range", part, relocation, &fault))
-                }
+                Err(fault) => errors
+                    .add(|| self.faulty(name::RELOCATION_OUT_OF_RANGE, part, relocation, &fault)),
             }
         }
     }
@@ -303,7 +303,7 @@ impl Linker<'_> {
             };
             let section = shown(&home.section.name);
             return Error::new(
-                "discarded-symbol",
+                name::DISCARDED_SYMBOL,
                 format!(
                     "{site} refers to `{name}` in `{section}` of {}, but {why}",
                     file(home.file)
@@ -316,7 +316,7 @@ impl Linker<'_> {
             " and the loader cannot supply at its visibility"
         };
         let error = Error::new(
-            "undefined-symbol",
+            name::UNDEFINED_SYMBOL,
             format!("{site} refers to `{name}`, which no input defines{hidden}"),
         );
         let mut defined = self

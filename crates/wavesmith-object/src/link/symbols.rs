@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashMapExt};
+use wavesmith_text::name;
 
 use super::parts::{Fate, MAX_SIZE, Parts};
 use super::{Errors, Input, Options, Symbolic};
@@ -276,7 +277,7 @@ impl<'a> Symbols<'a> {
                 if let Place::Common { align } = symbol.place {
                     if symbol.size.max(align) > MAX_SIZE {
                         let (file, name) = (inputs[symbol.file as usize].name, shown(symbol.name));
-                        errors.add(|| Error::new("output-size-limit", format!("{file}: the size or alignment of `{name}` is over {MAX_SIZE:#x}")));
+                        errors.add(|| Error::new(name::OUTPUT_SIZE_LIMIT, format!("{file}: the size or alignment of `{name}` is over {MAX_SIZE:#x}")));
                     }
                     symbol.place = Place::Part {
                         part: parts.add_common(symbol.file, symbol.size, align),
@@ -351,6 +352,6 @@ fn duplicate(inputs: &[Input], parts: &Parts, first: &Symbol, second: &Symbol) -
         site(first),
         site(second)
     );
-    Error::new("duplicate-symbol", message)
+    Error::new(name::DUPLICATE_SYMBOL, message)
         .with_help("rename one, remove its `.globl`, or mark one `.weak`")
 }

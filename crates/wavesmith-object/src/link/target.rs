@@ -1,6 +1,7 @@
 //! Checks that the inputs are for one target, and finds the header that they share.
 
 use wavesmith_isa::{Setting, Target};
+use wavesmith_text::name;
 
 use super::Input;
 use crate::elf::identity::Identity;
@@ -9,10 +10,10 @@ use crate::{Error, Object, OsAbi};
 pub(super) fn common_identity(inputs: &[Input]) -> Result<Identity, Error> {
     let first = inputs
         .first()
-        .ok_or_else(|| Error::new("no-input", "there is no object to link"))?;
+        .ok_or_else(|| Error::new(name::NO_INPUT, "there is no object to link"))?;
     if let Some(input) = inputs.iter().find(|input| input.object.linked) {
         let message = format!("{} is already linked", input.name);
-        return Err(Error::new("already-linked", message)
+        return Err(Error::new(name::ALREADY_LINKED, message)
             .with_help("link relocatable objects, which `as -c` makes"));
     }
     let mut common = Object::new(first.object.target, first.object.abi, first.object.version);
@@ -45,7 +46,7 @@ pub(super) fn common_identity(inputs: &[Input]) -> Result<Identity, Error> {
                 return Err(mixed(first, other));
             }
             let set = common.target.set_option(name, of(first) == Setting::On);
-            set.map_err(|error| Error::new("mixed-targets", error.to_string()))?;
+            set.map_err(|error| Error::new(name::MIXED_TARGETS, error.to_string()))?;
         }
     }
     Ok(Identity::of(&common))
@@ -68,7 +69,7 @@ fn mixed(one: &Input, other: &Input) -> Error {
         }
     };
     Error::new(
-        "mixed-targets",
+        name::MIXED_TARGETS,
         format!("{}, but {}", describe(one), describe(other)),
     )
     .with_help(

@@ -3,6 +3,7 @@
 mod symbols;
 
 use wavesmith_isa::{Processor, Target};
+use wavesmith_text::name;
 
 use super::file::File;
 use super::identity::Identity;
@@ -44,7 +45,7 @@ impl<'a> Object<'a> {
                 "the ELF header at offset 0x0 names machine {}, not AMDGPU ({EM_AMDGPU})",
                 header.machine
             );
-            return Err(Error::new("not-an-object", message).with_help(
+            return Err(Error::new(name::NOT_AN_OBJECT, message).with_help(
                 "`wavesmith extract` unpacks the GPU code of a host program or library",
             ));
         }
