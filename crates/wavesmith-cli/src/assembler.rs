@@ -1,15 +1,15 @@
-//! One source file through the assembler, as every front end runs it.
+//! Takes a source file through the library's assembler, for every front end.
 
 use std::path::{Path, PathBuf};
 
-use wavesmith_asm::{Assembled, Options, Series};
-use wavesmith_check::source::Source;
+use wavesmith::pipeline::{Assembler, Checked, Source};
+use wavesmith_asm::{Assembled, Options};
 
 use crate::failure::Failure;
 use crate::files;
 use crate::report::{self, Reporter};
 
-pub struct Assembler {
+pub struct FileAssembler {
     pub options: Options,
     pub include_directories: Vec<PathBuf>,
     /// Also look for includes beside the file that names them.
@@ -18,9 +18,9 @@ pub struct Assembler {
     pub check: bool,
 }
 
-impl Default for Assembler {
-    fn default() -> Assembler {
-        Assembler {
+impl Default for FileAssembler {
+    fn default() -> FileAssembler {
+        FileAssembler {
             options: Options {
                 threads: None,
                 ..Options::default()
@@ -32,7 +32,7 @@ impl Default for Assembler {
     }
 }
 
-/// What a job has to say, held back until it is that job's turn.
+/// What a job prints. It is held back so that the jobs of a batch print in order.
 #[derive(Default)]
 pub struct Transcript {
     pub stdout: Vec<u8>,
@@ -49,41 +49,36 @@ impl Transcript {
     }
 }
 
-impl Assembler {
+impl FileAssembler {
     /// Faults in the source go to `transcript`; the result then has errors and no object.
     pub fn run(
         &self,
-        series: &mut Series,
+        assembler: &mut Assembler,
         input: &Path,
         reporter: &Reporter,
         transcript: &mut Transcript,
     ) -> Result<Assembled, Failure> {
         reporter.check_names(&self.options.allow);
-        let (name, source) = (files::input_name(input), files::read(input)?);
-        let mut includes = self.includes();
-        let mut assembled = series.assemble(&name, &source, &mut includes);
+        let source = &mut Source {
+            name: &files::input_name(input),
+            text: &files::read(input)?,
+            includes: &mut self.includes(),
+        };
+        let Checked {
+            mut assembled,
+            findings,
+        } = match self.check {
+            true => assembler.check(source, false),
+            false => Checked {
+                assembled: assembler.assemble(source),
+                findings: Vec::new(),
+            },
+        };
         reporter.diagnostics(&assembled.diagnostics, &mut transcript.stderr);
+        reporter.findings(&findings, &mut transcript.stderr);
         transcript.stdout.append(&mut assembled.printed);
-        if let Some(object) = assembled.object.as_ref().filter(|_| self.check) {
-            let wanted = wavesmith_check::Options {
-                allow: self.options.allow.clone(),
-                ..Default::default()
-            };
-            let mut source = Source {
-                name: &name,
-                text: &source,
-                options: &self.options,
-                includes: &mut includes,
-            };
-            let findings = source.check(object, &wanted);
-            reporter.findings(&findings, &mut transcript.stderr);
-            assembled
-                .diagnostics
-                .extend(findings.into_iter().map(|it| it.diagnostic));
-            if assembled.has_errors() {
-                assembled.object = None;
-            }
-        }
+        let findings = findings.into_iter().map(|it| it.diagnostic);
+        assembled.diagnostics.extend(findings);
         Ok(assembled)
     }
 
@@ -96,7 +91,8 @@ impl Assembler {
         }
     }
 
-    /// The same, shown at once, for the single `output` that must not be one of the files read.
+    /// Like [`run`](Self::run) for a single source. It shows the diagnostics at once, and refuses
+    /// an `output` that is one of the files read.
     pub fn run_for(
         &self,
         input: &Path,
@@ -105,7 +101,7 @@ impl Assembler {
     ) -> Result<Assembled, Failure> {
         let mut transcript = Transcript::default();
         let assembled = self.run(
-            &mut Series::new(&self.options),
+            &mut Assembler::new(&self.options),
             input,
             reporter,
             &mut transcript,

@@ -7,13 +7,13 @@ mod files;
 mod linker;
 mod llvm;
 mod native;
-mod parallel;
 mod report;
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::ExitCode;
 
+use wavesmith::pipeline::parallel;
 use wavesmith_asm::Level;
 
 use crate::report::Reporter;

@@ -1,8 +1,11 @@
+use std::sync::{Mutex, PoisonError};
+
 use wavesmith_asm::NoIncludes;
-use wavesmith_object::link::{self, Input};
+use wavesmith_object::link::Input;
 
 use crate::includes::Adapter;
-use crate::{Diagnostic, Error, Includes, Options, Output};
+use crate::pipeline::{self, Assembler, Source};
+use crate::{Diagnostic, Error, Included, Includes, Options, Output};
 
 /// Turns source that includes no other file into a loadable code object, or into a
 /// [relocatable](Options::relocatable) one.
@@ -57,18 +60,88 @@ pub fn assemble_with(
     run(source.as_ref(), options, &mut Adapter(includes))
 }
 
+/// Assembles each source by itself, on [several threads](Options::threads). Each comes with the
+/// name that diagnostics call it. The results are those of [`assemble`], in the same order, and a
+/// faulty source does not stop the others.
+///
+/// ```
+/// let options = wavesmith::Options::new().target("gfx942".parse()?);
+/// let results = wavesmith::assemble_many([("a.s", "s_endpgm"), ("b.s", "s_endpgn")], &options);
+/// assert!(results[0].is_ok());
+/// assert!(results[1].as_ref().unwrap_err().to_string().starts_with("b.s:1:1: error"));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+pub fn assemble_many(
+    sources: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    options: &Options,
+) -> Vec<Result<Output, Error>> {
+    run_many(sources, options, None)
+}
+
+/// Like [`assemble_many`], with `includes` to find the files of `.include` and `.incbin`. The
+/// threads take turns to call it.
+pub fn assemble_many_with(
+    sources: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    options: &Options,
+    includes: &mut (dyn Includes + Send),
+) -> Vec<Result<Output, Error>> {
+    run_many(sources, options, Some(Shared(&Mutex::new(includes))))
+}
+
+#[derive(Clone, Copy)]
+struct Shared<'a, 'i, 'o>(&'a Mutex<&'i mut (dyn Includes + Send + 'o)>);
+
+impl Includes for Shared<'_, '_, '_> {
+    fn read(&mut self, name: &str, from: &str) -> std::io::Result<Included> {
+        let mut includes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        includes.read(name, from)
+    }
+}
+
+fn run_many(
+    sources: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    options: &Options,
+    includes: Option<Shared>,
+) -> Vec<Result<Output, Error>> {
+    let owned = Vec::from_iter(sources);
+    let sources = Vec::from_iter(owned.iter().map(|it| (it.0.as_ref(), it.1.as_ref())));
+    let work = |assembler: &mut Assembler, &(name, text): &_| match includes {
+        Some(mut includes) => run_on(assembler, name, text, options, &mut Adapter(&mut includes)),
+        None => run_on(assembler, name, text, options, &mut NoIncludes),
+    };
+    let mut results = Vec::with_capacity(sources.len());
+    let deliver = |result| results.push(result);
+    pipeline::batch(&sources, &options.assembler, options.threads, work, deliver);
+    results
+}
+
 fn run(
-    source: &[u8],
+    text: &[u8],
     options: &Options,
     includes: &mut dyn wavesmith_asm::Includes,
 ) -> Result<Output, Error> {
-    let name = options.checked()?.file_name.as_str();
-    let assembled = wavesmith_asm::assemble(name, source, &options.assembler, includes);
+    let assembler = &mut Assembler::new(&options.assembler);
+    run_on(assembler, &options.file_name, text, options, includes)
+}
+
+fn run_on(
+    assembler: &mut Assembler,
+    name: &str,
+    text: &[u8],
+    options: &Options,
+    includes: &mut dyn wavesmith_asm::Includes,
+) -> Result<Output, Error> {
+    let linker = &options.checked()?.link.0;
+    let assembled = assembler.assemble(&mut Source {
+        name,
+        text,
+        includes,
+    });
     let diagnostics = Vec::from_iter(assembled.diagnostics.into_iter().map(Diagnostic::of_source));
     let bytes = match &assembled.object {
         None => Err(Vec::new()),
         Some(object) if options.relocatable => Ok(object.write()),
-        Some(object) => link::link(&[Input { name, object }], &options.link.0),
+        Some(object) => linker.link(&[Input { name, object }]),
     };
     Output::of(bytes, diagnostics)
 }

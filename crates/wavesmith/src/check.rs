@@ -1,15 +1,16 @@
 use wavesmith_asm::NoIncludes;
-use wavesmith_check::source::Source;
 use wavesmith_check::{Finding, Place};
+use wavesmith_object::Object;
 
-use crate::files::{self, Found};
 use crate::includes::Adapter;
+use crate::pipeline::{self, Assembler, Binary, Found, Source};
 use crate::{Diagnostic, Error, Includes, Options};
 
 /// Looks for missing waits, hazards and wrong descriptors in source that includes no other file.
 ///
 /// A finding is an [error](crate::Severity::Error) whose [help](Diagnostic::help) has the cure. A
 /// warning named `unchecked` marks what could not be followed. [`Options::allow`] takes their names.
+/// [`Options::slack`] adds warnings of waits that are too strict.
 ///
 /// In place of source it takes any file that [`info`](crate::info) does, and checks all the code in
 /// it, whatever the target in `options`. Messages then give the kernel and the address.
@@ -70,45 +71,33 @@ fn run(
     options: &Options,
     includes: &mut dyn wavesmith_asm::Includes,
 ) -> Result<Vec<Diagnostic>, Error> {
-    let (name, options) = (options.checked()?.file_name.as_str(), &options.assembler);
-    let wanted = wavesmith_check::Options {
-        allow: options.allow.clone(),
-        ..Default::default()
-    };
-    if files::is_binary(text) {
-        let all = files::map_code_objects(text, |found| {
-            let findings = wavesmith_check::check(found.object, &wanted).findings;
-            Ok(Vec::from_iter(
-                findings.iter().map(|it| in_object(it, &found)),
-            ))
+    let name = options.checked()?.file_name.as_str();
+    if pipeline::is_binary(text) {
+        let (allow, mut all) = (&options.assembler.allow, Vec::new());
+        let checked = Binary::new(text).check(allow, options.slack, |found, object, findings| {
+            all.extend(findings.iter().map(|it| in_object(it, found, object)));
+            Ok(())
         });
-        return Ok(all.map_err(Error::of_object)?.concat());
+        return checked.map(|()| all).map_err(Error::of_object);
     }
-    let assembled = wavesmith_asm::assemble(name, text, options, includes);
-    let Some(object) = assembled.object else {
-        let diagnostics = assembled
-            .diagnostics
-            .into_iter()
-            .map(Diagnostic::of_source)
-            .collect();
-        return Err(Error { diagnostics });
-    };
-    let findings = Source {
+    let source = &mut Source {
         name,
         text,
-        options,
         includes,
+    };
+    let checked = Assembler::new(&options.assembler).check(source, options.slack);
+    if checked.assembled.has_errors() {
+        return Err(Error::of_source(checked.assembled.diagnostics));
     }
-    .check(&object, &wanted);
-    Ok(findings
-        .into_iter()
-        .map(|it| Diagnostic::of_source(it.diagnostic))
-        .collect())
+    let findings = checked.findings.into_iter();
+    Ok(Vec::from_iter(
+        findings.map(|it| Diagnostic::of_source(it.diagnostic)),
+    ))
 }
 
-fn in_object(finding: &Finding, found: &Found) -> Diagnostic {
+fn in_object(finding: &Finding, found: &Found, object: &Object) -> Diagnostic {
     let describe = |place: &Place| {
-        let start = found.object.section(place.site.section).address;
+        let start = object.section(place.site.section).address;
         let address = start.wrapping_add(place.site.offset);
         match &place.instruction {
             Some(text) => format!("`{text}` at {address:#x}"),
@@ -119,7 +108,7 @@ fn in_object(finding: &Finding, found: &Found) -> Diagnostic {
     let mut message = format!(
         "{}{}, `{}`, {}: {}",
         bundle.unwrap_or_default(),
-        found.object.target,
+        object.target,
         finding.routine.escape_debug(),
         describe(&finding.place),
         finding.message

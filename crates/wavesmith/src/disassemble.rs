@@ -1,10 +1,13 @@
-use wavesmith_disasm::Listing;
-use wavesmith_object::Object;
+use wavesmith_text::name;
 
+use crate::pipeline::Binary;
 use crate::{Diagnostic, Error, Output};
 
 /// Turns a code object, linked or relocatable, into UTF-8 source that assembles back to the same
 /// code and data. The output's warnings tell what could not be recovered.
+///
+/// It also takes a bundle that holds one code object. To choose among several, use
+/// [`extract`](crate::extract).
 ///
 /// # Errors
 ///
@@ -23,13 +26,15 @@ use crate::{Diagnostic, Error, Output};
 /// ```
 pub fn disassemble(code_object: &[u8]) -> Result<Output, Error> {
     let (mut source, mut warnings) = (Vec::new(), Vec::new());
-    let listed = Object::read(code_object).and_then(|object| {
-        let listing = Listing::new(&object, Default::default())?;
-        listing
-            .write(&mut source)
-            .expect("a vector takes any bytes");
+    let listed = Binary::new(code_object).disassemble(Default::default(), |listing| {
+        let written = listing.write(&mut source);
+        written.expect("a vector takes any bytes");
         warnings.extend(listing.warnings().iter().cloned().map(Diagnostic::warning));
-        Ok(source)
+        Ok(())
     });
-    Output::of(listed.map_err(|error| vec![error]), warnings)
+    let errors = |error: wavesmith_object::Error| match error.name {
+        name::AMBIGUOUS_CODE_OBJECT => vec![error.with_help("`extract` unpacks them")],
+        _ => vec![error],
+    };
+    Output::of(listed.map(|()| source).map_err(errors), warnings)
 }

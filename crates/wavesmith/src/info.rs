@@ -1,7 +1,8 @@
-use wavesmith_disasm::{Summary, demangle, summarize};
+use wavesmith_disasm::{Summary, demangle};
 use wavesmith_object::{OsAbi, metadata};
 
-use crate::{Error, Instructions, Target, decode, files};
+use crate::pipeline::Binary;
+use crate::{Error, Instructions, Target, decode};
 
 /// Lists the kernels of a code object, an offload bundle, or a host program or library. The
 /// fields are those of `wavesmith info --format json`.
@@ -20,19 +21,20 @@ use crate::{Error, Instructions, Target, decode, files};
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
 pub fn info(file: &[u8]) -> Result<Vec<CodeObject>, Error> {
-    let described = files::map_code_objects(file, |found| {
-        let object = found.object;
-        Ok(CodeObject {
+    let mut all = Vec::new();
+    let walked = Binary::new(file).info(|found, object, kernels| {
+        all.push(CodeObject {
             bundle: found.entry.map(|it| it.0),
-            id: found.entry.map(|it| it.1.into()),
+            id: found.entry.map(|it| it.1.id.into()),
             target: Target(object.target),
             code_object_version: (object.abi == OsAbi::Hsa).then_some(object.version),
             linked: object.linked,
-            size: found.size,
-            kernels: summarize(object)?.into_iter().map(Kernel::new).collect(),
-        })
+            size: found.bytes.len(),
+            kernels: kernels.into_iter().map(Kernel::new).collect(),
+        });
+        Ok(())
     });
-    described.map_err(Error::of_object)
+    walked.map(|()| all).map_err(Error::of_object)
 }
 
 /// What [`info`] tells of one code object.

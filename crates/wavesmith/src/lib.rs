@@ -16,9 +16,13 @@
 //! | function | from | to |
 //! | --- | --- | --- |
 //! | [`assemble`] | source | a code object, or a relocatable object |
+//! | [`assemble_many`] | many sources | one such object for each, on several threads |
 //! | [`link`] | relocatable objects | a code object |
 //! | [`disassemble`] | a code object | source that assembles back |
 //! | [`check`] | source or a code object | missing waits, hazards and wrong descriptors |
+//! | [`fix`] | source | the source with the waits and nops that it lacks |
+//! | [`bundle`] | code objects | an offload bundle |
+//! | [`extract`] | a bundle or a host library | its code objects |
 //! | [`info`] | a code object, a bundle or a host library | its [`Kernel`]s |
 //! | [`decode`] | machine code | [`Instruction`]s |
 //!
@@ -29,24 +33,29 @@
 #![deny(missing_docs)]
 
 mod assemble;
+mod bundle;
 mod check;
 mod decode;
 mod diagnostic;
 mod disassemble;
-mod files;
+mod fix;
 mod includes;
 mod info;
 mod link;
 mod operand;
 mod options;
 mod output;
+#[doc(hidden)]
+pub mod pipeline;
 mod target;
 
-pub use assemble::{assemble, assemble_with};
+pub use assemble::{assemble, assemble_many, assemble_many_with, assemble_with};
+pub use bundle::{BundleEntry, bundle, extract};
 pub use check::{check, check_with};
 pub use decode::{Instruction, Instructions, Undecodable, decode};
 pub use diagnostic::{Diagnostic, Fix, Location, Note, Severity};
 pub use disassemble::disassemble;
+pub use fix::{Fixed, fix, fix_with};
 pub use includes::{Included, Includes};
 pub use info::{Argument, CodeObject, Kernel, info};
 pub use link::{BuildId, LinkOptions, link};

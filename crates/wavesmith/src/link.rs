@@ -1,5 +1,8 @@
-use wavesmith_object::{Object, link};
+use std::num::NonZeroUsize;
 
+use wavesmith_object::link::{self, Input};
+
+use crate::pipeline::Linker;
 use crate::{Error, Output};
 
 /// Links relocatable objects into one loadable code object, as `ld.lld -shared` does. Each comes
@@ -25,23 +28,13 @@ pub fn link<'a>(
     objects: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     options: &LinkOptions,
 ) -> Result<Output, Error> {
-    let (mut read, mut errors) = (Vec::new(), Vec::new());
-    for (name, bytes) in objects {
-        match Object::read(bytes) {
-            Ok(object) => read.push((name, object)),
-            Err(mut error) => {
-                error.message = format!("`{name}`: {}", error.message);
-                errors.push(error);
-            }
-        }
-    }
-    let inputs = read
-        .iter()
-        .map(|(name, object)| link::Input { name, object });
-    let bytes = match errors.is_empty() {
-        true => link::link(&Vec::from_iter(inputs), &options.0),
-        false => Err(errors),
-    };
+    let (linker, files) = (&options.0, Vec::from_iter(objects));
+    let bytes = linker.read(&files).and_then(|objects| {
+        let inputs = files.iter().zip(&objects);
+        linker.link(&Vec::from_iter(
+            inputs.map(|((name, _), object)| Input { name, object }),
+        ))
+    });
     Output::of(bytes, Vec::new())
 }
 
@@ -55,9 +48,18 @@ pub fn link<'a>(
 /// assert!(assemble(".data\n .quad elsewhere", &options).is_err());
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[must_use]
-pub struct LinkOptions(pub(crate) link::Options);
+pub struct LinkOptions(pub(crate) Linker);
+
+impl Default for LinkOptions {
+    fn default() -> LinkOptions {
+        LinkOptions(Linker {
+            threads: Some(NonZeroUsize::MIN),
+            ..Linker::default()
+        })
+    }
+}
 
 /// What a code object's build ID note holds.
 ///
@@ -86,7 +88,7 @@ impl LinkOptions {
 
     /// Adds a build ID note.
     pub fn build_id(mut self, id: BuildId) -> LinkOptions {
-        self.0.build_id = match id {
+        self.0.options.build_id = match id {
             BuildId::Sha1 => link::BuildId::Sha1,
             BuildId::Bytes(bytes) => link::BuildId::Bytes(bytes),
         };
@@ -95,7 +97,7 @@ impl LinkOptions {
 
     /// Refuses a symbol that no object defines, instead of leaving it to the loader.
     pub fn no_undefined(mut self, on: bool) -> LinkOptions {
-        self.0.no_undefined = on;
+        self.0.options.no_undefined = on;
         self
     }
 }

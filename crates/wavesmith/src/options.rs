@@ -1,8 +1,10 @@
+use std::num::NonZeroUsize;
+
 use wavesmith_text::name;
 
 use crate::{Error, LinkOptions, Target};
 
-/// How to assemble. One value serves any number of calls and threads.
+/// How to assemble and check. One value serves any number of calls and threads.
 ///
 /// ```
 /// use wavesmith::{Options, assemble};
@@ -24,6 +26,8 @@ pub struct Options {
     pub(crate) file_name: String,
     pub(crate) relocatable: bool,
     pub(crate) link: LinkOptions,
+    pub(crate) slack: bool,
+    pub(crate) threads: Option<NonZeroUsize>,
 }
 
 /// A bound that keeps faulty source from taking all time or memory. The defaults are far above
@@ -65,6 +69,8 @@ impl Default for Options {
             file_name: "<source>".into(),
             relocatable: false,
             link: LinkOptions::new(),
+            slack: false,
+            threads: None,
         }
     }
 }
@@ -136,6 +142,20 @@ impl Options {
     /// Makes warnings errors.
     pub fn deny_warnings(mut self, on: bool) -> Options {
         self.assembler.deny_warnings = on;
+        self
+    }
+
+    /// Has [`check`](crate::check) and [`fix`](crate::fix) also warn of each wait that is stricter
+    /// than needed.
+    pub fn slack(mut self, on: bool) -> Options {
+        self.slack = on;
+        self
+    }
+
+    /// The most threads for [`assemble_many`](crate::assemble_many). The default, 0, means one for
+    /// each core. No other function starts a thread.
+    pub fn threads(mut self, count: usize) -> Options {
+        self.threads = NonZeroUsize::new(count);
         self
     }
 

@@ -2,7 +2,7 @@ use std::fmt;
 
 use crate::Diagnostic;
 
-/// An ELF file or a listing, and the warnings that came with it.
+/// An ELF file, a bundle or a listing, and the warnings that came with it.
 ///
 /// ```
 /// let options = wavesmith::Options::new().target("gfx900".parse()?);
@@ -67,6 +67,11 @@ pub struct Error {
 impl Error {
     pub(crate) fn unplaced(name: &'static str, message: String) -> Error {
         Error::of_object(wavesmith_object::Error::new(name, message))
+    }
+
+    pub(crate) fn of_source(diagnostics: Vec<wavesmith_asm::Diagnostic>) -> Error {
+        let diagnostics = diagnostics.into_iter().map(Diagnostic::of_source).collect();
+        Error { diagnostics }
     }
 
     pub(crate) fn of_object(error: wavesmith_object::Error) -> Error {

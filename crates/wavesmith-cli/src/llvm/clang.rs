@@ -9,7 +9,7 @@ use super::clang_flags::{ASSEMBLER, BACK_END, DRIVER, Meaning};
 use super::flags::{self, Argument, Flag, Row};
 use super::lld::Link;
 use super::settings::{Setting, Settings};
-use crate::assembler::Assembler;
+use crate::assembler::FileAssembler;
 use crate::failure::{Failure, Outcome};
 use crate::files;
 use crate::linker::Member;
@@ -107,7 +107,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
 }
 
 fn assemble_only(
-    assembler: &Assembler,
+    assembler: &FileAssembler,
     inputs: &[(PathBuf, Kind)],
     output: Option<PathBuf>,
     reporter: &Reporter,
@@ -132,7 +132,7 @@ fn assemble_only(
 }
 
 fn assemble(
-    assembler: &Assembler,
+    assembler: &FileAssembler,
     path: &Path,
     kind: Kind,
     output: &Path,

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use wavesmith::pipeline::Linker;
 use wavesmith_object::link::{BuildId, HashStyle, Strip, Symbolic};
 
 use super::flags::{self, Argument, Flag, Row};
 use crate::failure::{Failure, Outcome};
-use crate::linker::{self, Linker, Member};
+use crate::linker::{self, Member};
 use crate::native::limits;
 use crate::report::{Color, Reporter};
 
@@ -188,6 +189,6 @@ impl Link {
 
     pub fn finish(self, reporter: &Reporter) -> Outcome {
         let output = self.output.unwrap_or("a.out".into());
-        self.linker.run(&self.members, &output, reporter)
+        linker::run(&self.linker, &self.members, &output, reporter)
     }
 }

@@ -6,7 +6,7 @@ use wavesmith_object::OsAbi;
 use wavesmith_text::name;
 
 use super::flags::Flag;
-use crate::assembler::{self, Assembler};
+use crate::assembler::{self, FileAssembler};
 use crate::failure::Failure;
 use crate::native::limits;
 use crate::report::{Color, Reporter};
@@ -44,7 +44,7 @@ pub struct Settings {
     pub processor: Option<String>,
     compilation_directory: Option<String>,
     limits: Vec<String>,
-    pub assembler: Assembler,
+    pub assembler: FileAssembler,
 }
 
 impl Settings {
@@ -106,7 +106,7 @@ impl Settings {
         Ok(())
     }
 
-    pub fn finish(mut self, reporter: &Reporter) -> Result<Assembler, Failure> {
+    pub fn finish(mut self, reporter: &Reporter) -> Result<FileAssembler, Failure> {
         let options = &mut self.assembler.options;
         assembler::check_version(options)?;
         options.limits = limits::read(&self.limits)?;

@@ -5,17 +5,18 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use wavesmith_asm::{Level, Series};
+use wavesmith::pipeline::{self, Assembler, Linker};
+use wavesmith_asm::Level;
 use wavesmith_object::Object;
 use wavesmith_object::link::Input;
 
 use super::assemble_flags::Flags;
 use super::listing;
-use crate::assembler::{self, Assembler, Transcript};
+use crate::assembler::{self, FileAssembler, Transcript};
 use crate::failure::{Failure, Outcome};
-use crate::linker::{Linker, Member};
+use crate::files;
+use crate::linker::{self, Member};
 use crate::report::{self, Format, Reporter};
-use crate::{files, parallel};
 
 struct Job<'a> {
     input: &'a Path,
@@ -32,7 +33,7 @@ struct Made {
 
 struct Batch<'a> {
     flags: &'a Flags,
-    assembler: Assembler,
+    assembler: FileAssembler,
     linker: Linker,
     /// All inputs are linked into one output.
     joined: bool,
@@ -69,7 +70,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
             assembled: object.flatten(),
         };
         let members: Vec<_> = jobs.iter().zip(objects).map(member).collect();
-        succeeded = succeeded && batch.linker.run(&members, &jobs[0].output, reporter)?;
+        succeeded = succeeded && linker::run(&batch.linker, &members, &jobs[0].output, reporter)?;
         rules.retain(|_| succeeded);
     }
     write_dependencies(&flags, &rules)?;
@@ -168,10 +169,10 @@ impl<'a> Batch<'a> {
         let reporter = &self.flags.reporter;
         let watched = jobs.len() > 1 && reporter.format == Format::Text && report::is_interactive();
         let bar = watched.then(|| ProgressBar::new(jobs.len() as u64));
-        let work = |series: &mut Series, job| {
+        let work = |assembler: &mut Assembler, job| {
             let mut transcript = Transcript::default();
             let made = self
-                .run_one(series, job, &mut transcript)
+                .run_one(assembler, job, &mut transcript)
                 .unwrap_or_else(|failures| {
                     for failure in &failures {
                         reporter.failure(Level::Error, failure, &mut transcript.stderr);
@@ -182,11 +183,8 @@ impl<'a> Batch<'a> {
             (made, transcript)
         };
         let (mut all, mut shown) = (Vec::with_capacity(jobs.len()), Ok(()));
-        let new_work = || {
-            let (mut series, work) = (Series::new(&self.assembler.options), &work);
-            move |job| work(&mut series, job)
-        };
-        parallel::for_each_with(jobs, self.linker.threads, new_work, |(made, transcript)| {
+        let (options, threads) = (&self.assembler.options, self.linker.threads);
+        pipeline::batch(jobs, options, threads, work, |(made, transcript)| {
             all.push(made);
             let silent = transcript.stdout.is_empty() && transcript.stderr.is_empty();
             let result = match &bar {
@@ -204,14 +202,14 @@ impl<'a> Batch<'a> {
     /// `None` follows faults in the source, which are in `transcript`.
     fn run_one(
         &self,
-        series: &mut Series,
+        assembler: &mut Assembler,
         job: &Job,
         transcript: &mut Transcript,
     ) -> Result<Option<Made>, Vec<Failure>> {
         let (flags, output, one) = (self.flags, &*job.output, |failure| vec![failure]);
         let mut assembled = self
             .assembler
-            .run(series, job.input, &flags.reporter, transcript)
+            .run(assembler, job.input, &flags.reporter, transcript)
             .map_err(one)?;
         files::refuse_overwriting(assembler::included(&assembled), [output]).map_err(one)?;
         if files::is_stream(output) {
@@ -233,7 +231,8 @@ impl<'a> Batch<'a> {
         } else if flags.no_link {
             files::write(output, &object.write()).map_err(one)?;
         } else if !self.joined {
-            self.linker.try_write(
+            linker::write(
+                &self.linker,
                 &[Input {
                     name,
                     object: &object,

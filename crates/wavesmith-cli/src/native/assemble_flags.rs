@@ -8,7 +8,7 @@ use wavesmith_isa::Target;
 
 use super::limits::LimitFlags;
 use super::link::Linking;
-use crate::assembler::{self, Assembler};
+use crate::assembler::{self, FileAssembler};
 use crate::failure::Failure;
 use crate::report::Reporter;
 
@@ -88,7 +88,11 @@ pub struct Language {
 
 impl Language {
     /// An assembler with these flags, and otherwise `options`.
-    pub fn assembler(&self, limits: &LimitFlags, options: Options) -> Result<Assembler, Failure> {
+    pub fn assembler(
+        &self,
+        limits: &LimitFlags,
+        options: Options,
+    ) -> Result<FileAssembler, Failure> {
         let options = Options {
             code_object_version: self.code_object_version,
             defines: self.define.clone(),
@@ -97,11 +101,11 @@ impl Language {
             ..options
         };
         assembler::check_version(&options)?;
-        Ok(Assembler {
+        Ok(FileAssembler {
             options,
             include_directories: self.include.clone(),
             include_beside: true,
-            ..Assembler::default()
+            ..FileAssembler::default()
         })
     }
 }
@@ -114,7 +118,7 @@ pub fn definition(text: &str) -> Result<(String, i64), String> {
 }
 
 impl Flags {
-    pub fn assembler(&self) -> Result<Assembler, Failure> {
+    pub fn assembler(&self) -> Result<FileAssembler, Failure> {
         let options = Options {
             target: self.target,
             debug_info: self.debug_info,
@@ -135,7 +139,7 @@ impl Flags {
             },
             ..Options::default()
         };
-        Ok(Assembler {
+        Ok(FileAssembler {
             check: self.check,
             ..self.language.assembler(&self.limits, options)?
         })

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use wavesmith_object::Object;
-use wavesmith_object::bundle::{self, Entry};
+use wavesmith::pipeline;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::files;
 use crate::report::Reporter;
 
@@ -24,15 +23,9 @@ pub struct Flags {
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
     files::refuse_overwriting(flags.inputs.iter().map(PathBuf::as_path), [&*flags.output])?;
-    let mut members = Vec::new();
-    for path in &flags.inputs {
-        let bytes = files::read(path)?;
-        let id = bundle::id_for(&Object::read(&bytes).map_err(|mut error| {
-            error.message = format!("`{}`: {}", files::input_name(path), error.message);
-            Failure::from(error)
-        })?);
-        members.push((id, bytes));
-    }
-    let entries = Vec::from_iter(members.iter().map(|(id, data)| Entry { id, data }));
-    files::write(&flags.output, &bundle::write(&entries)?).map(|()| true)
+    let contents = flags.inputs.iter().map(|path| files::read(path));
+    let contents = contents.collect::<Result<Vec<_>, _>>()?;
+    let named = flags.inputs.iter().zip(&contents);
+    let bundle = pipeline::bundle(named.map(|(path, bytes)| (files::input_name(path), &**bytes)))?;
+    files::write(&flags.output, &bundle).map(|()| true)
 }

@@ -1,18 +1,16 @@
 //! `wavesmith check`.
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use wavesmith_check::source::Source as Text;
-use wavesmith_object::bundle;
-use wavesmith_text::name;
+use wavesmith::pipeline::{self, Assembler, Checked, Source};
 
 use super::assemble_flags::Language;
-use super::code_objects::{Progress, Source};
+use super::binary::{FileFlags, OpenFile};
 use super::limits::LimitFlags;
 use crate::assembler;
 use crate::failure::{Failure, Outcome};
-use crate::files::{self, Contents};
+use crate::files;
 use crate::report::{self, Color, Origin, Reporter};
 
 pub const EXAMPLES: &str = "\
@@ -28,7 +26,7 @@ A comment such as `// wavesmith: allow(missing-wait)` allows a finding on its li
 #[command(mut_arg("target", |it| it.help("The GPU that the source is for, or the only one whose code is checked")))]
 pub struct Flags {
     #[command(flatten)]
-    source: Source,
+    file: FileFlags,
     /// Write the source with the weakest waits and nops that cure it
     #[arg(long, requires = "output")]
     fix: bool,
@@ -58,8 +56,8 @@ pub fn run(mut flags: Flags, reporter: &mut Reporter) -> Outcome {
     {
         flags.reporter.color = Color::Never;
     }
-    let file = flags.source.read()?;
-    match file.starts_with(b"\x7fELF") || bundle::is_container(&file) {
+    let file = flags.file.open(&flags.reporter)?;
+    match pipeline::is_binary(&file.contents) {
         true if flags.fix => Err(
             Failure::usage("`--fix` needs source, and this is a code object")
                 .with_help("`wavesmith dis` makes source of it"),
@@ -70,13 +68,6 @@ pub fn run(mut flags: Flags, reporter: &mut Reporter) -> Outcome {
 }
 
 impl Flags {
-    fn options(&self) -> wavesmith_check::Options {
-        wavesmith_check::Options {
-            slack: self.slack,
-            allow: self.allow.clone(),
-        }
-    }
-
     fn writes_source(&self) -> bool {
         self.output.as_deref().is_some_and(files::is_stream)
     }
@@ -91,18 +82,18 @@ impl Flags {
         Ok(())
     }
 
-    fn check_objects(&self, file: &Contents) -> Outcome {
-        let (progress, mut is_clean) = (Progress::new(&self.reporter), true);
-        let name = files::input_name(&self.source.path);
-        self.source.each(file, &progress, |found| {
-            let object = self.source.object(&found)?;
+    fn check_objects(&self, file: &OpenFile) -> Outcome {
+        let mut is_clean = true;
+        let binary = file.binary();
+        binary.check(&self.allow, self.slack, |found, object, findings| {
+            let bundle = found.entry.map(|it| it.0);
             let origin = Origin {
-                file: &name,
-                bundle: found.entry.map(|it| it.0),
-                object: &object,
+                file: &file.name,
+                bundle,
+                object,
             };
             let mut text = String::new();
-            for finding in wavesmith_check::check(&object, &self.options()).findings {
+            for finding in findings {
                 is_clean &= !finding.is_fault();
                 self.reporter.object_finding(&finding, &origin, &mut text);
             }
@@ -111,64 +102,44 @@ impl Flags {
         Ok(is_clean)
     }
 
-    fn check_source(&self, text: &[u8]) -> Outcome {
+    fn check_source(&self, file: &OpenFile) -> Outcome {
         let options = wavesmith_asm::Options {
-            target: self.source.target,
+            target: self.file.target,
             allow: self.allow.clone(),
             ..Default::default()
         };
-        let assembler = self.language.assembler(&self.limits, options)?;
-        let (name, mut includes) = (files::input_name(&self.source.path), assembler.includes());
-        let assembled = wavesmith_asm::assemble(&name, text, &assembler.options, &mut includes);
+        let settings = self.language.assembler(&self.limits, options)?;
+        let mut assembler = Assembler::new(&settings.options);
+        let source = &mut Source {
+            name: &file.name,
+            text: &file.contents,
+            includes: &mut settings.includes(),
+        };
+        let Checked {
+            assembled,
+            mut findings,
+        } = match self.fix {
+            true => Checked {
+                assembled: assembler.assemble(source),
+                findings: Vec::new(),
+            },
+            false => assembler.check(source, self.slack),
+        };
+        if let Some(output) = self.output.as_deref().filter(|_| !assembled.has_errors()) {
+            let inputs = assembler::included(&assembled).chain([&*self.file.path]);
+            files::refuse_overwriting(inputs, [output])?;
+            let name = match files::is_stream(output) {
+                true => "<stdout>".into(),
+                false => output.to_string_lossy(),
+            };
+            let fixed = assembler.fix(source, &name, self.slack)?;
+            files::write(output, &fixed.text)?;
+            findings = fixed.findings;
+        }
         let mut report = String::new();
-        self.reporter
-            .diagnostics(&assembled.diagnostics, &mut report);
-        let mut source = Text {
-            name: &name,
-            text,
-            options: &assembler.options,
-            includes: &mut includes,
-        };
-        let findings = match (&assembled.object, &self.output) {
-            (None, _) => return self.show(&report).map(|()| false),
-            (Some(object), None) => source.check(object, &self.options()),
-            (Some(_), Some(output)) => {
-                files::refuse_overwriting(
-                    assembler::included(&assembled).chain([&*self.source.path]),
-                    [&**output],
-                )?;
-                self.write_fixed(&mut source, output)?
-            }
-        };
+        (self.reporter).diagnostics(&assembled.diagnostics, &mut report);
         self.reporter.findings(&findings, &mut report);
         self.show(&report)?;
-        Ok(!findings.iter().any(|it| it.finding.is_fault()))
-    }
-
-    /// Gives what still stands.
-    fn write_fixed(
-        &self,
-        source: &mut Text,
-        output: &Path,
-    ) -> Result<Vec<wavesmith_check::source::Located>, Failure> {
-        let name = if files::is_stream(output) {
-            "<stdout>".into()
-        } else {
-            output.to_string_lossy()
-        };
-        let fixed =
-            wavesmith_check::fix::fix(source, &name, &self.options()).map_err(|faults| {
-                let why = faults
-                    .iter()
-                    .find(|it| it.level == wavesmith_asm::Level::Error)
-                    .map_or("", |it| &it.message);
-                Failure::new(
-                    name::UNFIXABLE,
-                    format!("with its cures in, the source no longer assembles: {why}"),
-                )
-                .with_help("without `--fix`, each finding says what to insert")
-            })?;
-        files::write(output, &fixed.text)?;
-        Ok(fixed.findings)
+        Ok(!assembled.has_errors() && !findings.iter().any(|it| it.finding.is_fault()))
     }
 }

@@ -1,25 +1,21 @@
 //! `wavesmith dis`.
 
-use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use wavesmith_asm::Level;
 use wavesmith_disasm::{Listing, Options};
-use wavesmith_isa::{Features, Target};
-use wavesmith_object::{Object, bundle};
-use wavesmith_text::name;
 
-use super::code_objects::{Progress, Source};
+use super::binary::FileFlags;
 use crate::failure::{Failure, Outcome};
-use crate::files::{self, Contents};
+use crate::files;
 use crate::report::Reporter;
 
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(flatten)]
-    source: Source,
+    file: FileFlags,
     /// The source to write; - is standard output
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -47,108 +43,29 @@ pub struct Flags {
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
-    let source = &flags.source;
-    files::refuse_overwriting([&*source.path], [&*flags.output])?;
-    let file = source.read()?;
-    if let Some(target) = source.target.filter(|_| flags.raw) {
-        return flags
-            .list(&file, &wavesmith_disasm::bare_code(&file, target))
-            .map(|()| true);
-    }
-    let chosen = bundle::is_container(&file)
-        .then(|| flags.choose(&file))
-        .transpose()?;
-    source.each(&file, &Progress::default(), |found| {
-        if found.entry.map(|(bundle, entry)| (bundle, entry.id.into())) != chosen {
-            return Ok(());
-        }
-        let mut object = source.object(&found)?;
-        if let Some(wanted) = source.target {
-            take_syntax(&mut object.target, &wanted)?;
-        }
-        flags.list(&file, &object)
-    })?;
-    Ok(true)
-}
-
-/// The options that a code object does not record.
-fn take_syntax(target: &mut Target, wanted: &Target) -> Result<(), Failure> {
-    target.set_option("wavefrontsize64", wanted.has(Features::WAVE64))?;
-    target.set_option("newer-encodings", wanted.has(Features::NEWER))?;
-    Ok(target.set_option("real-true16", wanted.has(Features::TRUE16))?)
-}
-
-impl Flags {
-    /// The bundle and the ID of the one code object that the flags mean.
-    fn choose(&self, file: &Contents) -> Result<(usize, String), Failure> {
-        let (source, mut candidates) = (&self.source, Vec::new());
-        source.each(file, &Progress::new(&self.reporter), |found| {
-            let has_kernel = match &self.kernel {
-                Some(name) => wavesmith_disasm::has_kernel(&source.object(&found)?, name),
-                None => true,
-            };
-            if let Some((bundle, entry)) = found.entry.filter(|_| has_kernel) {
-                let gpu = entry
-                    .target_id()
-                    .unwrap_or(entry.id)
-                    .escape_debug()
-                    .to_string();
-                candidates.push((bundle, entry.id.to_owned(), gpu));
-            }
-            Ok(())
-        })?;
-        let wanted = source.target.map(|it| it.to_string()).unwrap_or_default();
-        if candidates.iter().any(|it| it.2 == wanted) {
-            candidates.retain(|it| it.2 == wanted);
-        }
-        let name = files::input_name(&source.path);
-        let gpus = Vec::from_iter(BTreeSet::from_iter(candidates.iter().map(|it| &*it.2)));
-        let help = match &candidates[..] {
-            [(bundle, id, _)] => return Ok((*bundle, id.clone())),
-            [] => {
-                let kernel = self.kernel.as_deref().unwrap_or_default().escape_debug();
-                let failure = Failure::new(
-                    name::UNKNOWN_KERNEL,
-                    format!("`{name}`: no kernel is named `{kernel}`"),
-                );
-                return Err(failure.with_help("`wavesmith info` lists the kernels"));
-            }
-            _ if gpus.len() > 1 => format!("pass `--target` with one of {}", gpus.join(", ")),
-            [first, .., last] => format!(
-                "pass `--kernel NAME`, or `--bundle N` from {} to {}; `wavesmith extract` unpacks them all",
-                first.0, last.0
-            ),
-        };
-        let message = format!(
-            "`{name}` holds {} code objects that could be meant",
-            candidates.len()
-        );
-        Err(Failure::new(name::AMBIGUOUS_CODE_OBJECT, message).with_help(help))
-    }
-
-    fn list(&self, file: &Contents, object: &Object) -> Result<(), Failure> {
-        let progress = Progress::new(&self.reporter);
-        let is_shown = files::is_stream(&self.output);
-        let show_progress = |done, total| progress.set(done, total);
-        let options = Options {
-            kernel: self.kernel.as_deref(),
-            addresses: self.addresses,
-            bytes: self.bytes,
-            color: is_shown && self.reporter.color.is_on(std::io::stdout().is_terminal()),
-            keep_debug: self.keep_debug,
-            keep_syntax: self.raw,
-            threads: self
-                .jobs
-                .or_else(|| std::thread::available_parallelism().ok()),
-            progress: Some(&show_progress),
-            release: Some(&|| file.release()),
-        };
-        let listing = Listing::new(object, options).map_err(|it| self.source.blame(None, it))?;
-        progress.clear();
-        files::write_with(&self.output, |sink| listing.write(sink))?;
+    files::refuse_overwriting([&*flags.file.path], [&*flags.output])?;
+    let file = flags.file.open(reporter)?;
+    let is_shown = files::is_stream(&flags.output);
+    let options = Options {
+        kernel: flags.kernel.as_deref(),
+        addresses: flags.addresses,
+        bytes: flags.bytes,
+        color: is_shown && reporter.color.is_on(std::io::stdout().is_terminal()),
+        keep_debug: flags.keep_debug,
+        threads: (flags.jobs).or_else(|| std::thread::available_parallelism().ok()),
+        ..Options::default()
+    };
+    let write = |listing: &Listing| -> Result<(), Failure> {
+        file.end_progress();
+        files::write_with(&flags.output, |sink| listing.write(sink))?;
         for warning in listing.warnings() {
-            self.reporter.show(Level::Warning, &warning.clone().into());
+            reporter.show(Level::Warning, &warning.clone().into());
         }
         Ok(())
+    };
+    match flags.file.target.filter(|_| flags.raw) {
+        Some(target) => file.binary().disassemble_raw(target, options, write)?,
+        None => file.binary().disassemble(options, write)?,
     }
+    Ok(true)
 }

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use wavesmith_object::{bundle, elf};
-use wavesmith_text::name;
 
-use super::code_objects::{Progress, Source};
+use super::binary::FileFlags;
 use crate::failure::{Failure, Outcome};
 use crate::files;
 use crate::report::{self, Format, Reporter};
@@ -19,7 +18,7 @@ const LONGEST_PART: usize = 100;
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(flatten)]
-    source: Source,
+    file: FileFlags,
     /// The folder to write into, which is made if it is missing
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -41,21 +40,13 @@ fn harmless(text: &str) -> String {
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
-    let (source, folder) = (&flags.source, &flags.output);
-    let file = source.read()?;
-    let input_name = source
-        .path
-        .file_name()
-        .filter(|_| !files::is_stream(&source.path));
+    let (input, folder) = (&*flags.file.path, &flags.output);
+    let file = flags.file.open(reporter)?;
+    let input_name = input.file_name().filter(|_| !files::is_stream(input));
     let input_name = input_name.map_or("stdin".into(), |it| it.to_string_lossy());
     let stem = harmless(input_name.split('.').next().unwrap_or_default());
     let (mut taken, mut written) = (HashSet::new(), String::new());
-    source.each(&file, &Progress::new(reporter), |found| {
-        let Some((number, entry)) = found.entry else {
-            source.object(&found)?;
-            let message = format!("`{}` is a code object, not a bundle of them", files::input_name(&source.path));
-            return Err(Failure::new(name::NOT_A_BUNDLE, message).with_help("`wavesmith dis` and `wavesmith info` read it as it is"));
-        };
+    file.binary().extract(|number, entry| -> Result<(), Failure> {
         let gpu = entry.target_id().unwrap_or(entry.id);
         let mut name = format!("{stem}-{number}-{}", harmless(gpu));
         if !taken.insert(name.to_lowercase()) {
@@ -65,7 +56,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         let is_elf = entry.data.starts_with(elf::MAGIC) && !bundle::is_container(entry.data);
         let path = folder.join(name + if is_elf { ".co" } else { ".bin" });
         fs::create_dir_all(folder).map_err(|error| Failure::unwritable(folder, &error))?;
-        files::refuse_overwriting([&*source.path], [&*path])?;
+        files::refuse_overwriting([input], [&*path])?;
         // A link or a device of that name would lead out of the folder.
         if fs::symlink_metadata(&path).is_ok_and(|it| !it.is_file()) {
             fs::remove_file(&path).map_err(|error| Failure::unwritable(&path, &error))?;
@@ -79,5 +70,6 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         written.push('\n');
         Ok(())
     })?;
+    file.end_progress();
     files::print(&written).map(|()| true)
 }

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use serde_json::{Value, json};
+use wavesmith::pipeline::Found;
 use wavesmith_disasm::{Limit, Summary, demangle};
 use wavesmith_object::{Object, OsAbi};
 
-use super::code_objects::{Found, Progress, Source};
+use super::binary::FileFlags;
 use crate::failure::Outcome;
 use crate::files;
 use crate::report::{Format, Reporter, printable};
@@ -27,7 +28,7 @@ const COLUMNS: [&str; 10] = [
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(flatten)]
-    source: Source,
+    file: FileFlags,
     /// List each kernel's arguments too; JSON always has them
     #[arg(long)]
     arguments: bool,
@@ -40,23 +41,18 @@ pub struct Flags {
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
-    let source = &flags.source;
-    let file = source.read()?;
+    let file = flags.file.open(reporter)?;
     // On a terminal the tables themselves show the progress.
-    let progress = match std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-        true => Progress::default(),
-        false => Progress::new(reporter),
-    };
+    if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+        file.end_progress();
+    }
     let mut separator = "";
-    source.each(&file, &progress, |found| {
-        let object = source.object(&found)?;
-        let kernels =
-            wavesmith_disasm::summarize(&object).map_err(|it| source.blame(Some(&found), it))?;
+    file.binary().info(|found, object, kernels| {
         files::print(&match flags.reporter.format {
-            Format::Json => format!("{}\n", as_json(&found, &object, &kernels)),
+            Format::Json => format!("{}\n", as_json(found, object, &kernels)),
             Format::Text => {
                 String::from(std::mem::replace(&mut separator, "\n"))
-                    + &flags.table(&found, &object, &kernels)
+                    + &flags.table(found, object, &kernels)
             }
         })
     })?;

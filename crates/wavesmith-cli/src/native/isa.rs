@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use wavesmith::pipeline::{Assembler, Source};
 use wavesmith_asm::{Assembled, Limits, NoIncludes, Options, Traps};
 use wavesmith_isa::Target;
 use wavesmith_reference::{Answer, LookupError, Scope};
@@ -129,12 +130,11 @@ impl Flags {
                 },
                 ..Options::default()
             };
-            wavesmith_asm::assemble(
-                "<statement>",
-                statement.as_bytes(),
-                &options,
-                &mut NoIncludes,
-            )
+            Assembler::new(&options).assemble(&mut Source {
+                name: "<statement>",
+                text: statement.as_bytes(),
+                includes: &mut NoIncludes,
+            })
         };
         let (mut codes, mut shown) = (Vec::new(), (0, Vec::new()));
         for Assembled {

@@ -3,10 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use wavesmith::pipeline::Linker;
 use wavesmith_object::link::BuildId;
 
 use crate::failure::Outcome;
-use crate::linker::{self, Linker, Member};
+use crate::linker::{self, Member};
 use crate::report::Reporter;
 
 #[derive(clap::Args)]
@@ -65,5 +66,5 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         .decompressed_size_limit
         .unwrap_or(linker.max_decompressed);
     let members: Vec<_> = flags.inputs.into_iter().map(Member::file).collect();
-    linker.run(&members, &flags.output, reporter)
+    linker::run(&linker, &members, &flags.output, reporter)
 }

@@ -2,9 +2,9 @@
 
 mod assemble;
 mod assemble_flags;
+mod binary;
 mod bundle;
 mod check;
-mod code_objects;
 mod completions;
 mod dis;
 mod extract;

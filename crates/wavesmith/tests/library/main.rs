@@ -2,6 +2,7 @@
 
 mod decoding;
 mod files;
+mod jobs;
 mod threads;
 
 use wavesmith::Options;

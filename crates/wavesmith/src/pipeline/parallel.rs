@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-/// That of a main thread, so that a source nests equally deep on any of them.
+/// The size of a main thread's stack, so that a source can nest equally deep on any thread.
 const STACK_SIZE: usize = 8 << 20;
 
 /// Gives `deliver` the result of `work` on each item, in order and as early as that allows.
@@ -60,12 +60,20 @@ pub fn for_each_with<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
     });
 }
 
-pub fn map<'a, Item: Sync, Done: Send>(
+/// Gives every value or, if there is any error, every error.
+pub fn try_map<'a, Item: Sync, Done: Send, Error: Send>(
     items: &'a [Item],
     threads: Option<NonZeroUsize>,
-    work: impl Fn(&'a Item) -> Done + Sync,
-) -> Vec<Done> {
-    let mut results = Vec::with_capacity(items.len());
-    for_each(items, threads, work, |done| results.push(done));
-    results
+    work: impl Fn(&'a Item) -> Result<Done, Error> + Sync,
+) -> Result<Vec<Done>, Vec<Error>> {
+    let (mut values, mut errors) = (Vec::with_capacity(items.len()), Vec::new());
+    for_each(items, threads, work, |result| match result {
+        Ok(value) => values.push(value),
+        Err(error) => errors.push(error),
+    });
+    if errors.is_empty() {
+        Ok(values)
+    } else {
+        Err(errors)
+    }
 }

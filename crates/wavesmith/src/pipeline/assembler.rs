@@ -1,0 +1,99 @@
+//! The jobs that start from source: assembling, checking and fixing, alone or in a batch.
+
+use std::num::NonZeroUsize;
+
+use wavesmith_asm::{Assembled, Includes, Level, Options, Series};
+use wavesmith_check::fix::Fixed;
+use wavesmith_check::source::Located;
+use wavesmith_object::Error;
+use wavesmith_text::name;
+
+use super::parallel;
+
+pub struct Source<'a> {
+    /// What diagnostics call it.
+    pub name: &'a str,
+    pub text: &'a [u8],
+    pub includes: &'a mut dyn Includes,
+}
+
+/// Takes one source after another, and is faster on the lines that they have in common.
+pub struct Assembler<'o> {
+    options: &'o Options,
+    series: Series<'o>,
+}
+
+pub struct Checked {
+    /// It has no object if a finding is a fault.
+    pub assembled: Assembled,
+    pub findings: Vec<Located>,
+}
+
+impl<'o> Assembler<'o> {
+    pub fn new(options: &'o Options) -> Assembler<'o> {
+        let series = Series::new(options);
+        Assembler { options, series }
+    }
+
+    pub fn assemble(&mut self, source: &mut Source) -> Assembled {
+        (self.series).assemble(source.name, source.text, source.includes)
+    }
+
+    /// Assembles the source and, if that succeeds, runs the checker on it.
+    pub fn check(&mut self, source: &mut Source, slack: bool) -> Checked {
+        let mut assembled = self.assemble(source);
+        let findings = match &assembled.object {
+            Some(object) => (self.for_checker(source)).check(object, &self.checks(slack)),
+            None => Vec::new(),
+        };
+        if findings.iter().any(|it| it.finding.is_fault()) {
+            assembled.object = None;
+        }
+        Checked {
+            assembled,
+            findings,
+        }
+    }
+
+    /// Puts the cures into a source that assembles. Diagnostics call the result `new_name`.
+    pub fn fix(&self, source: &mut Source, new_name: &str, slack: bool) -> Result<Fixed, Error> {
+        let mut source = self.for_checker(source);
+        wavesmith_check::fix::fix(&mut source, new_name, &self.checks(slack)).map_err(|faults| {
+            let first = faults.iter().find(|it| it.level == Level::Error);
+            let why = first.map_or("", |it| &it.message);
+            let message = format!("with its cures in, the source no longer assembles: {why}");
+            Error::new(name::UNFIXABLE, message)
+                .with_help("without `--fix`, each finding says what to insert")
+        })
+    }
+
+    fn checks(&self, slack: bool) -> wavesmith_check::Options {
+        let allow = self.options.allow.clone();
+        wavesmith_check::Options { slack, allow }
+    }
+
+    fn for_checker<'s>(&'s self, source: &'s mut Source) -> wavesmith_check::source::Source<'s> {
+        wavesmith_check::source::Source {
+            name: source.name,
+            text: source.text,
+            options: self.options,
+            includes: source.includes,
+        }
+    }
+}
+
+/// Runs `work` on each item, with one assembler for each thread. `deliver` gets the results in the
+/// order of the items.
+pub fn batch<'a, Item: Sync, Done: Send>(
+    items: &'a [Item],
+    options: &Options,
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(&mut Assembler, &'a Item) -> Done + Sync,
+    deliver: impl FnMut(Done) + Send,
+) {
+    let new_worker = || {
+        let (mut assembler, work) = (Assembler::new(options), &work);
+        move |item| work(&mut assembler, item)
+    };
+    parallel::for_each_with(items, threads, new_worker, deliver);
+}

@@ -1,0 +1,28 @@
+//! **Not part of the stable API.** This module is public only for the `wavesmith` command, and may
+//! change in any release.
+//!
+//! Each job is written here once, in the types of the inner crates. The crate's public functions
+//! call it and convert the results. The command calls it directly, which lets it stream an output,
+//! borrow from a mapped file, and render all the detail of a diagnostic.
+
+#![allow(missing_docs)]
+
+mod assembler;
+mod binary;
+mod disassemble;
+mod linker;
+pub mod parallel;
+
+pub use assembler::{Assembler, Checked, Source, batch};
+pub use binary::{Binary, Found, Observer, bundle, is_binary};
+pub use linker::Linker;
+
+use std::fmt::Display;
+
+use wavesmith_object::Error;
+
+/// Says which file an error is in.
+fn in_file(file: impl Display, mut error: Error) -> Error {
+    error.message = format!("`{file}`: {}", error.message);
+    error
+}
