@@ -1,4 +1,4 @@
-/* Wavesmith: assembles, links and disassembles code for AMD GPUs, in memory.
+/* Wavesmith: assembles, links, disassembles and checks code for AMD GPUs, in memory.
  *
  * - A call copies what it keeps: no argument has to outlive it, but for an include callback.
  * - Strings are UTF-8 and end in a zero byte. Data may be NULL if its size is 0.
@@ -34,11 +34,13 @@ enum {
     WAVESMITH_DEBUG_INFO = 1 << 2,    /* Record the source's lines in DWARF. */
     WAVESMITH_DENY_WARNINGS = 1 << 3, /* Make the assembler's warnings errors. */
     WAVESMITH_BUILD_ID = 1 << 4,      /* Link as with --build-id=sha1. */
-    WAVESMITH_NO_UNDEFINED = 1 << 5   /* Refuse to leave a symbol to the loader. */
+    WAVESMITH_NO_UNDEFINED = 1 << 5,  /* Refuse to leave a symbol to the loader. */
+    WAVESMITH_SLACK = 1 << 6          /* When checking, also warn of waits that are too strict. */
 };
 
 /* Gives the file `name`, which .include or .incbin in the file `from` asks for, or returns false.
- * The data is copied as soon as this returns. It runs on the calling thread, and must not throw. */
+ * The data is copied as soon as this returns. It must not throw. It runs on the calling thread,
+ * except that the threads of wavesmith_assemble_many take turns to call it. */
 typedef bool (*wavesmith_include_fn)(void *context, const char *name, const char *from,
                                      const void **data, size_t *size);
 
@@ -57,6 +59,8 @@ void wavesmith_options_set_code_object_version(wavesmith_options *options, uint3
 void wavesmith_options_set_flags(wavesmith_options *options, uint32_t flags);
 void wavesmith_options_set_includes(wavesmith_options *options, wavesmith_include_fn find,
                                     void *context);
+/* The most threads for wavesmith_assemble_many. The default, 0, means one for each core. */
+void wavesmith_options_set_threads(wavesmith_options *options, uint32_t count);
 /* Defines a symbol before the first line. */
 void wavesmith_options_define(wavesmith_options *options, const char *name, int64_t value);
 /* Silences the warning of this name or, where Wavesmith is stricter, takes LLVM's result. */
@@ -69,6 +73,13 @@ typedef struct wavesmith_result wavesmith_result;
 wavesmith_result *wavesmith_assemble(const wavesmith_options *options, const char *source,
                                      size_t size);
 
+/* Assembles `count` sources, each by itself, on several threads. Diagnostics call them by `names`,
+ * which may be NULL. The result has a part for each source, and the diagnostics of all of them. It
+ * is ok, with an empty output, if every part is. */
+wavesmith_result *wavesmith_assemble_many(const wavesmith_options *options, size_t count,
+                                          const char *const *sources, const size_t *sizes,
+                                          const char *const *names);
+
 /* Links `count` relocatable objects. Diagnostics call them by `names`, which may be NULL. */
 wavesmith_result *wavesmith_link(const wavesmith_options *options, size_t count,
                                  const void *const *objects, const size_t *sizes,
@@ -77,6 +88,24 @@ wavesmith_result *wavesmith_link(const wavesmith_options *options, size_t count,
 /* Gives source that assembles back to the code object. No option has an effect on it. */
 wavesmith_result *wavesmith_disassemble(const wavesmith_options *options, const void *code_object,
                                         size_t size);
+
+/* Looks for missing waits, hazards and wrong descriptors in source, a code object, a bundle or a
+ * host library. The findings are the diagnostics. The result is ok, with an empty output, if none
+ * of them is an error. */
+wavesmith_result *wavesmith_check(const wavesmith_options *options, const void *input, size_t size);
+
+/* Gives the source with the weakest waits and nops that cure its findings. Those that it cannot
+ * cure are the diagnostics, so a result that is ok may still hold errors. */
+wavesmith_result *wavesmith_fix(const wavesmith_options *options, const char *source, size_t size);
+
+/* Packs `count` code objects for different GPUs into an offload bundle. `names` may be NULL. */
+wavesmith_result *wavesmith_bundle(const wavesmith_options *options, size_t count,
+                                   const void *const *code_objects, const size_t *sizes,
+                                   const char *const *names);
+
+/* Unpacks a bundle, or a host program or library. The result has an empty output, and a part for
+ * each code object. If the options have a target, only the code that suits it is given. */
+wavesmith_result *wavesmith_extract(const wavesmith_options *options, const void *file, size_t size);
 
 /* ---- Results. What they point to lasts until they are freed. */
 
@@ -102,6 +131,11 @@ size_t wavesmith_result_diagnostic_count(const wavesmith_result *result);
 /* NULL past the last. */
 const wavesmith_diagnostic *wavesmith_result_diagnostic(const wavesmith_result *result,
                                                         size_t index);
+size_t wavesmith_result_part_count(const wavesmith_result *result);
+/* NULL past the last. A part is freed with its result, never by itself. */
+const wavesmith_result *wavesmith_result_part(const wavesmith_result *result, size_t index);
+/* The name of a part's source, or its ID in its bundle. NULL for a result that is no part. */
+const char *wavesmith_result_name(const wavesmith_result *result);
 /* Takes NULL too. */
 void wavesmith_result_free(wavesmith_result *result);
 

@@ -36,6 +36,34 @@ unsafe fn string(start: *const c_char) -> Option<String> {
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into())
 }
 
+/// Several files, each with its name. `noun` names those that have none.
+///
+/// # Safety
+///
+/// Each array has `count` items, as for [`slice`] and [`string`], and `names` may be null.
+unsafe fn files<'a>(
+    noun: &str,
+    count: usize,
+    starts: *const *const c_void,
+    sizes: *const usize,
+    names: *const *const c_char,
+) -> Result<Vec<(String, &'a [u8])>, Failure> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let starts = slice(starts, count, &format!("the list of {noun}s"))?;
+        let sizes = slice(sizes, count, "the list of sizes")?;
+        let names = slice(names, count, "the list of names").unwrap_or_default();
+        let mut files = Vec::new();
+        for (index, (&start, &size)) in starts.iter().zip(sizes).enumerate() {
+            let name = names.get(index).and_then(|&name| string(name));
+            let name = name.unwrap_or_else(|| format!("{noun} {index}"));
+            let bytes = slice(start.cast::<u8>(), size, &name)?;
+            files.push((name, bytes));
+        }
+        Ok(files)
+    }
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn wavesmith_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
@@ -54,7 +82,40 @@ pub unsafe extern "C" fn wavesmith_assemble(
         Ok(match options.includes {
             Some(mut includes) => wavesmith::assemble_with(source, &assembling, &mut includes),
             None => wavesmith::assemble(source, &assembling),
-        }?)
+        }?
+        .into())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavesmith_assemble_many(
+    options: Option<&Options>,
+    count: usize,
+    sources: *const *const c_char,
+    sizes: *const usize,
+    names: *const *const c_char,
+) -> Box<Outcome> {
+    Outcome::of(options, |options| {
+        // SAFETY: the header's contract.
+        let files = unsafe { files("source", count, sources.cast(), sizes, names) }?;
+        let sources = files.iter().map(|(name, text)| (name, text));
+        let assembling = options.assembling()?;
+        let results = match options.includes {
+            Some(mut includes) => {
+                wavesmith::assemble_many_with(sources, &assembling, &mut includes)
+            }
+            None => wavesmith::assemble_many(sources, &assembling),
+        };
+        let diagnostics = results.iter().flat_map(|result| match result {
+            Ok(output) => output.warnings(),
+            Err(error) => error.diagnostics(),
+        });
+        let mut all = Outcome::verdict(&Vec::from_iter(diagnostics.cloned()));
+        for ((name, _), result) in files.iter().zip(results) {
+            let failed = |error: wavesmith::Error| Outcome::new(None, error.diagnostics());
+            all.add_part(name, result.map_or_else(failed, Outcome::from));
+        }
+        Ok(all)
     })
 }
 
@@ -66,19 +127,11 @@ pub unsafe extern "C" fn wavesmith_link(
     sizes: *const usize,
     names: *const *const c_char,
 ) -> Box<Outcome> {
-    // SAFETY: the header's contract: each array has `count` items, and `names` may be null.
-    Outcome::of(options, |options| unsafe {
-        let objects = slice(objects, count, "the list of objects")?;
-        let sizes = slice(sizes, count, "the list of sizes")?;
-        let names = slice(names, count, "the list of names").unwrap_or_default();
-        let mut inputs = Vec::new();
-        for (index, (&object, &size)) in objects.iter().zip(sizes).enumerate() {
-            let name = names.get(index).and_then(|&name| string(name));
-            let name = name.unwrap_or_else(|| format!("object {index}"));
-            inputs.push((slice(object.cast::<u8>(), size, &name)?, name));
-        }
-        let inputs = inputs.iter().map(|(bytes, name)| (name.as_str(), *bytes));
-        Ok(wavesmith::link(inputs, &options.linking())?)
+    Outcome::of(options, |options| {
+        // SAFETY: the header's contract.
+        let objects = unsafe { files("object", count, objects, sizes, names) }?;
+        let objects = objects.iter().map(|(name, bytes)| (&**name, *bytes));
+        Ok(wavesmith::link(objects, &options.linking())?.into())
     })
 }
 
@@ -91,7 +144,75 @@ pub unsafe extern "C" fn wavesmith_disassemble(
     Outcome::of(options, |_| {
         // SAFETY: the header's contract.
         let bytes = unsafe { slice(code_object.cast::<u8>(), size, "the code object") }?;
-        Ok(wavesmith::disassemble(bytes)?)
+        Ok(wavesmith::disassemble(bytes)?.into())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavesmith_check(
+    options: Option<&Options>,
+    input: *const c_void,
+    size: usize,
+) -> Box<Outcome> {
+    Outcome::of(options, |options| {
+        // SAFETY: the header's contract.
+        let input = unsafe { slice(input.cast::<u8>(), size, "the input") }?;
+        let checking = options.assembling()?;
+        Ok(Outcome::verdict(&match options.includes {
+            Some(mut includes) => wavesmith::check_with(input, &checking, &mut includes)?,
+            None => wavesmith::check(input, &checking)?,
+        }))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavesmith_fix(
+    options: Option<&Options>,
+    source: *const c_char,
+    size: usize,
+) -> Box<Outcome> {
+    Outcome::of(options, |options| {
+        // SAFETY: the header's contract.
+        let source = unsafe { slice(source.cast::<u8>(), size, "the source") }?;
+        let checking = options.assembling()?;
+        let fixed = match options.includes {
+            Some(mut includes) => wavesmith::fix_with(source, &checking, &mut includes)?,
+            None => wavesmith::fix(source, &checking)?,
+        };
+        Ok(Outcome::new(Some(fixed.source().into()), fixed.findings()))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavesmith_bundle(
+    options: Option<&Options>,
+    count: usize,
+    code_objects: *const *const c_void,
+    sizes: *const usize,
+    names: *const *const c_char,
+) -> Box<Outcome> {
+    Outcome::of(options, |_| {
+        // SAFETY: the header's contract.
+        let objects = unsafe { files("code object", count, code_objects, sizes, names) }?;
+        let objects = objects.iter().map(|(name, bytes)| (&**name, *bytes));
+        Ok(wavesmith::bundle(objects)?.into())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavesmith_extract(
+    options: Option<&Options>,
+    file: *const c_void,
+    size: usize,
+) -> Box<Outcome> {
+    Outcome::of(options, |options| {
+        // SAFETY: the header's contract.
+        let file = unsafe { slice(file.cast::<u8>(), size, "the file") }?;
+        let mut all = Outcome::verdict(&[]);
+        for entry in wavesmith::extract(file, options.target()?)? {
+            all.add_part(entry.id(), Outcome::new(Some(entry.bytes().into()), &[]));
+        }
+        Ok(all)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_void};
 use std::{io, ptr};
 
-use wavesmith::{BuildId, Included, LinkOptions};
+use wavesmith::{BuildId, Included, LinkOptions, Target};
 
 use crate::outcome::Failure;
 use crate::{slice, string};
@@ -14,7 +14,8 @@ const DEBUG_INFO: u32 = 1 << 2;
 const DENY_WARNINGS: u32 = 1 << 3;
 const BUILD_ID: u32 = 1 << 4;
 const NO_UNDEFINED: u32 = 1 << 5;
-const KNOWN_FLAGS: u32 = (NO_UNDEFINED << 1) - 1;
+const SLACK: u32 = 1 << 6;
+const KNOWN_FLAGS: u32 = (SLACK << 1) - 1;
 
 #[derive(Default)]
 pub struct Options {
@@ -39,6 +40,9 @@ pub(crate) struct Callback {
     find: Find,
     context: *mut c_void,
 }
+
+// SAFETY: the header tells the host that the threads of a batch take turns to call it.
+unsafe impl Send for Callback {}
 
 impl wavesmith::Includes for Callback {
     fn read(&mut self, name: &str, from: &str) -> io::Result<Included> {
@@ -67,14 +71,19 @@ impl Options {
             .relocatable(self.has(RELOCATABLE))
             .legacy(self.has(LEGACY))
             .deny_warnings(self.has(DENY_WARNINGS))
+            .slack(self.has(SLACK))
             .linking(self.linking());
         if self.has(DEBUG_INFO) {
             options = options.debug_info(true);
         }
-        Ok(match &self.target {
-            Some(target) => options.target(target.parse()?),
+        Ok(match self.target()? {
+            Some(target) => options.target(target),
             None => options,
         })
+    }
+
+    pub(crate) fn target(&self) -> Result<Option<Target>, Failure> {
+        Ok(self.target.as_deref().map(str::parse).transpose()?)
     }
 
     pub(crate) fn linking(&self) -> LinkOptions {
@@ -162,6 +171,16 @@ pub unsafe extern "C" fn wavesmith_options_set_includes(
     if let Some(options) = options {
         options.includes = find.map(|find| Callback { find, context });
     }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavesmith_options_set_threads(options: Option<&mut Options>, count: u32) {
+    Options::change(
+        options,
+        Some(count as usize),
+        "",
+        wavesmith::Options::threads,
+    );
 }
 
 #[unsafe(no_mangle)]

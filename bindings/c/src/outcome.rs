@@ -26,6 +26,9 @@ pub struct Outcome {
     diagnostics: Vec<Diagnostic>,
     /// What the diagnostics point to.
     strings: Vec<CString>,
+    parts: Vec<Outcome>,
+    /// Only a part has one.
+    name: Option<CString>,
 }
 
 #[repr(C)]
@@ -45,15 +48,19 @@ impl Outcome {
     /// What `work` gives, or a diagnostic if it panics.
     pub(crate) fn of(
         options: Option<&Options>,
-        work: impl FnOnce(&Options) -> Result<Output, Failure>,
+        work: impl FnOnce(&Options) -> Result<Outcome, Failure>,
     ) -> Box<Outcome> {
         let run = || {
-            Outcome::from_result(match options {
+            let result = match options {
                 Some(Options {
                     misuse: Some(why), ..
                 }) => Err(Failure::Usage(why.clone())),
                 Some(options) => work(options),
                 None => work(&Options::default()),
+            };
+            result.unwrap_or_else(|failure| match failure {
+                Failure::Input(error) => Outcome::new(None, error.diagnostics()),
+                Failure::Usage(message) => Outcome::unplaced("usage", &message),
             })
         };
         // The work changes nothing that outlives it, so a panic leaves nothing half done.
@@ -65,19 +72,30 @@ impl Outcome {
         }))
     }
 
-    fn from_result(result: Result<Output, Failure>) -> Outcome {
-        let mut outcome = Outcome::default();
-        match result {
-            Ok(output) => {
-                output.warnings().iter().for_each(|it| outcome.add(it));
-                let data = outcome.data.insert(output.into_bytes());
-                data.reserve_exact(1);
-                data.push(0);
-            }
-            Err(Failure::Input(error)) => error.diagnostics().iter().for_each(|it| outcome.add(it)),
-            Err(Failure::Usage(message)) => return Outcome::unplaced("usage", &message),
+    pub(crate) fn new(data: Option<Vec<u8>>, diagnostics: &[wavesmith::Diagnostic]) -> Outcome {
+        let mut outcome = Outcome {
+            data,
+            ..Outcome::default()
+        };
+        diagnostics.iter().for_each(|it| outcome.add(it));
+        if let Some(data) = &mut outcome.data {
+            data.reserve_exact(1);
+            data.push(0);
         }
         outcome
+    }
+
+    /// A result that is ok, with an empty output, unless a diagnostic is an error.
+    pub(crate) fn verdict(diagnostics: &[wavesmith::Diagnostic]) -> Outcome {
+        let is_ok = diagnostics
+            .iter()
+            .all(|it| it.severity() != Severity::Error);
+        Outcome::new(is_ok.then(Vec::new), diagnostics)
+    }
+
+    pub(crate) fn add_part(&mut self, name: &str, part: Outcome) {
+        let name = Some(c_string(name));
+        self.parts.push(Outcome { name, ..part });
     }
 
     fn unplaced(name: &str, message: &str) -> Outcome {
@@ -116,9 +134,19 @@ impl Outcome {
     }
 
     fn keep(&mut self, text: &str) -> *const c_char {
-        let text = CString::new(text.replace('\0', "\\0")).unwrap_or_default();
-        self.strings.push_mut(text).as_ptr()
+        self.strings.push_mut(c_string(text)).as_ptr()
     }
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Outcome {
+        let warnings = output.warnings().to_vec();
+        Outcome::new(Some(output.into_bytes()), &warnings)
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
 fn data(result: Option<&Outcome>) -> Option<&[u8]> {
@@ -151,6 +179,25 @@ pub extern "C" fn wavesmith_result_diagnostic(
     index: usize,
 ) -> Option<&Diagnostic> {
     result?.diagnostics.get(index)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavesmith_result_part_count(result: Option<&Outcome>) -> usize {
+    result.map_or(0, |it| it.parts.len())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavesmith_result_part(
+    result: Option<&Outcome>,
+    index: usize,
+) -> Option<&Outcome> {
+    result?.parts.get(index)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavesmith_result_name(result: Option<&Outcome>) -> *const c_char {
+    let name = result.and_then(|it| it.name.as_ref());
+    name.map_or(ptr::null(), |it| it.as_ptr())
 }
 
 #[unsafe(no_mangle)]

@@ -156,6 +156,61 @@ static void each_option_has_its_effect(void) {
     CHECK(gives(once(options, "s_endpgm"), "\177ELF\2\1\1\100\1"));
 }
 
+static void a_batch_has_a_part_for_each_source(void) {
+    int calls = 0;
+    const char *sources[] = {"s_endpgm", ".include \"outer.inc\"", "s_endpgn"};
+    size_t sizes[] = {strlen(sources[0]), strlen(sources[1]), strlen(sources[2])};
+    const char *names[] = {"a.s", "b.s", "c.s"};
+    wavesmith_options *options = options_for("gfx942", 0);
+    wavesmith_options_set_threads(options, 2);
+    wavesmith_options_set_includes(options, find, &calls);
+    wavesmith_result *all = wavesmith_assemble_many(options, 3, sources, sizes, names);
+    wavesmith_result *alone = assemble(options, sources[0]);
+    CHECK(wavesmith_result_part_count(all) == 3 && !wavesmith_result_part(all, 3) && calls == 2);
+    CHECK(same(wavesmith_result_part(all, 0), alone) && holds(wavesmith_result_part(all, 1), "deep"));
+    const wavesmith_result *last = wavesmith_result_part(all, 2);
+    CHECK(!wavesmith_result_ok(last) && wavesmith_result_diagnostic(last, 0)->is_error);
+    CHECK(strcmp(wavesmith_result_name(last), "c.s") == 0 && !wavesmith_result_name(all));
+    CHECK(fails(all, "c.s:1:1: error"));
+    CHECK(gives(wavesmith_assemble_many(options, 2, sources, sizes, NULL), ""));
+    wavesmith_result_free(alone);
+    wavesmith_options_free(options);
+}
+
+static void findings_are_diagnostics_and_get_cures(void) {
+    const char *source = "s_load_dword s2, s[0:1], 0\ns_mov_b32 s3, s2\ns_waitcnt lgkmcnt(0)";
+    wavesmith_options *options = options_for("gfx942", 0);
+    CHECK(fails(wavesmith_check(options, source, strlen(source)), "[missing-wait]"));
+    wavesmith_result *fixed = wavesmith_fix(options, source, strlen(source));
+    CHECK(holds(fixed, "s_waitcnt lgkmcnt(0)\ns_mov_b32") && !wavesmith_result_diagnostic(fixed, 0));
+    wavesmith_options_set_flags(options, WAVESMITH_SLACK);
+    wavesmith_result *clean =
+        wavesmith_check(options, wavesmith_result_data(fixed), wavesmith_result_size(fixed));
+    CHECK(wavesmith_result_ok(clean) && wavesmith_result_diagnostic_count(clean) == 1);
+    CHECK(strcmp(wavesmith_result_diagnostic(clean, 0)->name, "slack") == 0);
+    wavesmith_result_free(clean);
+    wavesmith_result_free(fixed);
+    wavesmith_options_free(options);
+}
+
+static void what_is_bundled_is_extracted(void) {
+    wavesmith_options *options = options_for("gfx942", 0);
+    wavesmith_result *a = once(options_for("gfx900", 0), "s_endpgm"), *b = assemble(options, "s_nop 0");
+    const void *objects[] = {wavesmith_result_data(a), wavesmith_result_data(b)};
+    size_t sizes[] = {wavesmith_result_size(a), wavesmith_result_size(b)};
+    wavesmith_result *both = wavesmith_bundle(NULL, 2, objects, sizes, NULL);
+    const void *file = wavesmith_result_data(both);
+    wavesmith_result *all = wavesmith_extract(NULL, file, wavesmith_result_size(both));
+    wavesmith_result *one = wavesmith_extract(options, file, wavesmith_result_size(both));
+    CHECK(wavesmith_result_part_count(all) == 2 && same(wavesmith_result_part(all, 0), a));
+    CHECK(wavesmith_result_part_count(one) == 1 && same(wavesmith_result_part(one, 0), b));
+    CHECK(strstr(wavesmith_result_name(wavesmith_result_part(one, 0)), "amdhsa--gfx942"));
+    CHECK(fails(wavesmith_extract(NULL, objects[0], sizes[0]), "[not-a-bundle]"));
+    wavesmith_result *results[] = {a, b, both, all, one};
+    for (size_t i = 0; i < 5; i++) wavesmith_result_free(results[i]);
+    wavesmith_options_free(options);
+}
+
 static void misuse_is_a_diagnostic(void) {
     CHECK(fails(wavesmith_assemble(NULL, NULL, 4), "the source is NULL"));
     CHECK(fails(wavesmith_assemble(NULL, "s_endpgm", (size_t)-1), "[usage]"));
@@ -179,6 +234,9 @@ int main(void) {
     diagnostics_have_places();
     includes_come_from_the_callback();
     each_option_has_its_effect();
+    a_batch_has_a_part_for_each_source();
+    findings_are_diagnostics_and_get_cures();
+    what_is_bundled_is_extracted();
     misuse_is_a_diagnostic();
     puts(wavesmith_version());
     return 0;

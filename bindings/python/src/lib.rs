@@ -9,6 +9,7 @@ mod records;
 
 use std::io;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -18,7 +19,7 @@ use wavesmith::{BuildId, Error, Included, LinkOptions, Options, Output};
 /// The output, and the warnings.
 type Made<'py> = (Bound<'py, PyBytes>, Vec<Bound<'py, PyAny>>);
 
-/// What `assemble` and `check` both take, as `_Settings` in the stub has it.
+/// What every function on source takes, as `_Settings` in the stub has it.
 type Settings = (
     Option<String>,
     String,
@@ -117,6 +118,31 @@ mod _native {
         made(py, output?)
     }
 
+    /// Gives a `Made` or an exception for each source.
+    #[pyfunction]
+    fn assemble_many<'py>(
+        py: Python<'py>,
+        sources: Vec<(String, PyBackedBytes)>,
+        settings: Settings,
+        relocatable: bool,
+        debug_info: bool,
+        threads: usize,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let results = with_settings(py, settings, |options, finder| {
+            let options = options.relocatable(relocatable).debug_info(debug_info);
+            Ok(wavesmith::assemble_many_with(
+                sources,
+                &options.threads(threads),
+                finder,
+            ))
+        });
+        let convert = |result| match result {
+            Ok(output) => made(py, output)?.into_bound_py_any(py),
+            Err(error) => records::exception(py, &error).into_bound_py_any(py),
+        };
+        results?.into_iter().map(convert).collect()
+    }
+
     #[pyfunction]
     fn link<'py>(
         py: Python<'py>,
@@ -144,11 +170,47 @@ mod _native {
         py: Python<'py>,
         source: &[u8],
         settings: Settings,
+        slack: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let findings = with_settings(py, settings, |options, finder| {
-            wavesmith::check_with(source, &options, finder)
+            wavesmith::check_with(source, &options.slack(slack), finder)
         });
         records::diagnostics(py, &findings?)
+    }
+
+    #[pyfunction]
+    fn fix<'py>(
+        py: Python<'py>,
+        source: &[u8],
+        settings: Settings,
+        slack: bool,
+    ) -> PyResult<Made<'py>> {
+        let fixed = with_settings(py, settings, |options, finder| {
+            wavesmith::fix_with(source, &options.slack(slack), finder)
+        })?;
+        let findings = records::diagnostics(py, fixed.findings())?;
+        Ok((PyBytes::new(py, fixed.source()), findings))
+    }
+
+    #[pyfunction]
+    fn bundle(py: Python<'_>, objects: Vec<(String, PyBackedBytes)>) -> PyResult<Made<'_>> {
+        let objects = objects.iter().map(|(name, bytes)| (&**name, &**bytes));
+        made(py, detached(py, || wavesmith::bundle(objects))?)
+    }
+
+    #[pyfunction]
+    fn extract<'py>(
+        py: Python<'py>,
+        file: &[u8],
+        target: Option<&str>,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let entries = detached(py, || {
+            wavesmith::extract(file, target.map(str::parse).transpose()?)
+        })?;
+        entries
+            .iter()
+            .map(|it| records::bundle_entry(py, it))
+            .collect()
     }
 
     #[pyfunction]

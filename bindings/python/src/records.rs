@@ -4,7 +4,9 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple, PyType};
-use wavesmith::{Argument, CodeObject, Diagnostic, Error, Fix, Kernel, Location, Note, Severity};
+use wavesmith::{
+    Argument, BundleEntry, CodeObject, Diagnostic, Error, Fix, Kernel, Location, Note, Severity,
+};
 
 type Record<'py> = PyResult<Bound<'py, PyAny>>;
 
@@ -93,6 +95,18 @@ fn location<'py>(py: Python<'py>, it: &Location) -> Record<'py> {
             column: it.column(),
             end_column: it.end_column(),
             source_line: it.source_line(),
+        }
+    )
+}
+
+pub fn bundle_entry<'py>(py: Python<'py>, it: &BundleEntry) -> Record<'py> {
+    record!(
+        py,
+        BundleEntry {
+            bundle: it.bundle(),
+            id: it.id(),
+            target: it.target().map(|it| it.to_string()),
+            data: it.bytes(),
         }
     )
 }

@@ -15,11 +15,13 @@ from typing import Literal, TypeAlias, TypeVar
 from . import _native
 from ._records import (
     Argument,
+    BundleEntry,
     CodeObject,
     Diagnostic,
     DiagnosticWarning,
     Error,
     Fix,
+    Fixed,
     Kernel,
     Location,
     Note,
@@ -27,17 +29,23 @@ from ._records import (
 
 __all__ = [
     "Argument",
+    "BundleEntry",
     "CodeObject",
     "Diagnostic",
     "DiagnosticWarning",
     "Error",
     "Fix",
+    "Fixed",
     "Kernel",
     "Location",
     "Note",
     "assemble",
+    "assemble_many",
+    "bundle",
     "check",
     "disassemble",
+    "extract",
+    "fix",
     "info",
     "link",
 ]
@@ -84,6 +92,39 @@ def assemble(
     return _warn(*_native.assemble(_text(source), settings, relocatable, debug_info))
 
 
+def assemble_many(
+    sources: Iterable[str | _Bytes] | Mapping[str, str | _Bytes],
+    target: str | None = None,
+    *,
+    defines: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | _Bytes] | None = None,
+    include_dirs: _Folders = (),
+    code_object_version: int | None = None,
+    legacy: bool = False,
+    allow: Iterable[str] = (),
+    relocatable: bool = False,
+    debug_info: bool = False,
+    threads: int = 0,
+) -> list[bytes | Error]:
+    """Assembles each source by itself, on several threads, and gives the results in order.
+
+    A faulty source does not stop the others: its `Error` takes the place of its output. The other
+    arguments are those of `assemble`.
+
+    Args:
+        sources: The keys of a mapping are what diagnostics call them.
+        threads: The most threads to use. The default, 0, means one for each core.
+    """
+    named = _named("sources", "source", sources, _text)
+    settings = _settings(
+        target, "", defines, includes, include_dirs, code_object_version, legacy, allow
+    )
+    results: list[bytes | Error] = []
+    for result in _native.assemble_many(named, settings, relocatable, debug_info, threads):
+        results.append(result if isinstance(result, Error) else _warn(*result))
+    return results
+
+
 def link(
     objects: Iterable[_Bytes] | Mapping[str, _Bytes],
     *,
@@ -99,17 +140,16 @@ def link(
     """
     if isinstance(build_id, str) and build_id != "sha1":
         raise ValueError(f"build_id must be 'sha1', bytes or None, not {build_id!r}")
-    if isinstance(objects, Mapping):
-        named = [(name, _bytes(data)) for name, data in objects.items()]
-    else:
-        numbered = enumerate(_several("objects", objects))
-        named = [(f"object {index}", _bytes(data)) for index, data in numbered]
+    named = _named("objects", "object", objects, _bytes)
     given = None if isinstance(build_id, str) else build_id
     return _warn(*_native.link(named, build_id == "sha1", given, no_undefined))
 
 
 def disassemble(code_object: _Bytes) -> str:
-    """Turns a code object, linked or relocatable, into source that assembles back to it."""
+    """Turns a code object, linked or relocatable, into source that assembles back to it.
+
+    It also takes a bundle that holds one code object. To choose among several, use `extract`.
+    """
     return _warn(*_native.disassemble(_bytes(code_object))).decode(errors="surrogateescape")
 
 
@@ -124,17 +164,60 @@ def check(
     code_object_version: int | None = None,
     legacy: bool = False,
     allow: Iterable[str] = (),
+    slack: bool = False,
 ) -> list[Diagnostic]:
     """Lists the missing waits, hazards and wrong descriptors in source, or in what `info` takes.
 
-    The arguments are those of `assemble`; `allow` takes the names of findings too, and is the only
-    one that bears on a code object. A finding is an error, and a warning marks what could not be
-    followed. `Error` is raised only if the source does not assemble or the file is damaged.
+    The arguments are those of `assemble`, and `allow` takes the names of findings too. `slack` adds
+    a warning for each wait that is stricter than needed. Only those two bear on a code object.
+
+    A finding is an error, and a warning marks what could not be followed. `Error` is raised only if
+    the source does not assemble or the file is damaged.
     """
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    return _native.check(_text(source), settings)
+    return _native.check(_text(source), settings, slack)
+
+
+def fix(
+    source: str | _Bytes,
+    target: str | None = None,
+    *,
+    file_name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | _Bytes] | None = None,
+    include_dirs: _Folders = (),
+    code_object_version: int | None = None,
+    legacy: bool = False,
+    allow: Iterable[str] = (),
+    slack: bool = False,
+) -> Fixed:
+    """Inserts the weakest waits and nops that cure what `check` finds, with the same arguments.
+
+    Only the source itself gets cures, not the files that it includes.
+    """
+    settings = _settings(
+        target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
+    )
+    text, findings = _native.fix(_text(source), settings, slack)
+    return Fixed(source=text.decode(errors="surrogateescape"), findings=tuple(findings))
+
+
+def bundle(code_objects: Iterable[_Bytes] | Mapping[str, _Bytes]) -> bytes:
+    """Packs code objects for different GPUs into an offload bundle, which the HIP runtime loads.
+
+    The keys of a mapping are what diagnostics call them.
+    """
+    return _warn(*_native.bundle(_named("code_objects", "code object", code_objects, _bytes)))
+
+
+def extract(file: _Bytes, target: str | None = None) -> list[BundleEntry]:
+    """Unpacks the code objects of an offload bundle, or of a host program or library.
+
+    With a target, it gives only those that suit that GPU.
+    """
+    return _native.extract(_bytes(file), target)
 
 
 def info(file: _Bytes) -> list[CodeObject]:
@@ -158,6 +241,17 @@ def _several(name: str, items: Iterable[_Item]) -> Iterable[_Item]:
     if isinstance(items, (str, bytes, bytearray, memoryview)):
         raise TypeError(f"{name} must be a list, not one {type(items).__name__}")
     return items
+
+
+def _named(
+    name: str,
+    noun: str,
+    files: Iterable[_Item] | Mapping[str, _Item],
+    convert: Callable[[_Item], bytes],
+) -> list[tuple[str, bytes]]:
+    if isinstance(files, Mapping):
+        return [(key, convert(data)) for key, data in files.items()]
+    return [(f"{noun} {index}", convert(it)) for index, it in enumerate(_several(name, files))]
 
 
 def _warn(output: bytes, diagnostics: list[Diagnostic]) -> bytes:

@@ -55,6 +55,14 @@ class Diagnostic:
         return self.text
 
 
+@dataclass(frozen=True, kw_only=True)
+class Fixed:
+    """The source that `fix` made, and the findings that it could not cure."""
+
+    source: str
+    findings: tuple[Diagnostic, ...]
+
+
 class Error(Exception):
     """Why there is no output: at least one error, and any warnings."""
 
@@ -126,3 +134,16 @@ class CodeObject:
     linked: bool
     size: int
     kernels: tuple[Kernel, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BundleEntry:
+    """A code object that `extract` found."""
+
+    bundle: int
+    """Which of the file's bundles holds it, from 0."""
+    id: str
+    """Its name in that bundle. The file may put any text here, so do not use it as a path."""
+    target: str | None
+    """None for a GPU that Wavesmith does not know."""
+    data: bytes = field(repr=False)
