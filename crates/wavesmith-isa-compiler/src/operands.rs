@@ -126,7 +126,8 @@ impl<'a> Operands<'a> {
                 .unwrap_or(("plain", Vec::new()));
             variants += &format!("    {},\n", camel_case(role));
             descriptions += &format!(
-                "RoleInfo {{ name: {role:?}, syntax: Syntax::{}, words: {:?}, flags: {} }},\n",
+                "RoleInfo {{ role: Role::{}, name: {role:?}, syntax: Syntax::{}, words: {:?}, flags: {} }},\n",
+                camel_case(role),
                 camel_case(syntax),
                 words.join(" "),
                 forms.emit_flags(forms.role_flags(role))

@@ -1,8 +1,9 @@
 //! A statement for every form, made from its slots.
 
+use crate::catalog::Mnemonic;
 use crate::inst::Inst;
 use crate::operand::kind;
-use crate::tables::{Codec, Form, Layout, MNEMONICS, Role, Slot, rule, variant};
+use crate::tables::{Codec, Form, Layout, Role, Slot, rule, variant};
 use crate::{Features, Target, modifier, register};
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Literals};
@@ -10,17 +11,16 @@ use wavesmith_text::{Cursor, Literals};
 /// One statement for each form that the target has, with as many of its modifiers as go together.
 /// A form for which none assembles is an `Err` with the closest attempt.
 pub fn examples(target: &Target) -> impl Iterator<Item = Result<String, String>> {
-    (0..MNEMONICS.len()).flat_map(move |mnemonic| {
-        let name = MNEMONICS.name(mnemonic);
-        let forms = Form::all_of(mnemonic, target).filter(|form| form.is_on(target));
+    Mnemonic::all().flat_map(move |mnemonic| {
+        let forms = Form::all_of(mnemonic.0, target).filter(|form| form.is_on(target));
         // An alias shares all its forms, so one statement shows it.
         let shown = forms
             .enumerate()
-            .filter(move |(index, form)| form.name() == name || *index == 0);
+            .filter(move |(index, form)| form.mnemonic() == mnemonic.0 || *index == 0);
         shown.flat_map(move |(_, form)| {
             let build = |accumulates| {
                 Example {
-                    name,
+                    mnemonic,
                     form,
                     target,
                     accumulates,
@@ -41,7 +41,7 @@ pub fn examples(target: &Target) -> impl Iterator<Item = Result<String, String>>
 }
 
 pub(crate) struct Example<'a> {
-    pub name: &'a str,
+    pub mnemonic: Mnemonic,
     pub form: Form,
     pub target: &'a Target,
     /// Whether to start from accumulation registers.
@@ -159,7 +159,7 @@ impl Example<'_> {
 
     pub fn text(&self, parts: &Parts) -> String {
         let (layout, variants) = (self.form.layout(), self.form.variants());
-        let mut text = self.name.to_string();
+        let mut text = self.mnemonic.to_string();
         let suffixes = [
             (variant::E64_DPP, "_e64_dpp"),
             (variant::SDWA, "_sdwa"),
@@ -209,10 +209,7 @@ impl Example<'_> {
     }
 
     pub fn has_e32_form(&self) -> bool {
-        let mut forms = MNEMONICS
-            .find(self.name.as_bytes())
-            .into_iter()
-            .flat_map(|index| Form::all_of(index, self.target));
+        let mut forms = Form::all_of(self.mnemonic.0, self.target);
         forms.any(|form| form.variants() & variant::E32 != 0)
     }
 

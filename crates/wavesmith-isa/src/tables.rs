@@ -83,6 +83,7 @@ pub(crate) enum Syntax {
 }
 
 pub(crate) struct RoleInfo {
+    role: Role,
     pub name: &'static str,
     pub syntax: Syntax,
     words: &'static str,
@@ -92,6 +93,7 @@ pub(crate) struct RoleInfo {
 
 impl RoleInfo {
     const NONE: RoleInfo = RoleInfo {
+        role: Role::None,
         name: "",
         syntax: Syntax::Plain,
         words: "",
@@ -104,6 +106,10 @@ impl RoleInfo {
 }
 
 impl Role {
+    pub fn named(name: &str) -> Option<Role> {
+        ROLES.iter().find(|it| it.name == name).map(|it| it.role)
+    }
+
     /// As in `tables/forms.txt`: `dst`, `src0`, `offset`.
     pub fn name(self) -> &'static str {
         self.info().name

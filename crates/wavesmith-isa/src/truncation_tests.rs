@@ -1,10 +1,11 @@
 //! Tests that no value is cut to fit its field: in every slot of every layout, two values that both assemble
 //! without a trap give different bytes.
 
+use crate::catalog::Mnemonic;
 use crate::constant::Element;
 use crate::example::Example;
 use crate::operand::kind;
-use crate::tables::{Codec, Form, MNEMONICS, Role, Slot, Syntax};
+use crate::tables::{Codec, Form, Role, Slot, Syntax};
 use crate::{Features, Inst, Processor, Target, TargetOption};
 use std::collections::{HashMap, HashSet};
 use wavesmith_text::{Cursor, Literals};
@@ -141,14 +142,14 @@ fn targets() -> Vec<Target> {
 fn no_slot_cuts_a_value() {
     let (mut walked, mut faults, mut assembled) = (HashSet::new(), Vec::new(), 0);
     for target in &targets() {
-        let named = |(index, name)| Form::all_of(index, target).map(move |form| (name, form));
-        let forms = MNEMONICS.names().enumerate().flat_map(named);
-        for (name, form) in forms.filter(|(_, form)| form.is_on(target)) {
+        let named = |it: Mnemonic| Form::all_of(it.0, target).map(move |form| (it, form));
+        let forms = Mnemonic::all().flat_map(named);
+        for (mnemonic, form) in forms.filter(|(_, form)| form.is_on(target)) {
             let slots = form.layout().slots().enumerate();
             let mut fresh = slots.filter(|(_, slot)| walked.insert(std::ptr::from_ref(*slot)));
             let Some(first) = fresh.next() else { continue };
             let example = Example {
-                name,
+                mnemonic,
                 form,
                 target,
                 accumulates: false,

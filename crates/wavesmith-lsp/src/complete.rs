@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use serde_json::Value;
-use wavesmith_isa::{Target, catalog};
+use wavesmith_isa::{Target, catalog::Mnemonic};
 use wavesmith_object::descriptor::FIELDS;
 use wavesmith_reference::glossary;
 use wavesmith_text::is_name_part;
@@ -49,7 +49,7 @@ impl Menu<'_> {
         }
         let mnemonics = match scope.target() {
             Some(target) => wavesmith_reference::mnemonics(&target),
-            None => catalog::mnemonics().collect(),
+            None => Mnemonic::all().map(Mnemonic::name).collect(),
         };
         for name in mnemonics {
             self.add(name.as_bytes(), KEYWORD, "instruction");
@@ -97,7 +97,7 @@ impl Menu<'_> {
         let forms = wavesmith_reference::forms(&String::from_utf8_lossy(mnemonic), target);
         for operand in forms.iter().flat_map(|it| &it.operands) {
             for word in &operand.words {
-                self.add(word.as_bytes(), ENUM_MEMBER, operand.name);
+                self.add(word.as_bytes(), ENUM_MEMBER, operand.role.name());
             }
         }
     }

@@ -4,8 +4,8 @@ use crate::form::add;
 use crate::lookup::matches;
 use crate::scope::{Scope, id};
 use crate::{Answer, LookupError};
-use wavesmith_isa::Target;
-use wavesmith_isa::catalog::{self, Entry};
+use wavesmith_isa::catalog::{self, Entry, Mnemonic};
+use wavesmith_isa::{Role, Target};
 
 pub struct Difference {
     pub(crate) targets: [String; 2],
@@ -32,11 +32,11 @@ pub(crate) enum Missing {
 
 /// The name on `there` of an instruction of `here`. Some names have meant several instructions,
 /// which their operands tell apart.
-pub(crate) fn renamed(name: &str, here: &Target, there: &Target) -> Option<&'static str> {
-    let operands = catalog::forms(name, here).first()?.operand_names();
+pub(crate) fn renamed(name: Mnemonic, here: &Target, there: &Target) -> Option<Mnemonic> {
+    let operands = catalog::forms(name, here).first()?.operand_roles();
     let others = catalog::instruction_names(name, there).into_iter();
     let mut firsts = others.filter_map(|it| catalog::forms(it, there).first().copied());
-    Some(firsts.find(|it| it.operand_names() == operands)?.printed())
+    Some(firsts.find(|it| it.operand_roles() == operands)?.printed())
 }
 
 impl Scope {
@@ -50,12 +50,12 @@ impl Scope {
         let groups = [here, there].map(|target| self.add(target));
         let pattern = pattern.map(str::to_ascii_lowercase);
         let own_forms = |target: &Target| {
-            let all = catalog::mnemonics().flat_map(|name| catalog::forms(name, target));
-            Vec::from_iter(all.filter(|it| it.printed() == it.written()))
+            let all = Mnemonic::all().flat_map(|name| catalog::forms(name, target));
+            Vec::from_iter(all.filter(|it| !it.is_alias()))
         };
         let mut forms = [&here, &there].map(own_forms);
         if let Some(pattern) = &pattern {
-            forms[0].retain(|it| matches(pattern, it.written()));
+            forms[0].retain(|it| matches(pattern, it.written().name()));
             if forms[0].is_empty() {
                 let message = format!(
                     "no instruction of {} matches `{}`",
@@ -78,20 +78,19 @@ impl Scope {
             });
         };
         for own in forms[0].chunk_by(|one, next| one.written() == next.written()) {
-            let (name, first) = (own[0].written(), &own[0]);
-            let others = catalog::forms(name, &there);
+            let (mnemonic, first) = (own[0].written(), &own[0]);
+            let (name, others) = (mnemonic.name(), catalog::forms(mnemonic, &there));
             if others
                 .iter()
-                .all(|it| it.operand_names() != first.operand_names())
+                .all(|it| it.operand_roles() != first.operand_roles())
             {
-                match (renamed(name, &here, &there), others.first()) {
+                match (renamed(mnemonic, &here, &there), others.first()) {
                     (None, None) => note(Missing::Instruction, name, None),
-                    (None, Some(it)) => note(
-                        Missing::Operands,
-                        name,
-                        Some(&it.operand_names().join(", ")),
-                    ),
-                    (other, _) => note(Missing::Name, name, other),
+                    (None, Some(it)) => {
+                        let roles = Vec::from_iter(it.operand_roles().into_iter().map(Role::name));
+                        note(Missing::Operands, name, Some(&roles.join(", ")))
+                    }
+                    (other, _) => note(Missing::Name, name, other.map(Mnemonic::name)),
                 }
                 continue;
             }

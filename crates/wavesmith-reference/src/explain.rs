@@ -4,6 +4,9 @@ use crate::scope::{Groups, Scope, id, merge};
 use crate::{Answer, Field, FieldKind, LookupError, glossary};
 use wavesmith_isa::{Inst, Reason, Target, Undecodable};
 
+/// The lowest source code that announces a DPP or SDWA word.
+const FIRST_ESCAPE: u64 = 0xe9;
+
 pub struct Explanation {
     pub(crate) decoded: Decoded,
     pub(crate) targets: Groups,
@@ -59,13 +62,11 @@ fn purpose(field: &Field) -> Option<&'static str> {
     let side = || glossary::meaning("field", name.rsplit_once('_')?.1);
     match field.kind {
         FieldKind::Modifier => glossary::meaning("modifier", name),
-        FieldKind::Fixed if name == "src0" && field.value > Some(0xe8) => {
-            Some("says that another word follows")
-        }
-        FieldKind::Fixed if name.starts_with("addr") => glossary::meaning("field", "reserved"),
-        FieldKind::Fixed => {
-            glossary::meaning("field", name).or(glossary::meaning("field", "reserved"))
-        }
+        FieldKind::Fixed => glossary::meaning("escape", name)
+            .filter(|_| field.value >= Some(FIRST_ESCAPE))
+            .or(glossary::meaning("fixed", name))
+            .or(glossary::meaning("field", name))
+            .or(glossary::meaning("field", "reserved")),
         _ => glossary::meaning("field", name)
             .filter(|_| field.meaning.is_empty())
             .or_else(side),

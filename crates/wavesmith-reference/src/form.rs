@@ -1,7 +1,7 @@
 //! One way to write an instruction on one target.
 
-use wavesmith_isa::Target;
-use wavesmith_isa::catalog::{self, Entry, Field, FieldKind, Modifier, Operand, Use};
+use wavesmith_isa::catalog::{self, Entry, Field, FieldKind, Mnemonic, Modifier, Operand, Use};
+use wavesmith_isa::{Role, Target};
 
 /// A syntax line spells out a modifier's values up to this length.
 const SHORT_VALUES: usize = 20;
@@ -29,14 +29,14 @@ pub struct Form {
 
 /// The mnemonics and aliases that a target takes, sorted and without suffixes.
 pub fn mnemonics(target: &Target) -> Vec<&'static str> {
-    let exists = |name: &&str| !catalog::forms(name, target).is_empty();
-    catalog::mnemonics().filter(exists).collect()
+    let exists = |&it: &Mnemonic| !catalog::forms(it, target).is_empty();
+    Mnemonic::all().filter(exists).map(Mnemonic::name).collect()
 }
 
 /// The instruction that a mnemonic is no more than another name for.
-pub fn alias_of(mnemonic: &str, target: &Target) -> Option<&'static str> {
+pub fn alias_of(mnemonic: &str, target: &Target) -> Option<Mnemonic> {
     let entries = entries(mnemonic, target);
-    let is_alias = entries.iter().all(|it| it.printed() != it.written());
+    let is_alias = entries.iter().all(Entry::is_alias);
     entries.first().filter(|_| is_alias).map(Entry::printed)
 }
 
@@ -86,7 +86,7 @@ pub(crate) fn shown_name(operand: &Operand) -> &'static str {
     if operand.accepts == ["off"] {
         "off"
     } else {
-        operand.name
+        operand.role.name()
     }
 }
 
@@ -110,13 +110,13 @@ impl Form {
         {
             if !modifiers
                 .iter()
-                .any(|it| it.name == field.name || it.group == field.name)
+                .any(|it| it.name == field.name || it.role == field.role)
             {
                 (field.kind, field.value) = (FieldKind::Fixed, Some(field.value_in(inst.bytes())));
             }
         }
         Some(Form {
-            mnemonic: entry.written(),
+            mnemonic: entry.written().name(),
             suffix: entry.suffix(),
             encoding: entry.encoding(),
             opcode: entry.opcode(),
@@ -156,7 +156,7 @@ impl Form {
         let (mut line, mut separator) = ([self.mnemonic, self.suffix].concat(), " ");
         for operand in &self.operands {
             let text = match with_classes && !operand.class.starts_with(shown_name(operand)) {
-                true => format!("{}:{}", operand.name, operand.class),
+                true => format!("{}:{}", operand.role.name(), operand.class),
                 false => shown_name(operand).into(),
             };
             line += separator;
@@ -165,7 +165,7 @@ impl Form {
             } else {
                 text
             };
-            separator = if operand.name == "export_target" {
+            separator = if operand.role == Role::ExportTarget {
                 " "
             } else {
                 ", "
@@ -181,12 +181,12 @@ impl Form {
     fn modifier_syntax(&self) -> String {
         let mut text = String::new();
         let are_alternatives = |one: &Modifier, next: &Modifier| {
-            one.group == next.group && one.is_required && next.is_required
+            one.role == next.role && one.is_required && next.is_required
         };
         for choices in self.modifiers.chunk_by(are_alternatives) {
             let (first, full) = (&choices[0], spelt(&choices[0]));
             let word = match () {
-                _ if choices.len() > 1 => first.group.into(),
+                _ if choices.len() > 1 => first.role.name().into(),
                 _ if full.len() > first.name.len() + SHORT_VALUES => format!("{}:...", first.name),
                 _ => full,
             };

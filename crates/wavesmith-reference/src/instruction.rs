@@ -4,14 +4,14 @@ use crate::form::{Form, add, alias_of, entries};
 use crate::requirements::Requirements;
 use crate::scope::{Groups, Scope, alternatives, merge};
 use wavesmith_isa::Traits;
-use wavesmith_isa::catalog::{self, Entry};
+use wavesmith_isa::catalog::{Entry, Mnemonic};
 
 /// What a list of mnemonics shows of each.
 pub struct Heading {
-    pub(crate) name: &'static str,
+    pub(crate) name: Mnemonic,
     pub(crate) targets: Groups,
     /// The instructions that it is another name for.
-    pub(crate) alias_of: Vec<(&'static str, Groups)>,
+    pub(crate) alias_of: Vec<(Mnemonic, Groups)>,
     pub(crate) encodings: Vec<&'static str>,
 }
 
@@ -19,7 +19,7 @@ pub struct Instruction {
     pub(crate) heading: Heading,
     /// What kind of instruction it is, from `tables/effects.txt`.
     pub(crate) traits: Vec<&'static str>,
-    pub(crate) aliases: Vec<(&'static str, Groups)>,
+    pub(crate) aliases: Vec<(Mnemonic, Groups)>,
     /// The target options under which it has other forms.
     pub(crate) options: Vec<String>,
     /// Each form, with the features that it needs.
@@ -27,15 +27,15 @@ pub struct Instruction {
 }
 
 /// Each alias, with the instruction that it names.
-pub(crate) type Aliases = Vec<((&'static str, &'static str), Groups)>;
+pub(crate) type Aliases = Vec<((Mnemonic, Mnemonic), Groups)>;
 
 impl Scope {
     pub(crate) fn aliases(&self) -> Aliases {
         let mut all = Vec::new();
-        for name in catalog::mnemonics() {
+        for name in Mnemonic::all() {
             let mut own = Vec::new();
             for (group, target) in self.groups.iter().enumerate() {
-                if let Some(other) = alias_of(name, target) {
+                if let Some(other) = alias_of(name.name(), target) {
                     merge(&mut own, (name, other), group);
                 }
             }
@@ -45,14 +45,14 @@ impl Scope {
     }
 
     /// `suffix` narrows it to the forms that the mnemonic reaches with that.
-    pub(crate) fn heading(&self, name: &'static str, suffix: &str) -> Heading {
+    pub(crate) fn heading(&self, name: Mnemonic, suffix: &str) -> Heading {
         let mut heading = Heading {
             name,
             targets: Vec::new(),
             alias_of: Vec::new(),
             encodings: Vec::new(),
         };
-        let (written, shown) = ([name, suffix].concat(), self.shown());
+        let (written, shown) = (format!("{name}{suffix}"), self.shown());
         for (group, target) in self.groups.iter().enumerate() {
             let entries = entries(&written, target);
             heading.targets.extend(entries.first().map(|_| group));
@@ -69,11 +69,11 @@ impl Scope {
 
     pub(crate) fn instruction(
         &self,
-        name: &'static str,
+        name: Mnemonic,
         suffix: &str,
         aliases: &Aliases,
     ) -> Instruction {
-        let (written, shown) = ([name, suffix].concat(), self.shown());
+        let (written, shown) = (format!("{name}{suffix}"), self.shown());
         let requirements = Requirements::new(self, name, &self.features);
         let (mut forms, mut options, mut traits) = (Vec::new(), Vec::new(), Traits::default());
         for (group, target) in self.groups.iter().enumerate() {
@@ -84,7 +84,7 @@ impl Scope {
                 }
             }
             if let Some(first) = own.first().filter(|_| shown.contains(&group)) {
-                traits.0 |= Traits::of(first.printed()).unwrap_or_default().0;
+                traits.0 |= Traits::of(first.printed().name()).unwrap_or_default().0;
                 let is_new = |entry: &Entry| own.iter().all(|it| it.shape() != entry.shape());
                 for (option, other) in alternatives(target) {
                     if entries(&written, &other).iter().any(is_new) {

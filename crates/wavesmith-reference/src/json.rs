@@ -7,6 +7,7 @@ use crate::scope::{Groups, id};
 use crate::text::{usage, words};
 use crate::{Answer, Field, FieldKind, Form, Modifier, Operand, Scope, diagram};
 use serde_json::Value;
+use wavesmith_isa::catalog::Mnemonic;
 
 /// This compiles to less code at each use than `json!` does.
 pub(crate) fn from_pairs(fields: Vec<(&str, Value)>) -> Value {
@@ -30,7 +31,7 @@ fn list<T>(items: &[T], convert: &dyn Fn(&T) -> Value) -> Value {
 
 fn operand(it: &Operand) -> Value {
     object! {
-        name: it.name,
+        name: it.role.name(),
         class: &*it.class,
         access: Some(usage(it.usage)).filter(|it| !it.is_empty()),
         bits: &it.bits[..],
@@ -46,7 +47,7 @@ fn operand(it: &Operand) -> Value {
 fn modifier(it: &Modifier) -> Value {
     object! {
         name: &*it.name,
-        group: it.group,
+        group: it.role.name(),
         values: &it.values[..],
         required: it.is_required,
         example: &*it.example,
@@ -100,10 +101,10 @@ fn missing_name(missing: Missing) -> &'static str {
 /// `targets` says how a set of targets is written.
 pub(crate) fn instruction(it: &Instruction, targets: &dyn Fn(&Groups) -> Value) -> Value {
     let Heading { name, alias_of, .. } = &it.heading;
-    let alias = |(name, groups): &(&str, Groups)| object! { name: *name, targets: targets(groups) };
+    let alias = |(name, groups): &(Mnemonic, Groups)| object! { name: name.name(), targets: targets(groups) };
     object! {
         kind: "instruction",
-        name: *name,
+        name: name.name(),
         summary: it.traits.join("; "),
         targets: targets(&it.heading.targets),
         alias_of: list(alias_of, &alias),
@@ -138,7 +139,7 @@ impl Scope {
                     line(object! {
                         kind: "use",
                         of: uses.kind,
-                        name: it.mnemonic,
+                        name: it.mnemonic.name(),
                         suffix: it.suffix,
                         encoding: it.encoding,
                         operands: &it.operands[..],

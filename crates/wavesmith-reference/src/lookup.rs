@@ -4,7 +4,7 @@ use crate::form::add;
 use crate::scope::{Groups, Scope, id};
 use crate::subject::Subject;
 use crate::{Answer, LookupError, glossary};
-use wavesmith_isa::catalog;
+use wavesmith_isa::catalog::{self, Mnemonic};
 
 const MOST_SUGGESTIONS: usize = 6;
 
@@ -148,7 +148,7 @@ impl Scope {
         in_full: bool,
         give: &mut dyn FnMut(&Scope, Answer),
     ) -> Result<(), LookupError> {
-        let names = catalog::mnemonics().filter(|name| matches(pattern, name));
+        let names = Mnemonic::all().filter(|it| matches(pattern, it.name()));
         let mut headings = Vec::from_iter(names.map(|name| self.heading(name, "")));
         let exists = |group: &usize| headings.iter().any(|it| it.targets.contains(group));
         let elsewhere = Vec::from_iter((0..self.groups.len()).filter(exists));
@@ -180,7 +180,7 @@ impl Scope {
         names.extend(self.features.iter().map(|it| it.name.to_string()));
         let mut seen = Vec::new();
         for target in &self.groups {
-            for entry in catalog::mnemonics().flat_map(|name| catalog::forms(name, target)) {
+            for entry in Mnemonic::all().flat_map(|name| catalog::forms(name, target)) {
                 if let Err(at) = seen.binary_search(&entry.shape()) {
                     seen.insert(at, entry.shape());
                     for operand in entry.operands(None) {
@@ -223,9 +223,9 @@ impl Scope {
                 ),
             ),
             None => {
-                let is_shown = |name: &&'static str| self.is_shown(&self.heading(name, "").targets);
+                let is_shown = |&name: &Mnemonic| self.is_shown(&self.heading(name, "").targets);
                 let mut known =
-                    Vec::from_iter(catalog::mnemonics().filter(is_shown).map(String::from));
+                    Vec::from_iter(Mnemonic::all().filter(is_shown).map(|it| it.to_string()));
                 known.append(&mut self.other_names());
                 let message =
                     format!("`{shown}` is no instruction, operand class, modifier or feature");

@@ -2,7 +2,7 @@
 //! in it, so a requirement found in one family is also applied to those that always have the feature.
 
 use crate::Scope;
-use wavesmith_isa::catalog::{self, Entry, Feature, Operand};
+use wavesmith_isa::catalog::{self, Entry, Feature, Mnemonic, Operand};
 
 /// What the forms of one mnemonic need.
 pub(crate) struct Requirements(Vec<Requirement>);
@@ -16,7 +16,7 @@ struct Requirement {
 }
 
 impl Requirements {
-    pub fn new(scope: &Scope, mnemonic: &str, features: &[Feature]) -> Requirements {
+    pub fn new(scope: &Scope, mnemonic: Mnemonic, features: &[Feature]) -> Requirements {
         let (mut requirements, mut seen) = (Vec::new(), Vec::new());
         for target in &scope.groups {
             if seen.contains(&target.family()) {

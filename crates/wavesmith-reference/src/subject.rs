@@ -5,7 +5,7 @@ use crate::glossary::{self, split_class};
 use crate::requirements::Requirements;
 use crate::scope::{Groups, Scope, include, merge};
 use std::collections::HashMap;
-use wavesmith_isa::catalog::{self, Entry, Feature, Operand};
+use wavesmith_isa::catalog::{self, Entry, Feature, Mnemonic, Operand};
 
 pub(crate) enum Subject {
     /// `ty` is empty for any type, and `bits` is nothing for any size.
@@ -37,7 +37,7 @@ pub struct Uses {
 
 #[derive(PartialEq)]
 pub(crate) struct User {
-    pub mnemonic: &'static str,
+    pub mnemonic: Mnemonic,
     pub suffix: &'static str,
     pub encoding: &'static str,
     /// The names of all its operands, and of those through which it uses the subject.
@@ -125,7 +125,7 @@ impl Subject {
                 usage.values.extend(operand.words);
             } else if matches!(self, Subject::Modifier(name) if operand.modifiers.contains(&&**name))
             {
-                usage.operands.push(operand.name);
+                usage.operands.push(operand.role.name());
             }
         }
         if let Subject::Modifier(name) = self {
@@ -146,14 +146,14 @@ impl Scope {
         visit: &mut dyn FnMut(usize, &Entry, &Usage),
     ) {
         let mut known = HashMap::new();
-        for name in catalog::mnemonics() {
+        for name in Mnemonic::all() {
             let requirements = match subject {
                 Subject::Feature(feature) => Some(Requirements::new(self, name, &[*feature])),
                 _ => None,
             };
             for &group in groups {
                 let entries = catalog::forms(name, &self.groups[group]);
-                for entry in entries.iter().filter(|it| it.printed() == name) {
+                for entry in entries.iter().filter(|it| !it.is_alias()) {
                     let usage = match (subject, &requirements) {
                         (Subject::Feature(feature), Some(requirements)) => &self
                             .needs(entry, feature, requirements)
@@ -209,15 +209,15 @@ impl Scope {
 
     pub(crate) fn topic(&self, subject: &Subject, name: &str) -> Topic {
         let (mut values, mut targets, mut instructions) = (Vec::new(), Vec::new(), 0);
-        let (shown, mut last) = (self.shown(), "");
+        let (shown, mut last) = (self.shown(), None);
         self.scan(
             subject,
             &self.having(&|_| true),
             &mut |group, entry, usage| {
                 include(&mut targets, group);
                 if shown.contains(&group) {
-                    instructions += usize::from(last != entry.written());
-                    last = entry.written();
+                    instructions += usize::from(last != Some(entry.written()));
+                    last = Some(entry.written());
                     usage
                         .values
                         .iter()

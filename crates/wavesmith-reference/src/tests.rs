@@ -3,10 +3,10 @@ use crate::{Field, Form, glossary};
 use std::collections::{BTreeSet, HashSet};
 use wavesmith_asm::{NoIncludes, Options};
 use wavesmith_isa::Target;
-use wavesmith_isa::catalog::{self, Entry};
+use wavesmith_isa::catalog::{self, Entry, Mnemonic};
 
 fn all_forms(target: &Target) -> impl Iterator<Item = Entry> {
-    catalog::mnemonics().flat_map(|name| catalog::forms(name, target))
+    Mnemonic::all().flat_map(|name| catalog::forms(name, target))
 }
 
 /// The code of a source that `wavesmith as` takes without a word.
@@ -111,7 +111,10 @@ fn fields_and_names_are_complete_and_true() {
                 field.name
             );
         }
-        let modifiers = form.modifiers.iter().flat_map(|it| [&*it.name, it.group]);
+        let modifiers = form
+            .modifiers
+            .iter()
+            .flat_map(|it| [&*it.name, it.role.name()]);
         let modifiers = modifiers.chain(form.operands.iter().flat_map(|it| it.modifiers.clone()));
         let names = modifiers
             .map(|it| ("modifier", it))

@@ -1,7 +1,8 @@
 //! What this GPU calls the instructions and modifiers of others.
 
+use crate::catalog::Mnemonic;
 use crate::explain::exists;
-use crate::tables::{Form, MNEMONICS};
+use crate::tables::Form;
 use crate::{Features, Processor, Target};
 
 /// The names and the note of each row of one kind.
@@ -15,51 +16,47 @@ fn rows(
 }
 
 fn is_on(name: &str, target: &Target) -> bool {
-    let index = MNEMONICS.find(name.as_bytes());
-    index.is_some_and(|index| exists(index, target))
+    Mnemonic::named(name).is_some_and(|it| exists(it.0, target))
 }
 
-/// A name, and the generations in which it has its row's meaning.
-fn split(entry: &'static str) -> (&'static str, &'static str) {
-    entry.split_once('@').unwrap_or((entry, ""))
+/// A mnemonic, and the generations in which it has its row's meaning.
+fn split(entry: &'static str) -> Option<(Mnemonic, &'static str)> {
+    let (name, generations) = entry.split_once('@').unwrap_or((entry, ""));
+    Some((Mnemonic::named(name)?, generations))
 }
 
 /// The names that `target` has for an instruction that is called `name` somewhere.
-pub fn of_instruction(name: &str, target: &Target) -> Vec<&'static str> {
+pub fn of_instruction(name: Mnemonic, target: &Target) -> Vec<Mnemonic> {
     let generation = Ok(target.processor().version[0]);
     let holds = |when: &str| when.is_empty() || when.split(',').any(|it| it.parse() == generation);
-    let own = rows("same").filter(|(row, _)| row.clone().any(|entry| split(entry).0 == name));
-    let listed = own.flat_map(|(row, _)| row.map(split));
+    let rows = rows("same").map(|(row, _)| row.filter_map(split));
+    let listed = rows
+        .filter(|row| row.clone().any(|it| it.0 == name))
+        .flatten();
     let mut names = Vec::from_iter(listed.filter(|it| holds(it.1)).map(|it| it.0));
-    if names.is_empty() && !is_on(name, target) {
+    if names.is_empty() && !exists(name.0, target) {
         names = aliases(name);
     }
-    names.retain(|&other| other != name && is_on(other, target));
+    names.retain(|&other| other != name && exists(other.0, target));
     names
 }
 
 /// The names that share their forms with `name` on some family, the printed one first.
-fn aliases(name: &str) -> Vec<&'static str> {
-    let Some(index) = MNEMONICS.find(name.as_bytes()) else {
-        return Vec::new();
-    };
+fn aliases(name: Mnemonic) -> Vec<Mnemonic> {
     let mut families: Vec<_> = Processor::all().iter().map(Target::new).collect();
     families.dedup_by_key(|target| target.family());
     let mut names = Vec::new();
     for family in &families {
-        let printed = |index| Form::all_of(index, family).next().map(Form::mnemonic);
-        if let Some(own) = printed(index) {
-            let related = (0..MNEMONICS.len()).filter(|&other| printed(other) == Some(own));
-            names.extend([own].into_iter().chain(related));
+        let printed = |it: Mnemonic| Form::all_of(it.0, family).next().map(Form::mnemonic);
+        let Some(own) = printed(name) else { continue };
+        let related = Mnemonic::all().filter(|&other| printed(other) == Some(own));
+        for other in [Mnemonic(own)].into_iter().chain(related) {
+            if !names.contains(&other) {
+                names.push(other);
+            }
         }
     }
-    let mut unique = Vec::new();
-    for name in names.into_iter().map(|index| MNEMONICS.name(index)) {
-        if !unique.contains(&name) {
-            unique.push(name);
-        }
-    }
-    unique
+    names
 }
 
 /// For the modifier that `text` starts with: its length, and each other spelling with its note.
@@ -115,7 +112,7 @@ fn quoted(advice: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tables::KEYWORD_INDEX;
+    use crate::tables::{KEYWORD_INDEX, MNEMONICS};
 
     #[test]
     fn every_name_in_the_table_exists() {

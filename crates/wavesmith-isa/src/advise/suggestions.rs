@@ -2,6 +2,7 @@
 
 use super::candidate::{Edit, Piece};
 use super::renames;
+use crate::catalog::Mnemonic;
 use crate::parse::split_suffix;
 use crate::{Target, register};
 use wavesmith_text::{Cursor, Fault, Span, is_name_part, name};
@@ -31,11 +32,15 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
         let name = String::from_utf8_lossy(bare).to_ascii_lowercase();
         (Span::new(pos, pos + bare.len()), name)
     };
+    let other_names = |name: &str| {
+        let others = Mnemonic::named(name).map(|it| renames::of_instruction(it, target));
+        others.into_iter().flatten().map(Mnemonic::name)
+    };
     let at = fault.span.start as usize;
     let (mnemonic, name) = word_at(0);
     if is_unavailable {
         let (span, word) = word_at(at);
-        for other in renames::of_instruction(&word, target) {
+        for other in other_names(&word) {
             offer(
                 Edit::new(span, other),
                 format!("on {gpu} it is `{other}`"),
@@ -55,7 +60,7 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
         }
     } else if is_first {
         // Some names have meant several instructions.
-        for other in renames::of_instruction(&name, target) {
+        for other in other_names(&name) {
             let help = format!("on {gpu}, the instruction with these operands is `{other}`");
             offer(Edit::new(mnemonic, other), help, false);
         }

@@ -1,6 +1,6 @@
 //! Which part of a form each bit belongs to, and what it says in one instruction.
 
-use super::{Entry, descriptions, printed};
+use super::{Entry, Mnemonic, descriptions, printed};
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, NO_BIT, Role, Slot, rule};
 use crate::{Inst, Target, constant, register};
@@ -9,6 +9,8 @@ use crate::{Inst, Target, constant, register};
 pub struct Field {
     pub name: String,
     pub kind: FieldKind,
+    /// The operand or modifier whose whole value it holds, or else `Role::None`.
+    pub role: Role,
     /// The bits of the instruction that it has, from its lowest.
     pub bits: Vec<u8>,
     /// In a form, the value of an opcode or a fixed field; in an instruction, of any.
@@ -45,6 +47,7 @@ impl Field {
         Field {
             name: name.into(),
             kind,
+            role: Role::None,
             bits,
             value: None,
             meaning: String::new(),
@@ -71,11 +74,13 @@ impl Entry {
         layout.opcode.put(&mut words, self.form.opcode_bits());
         let bytes = words.map(u32::to_le_bytes);
         let (mut fields, mut taken) = (Vec::new(), 0u128);
-        let mut claim = |name: &str, kind, mut bits: Vec<u8>, slot| {
+        let mut claim = |name: &str, kind, mut bits: Vec<u8>, slot: Option<&'static Slot>| {
             bits.retain(|&bit| bit != NO_BIT && taken >> bit & 1 == 0);
             bits.iter().for_each(|bit| taken |= 1 << bit);
             if !bits.is_empty() {
                 let mut field = Field::new(name, kind, bits);
+                let whole = slot.filter(|slot| !slot.has(Slot::POLICY));
+                field.role = whole.map_or(Role::None, |slot| slot.role);
                 let is_given = matches!(kind, FieldKind::Opcode | FieldKind::Fixed);
                 field.value = is_given.then(|| field.value_in(bytes.as_flattened()));
                 fields.push((field, slot));
@@ -155,7 +160,7 @@ impl Inst {
     /// Its form, or those of both halves.
     pub fn entries(&self, target: &Target) -> Vec<Entry> {
         let entry = |(form, _): (crate::tables::Form, _)| Entry {
-            written: form.name(),
+            written: Mnemonic(form.mnemonic()),
             form,
             target: *target,
         };
@@ -180,7 +185,7 @@ impl Inst {
                     (_, Some(given), _) if given != value => {
                         format!("the assembler writes {given:#x} here")
                     }
-                    (FieldKind::Opcode, ..) => entry.printed().into(),
+                    (FieldKind::Opcode, ..) => entry.printed().to_string(),
                     (_, _, Some(slot)) => self.meaning(entry, &field.name, slot, operand),
                     _ => String::new(),
                 };

@@ -2,50 +2,42 @@
 
 mod descriptions;
 mod fields;
+mod mnemonic;
 mod modifiers;
 mod operands;
 
 pub use crate::advise::renames::{modifier_names, of_instruction as instruction_names};
 pub use descriptions::{Feature, features};
 pub use fields::{Field, FieldKind};
+pub use mnemonic::Mnemonic;
 pub use modifiers::Modifier;
 pub use operands::{Operand, Use};
 
 use crate::example::Example;
-use crate::tables::{Form, MNEMONICS, rule, variant};
+use crate::tables::{Form, rule, variant};
 use crate::{Features, Inst, Target, parse};
 
-/// Every mnemonic and alias of every target, sorted.
-pub fn mnemonics() -> impl Iterator<Item = &'static str> {
-    MNEMONICS.names()
-}
-
-/// A lower-case mnemonic as the tables have it, and the suffix, such as `_e64`, that followed it.
-pub fn find(written: &str) -> Option<(&'static str, &str)> {
-    let bare = parse::split_suffix(written.as_bytes()).0;
-    let name = MNEMONICS.name(MNEMONICS.find(bare)?);
-    Some((name, &written[bare.len()..]))
+/// Splits a lower-case mnemonic from the suffix, such as `_e64`, that follows it.
+pub fn find(written: &str) -> Option<(Mnemonic, &str)> {
+    let (bare, suffix) = written.split_at(parse::split_suffix(written.as_bytes()).0.len());
+    Some((Mnemonic::named(bare)?, suffix))
 }
 
 /// The forms that a mnemonic without a suffix reaches, in the order in which they are tried.
-pub fn forms(mnemonic: &str, target: &Target) -> Vec<Entry> {
+pub fn forms(mnemonic: Mnemonic, target: &Target) -> Vec<Entry> {
     let mut forms = family_forms(mnemonic, target);
     forms.retain(|entry| entry.form.is_on(target));
     forms
 }
 
 /// As `forms`, with those that only other processors or options of the family have.
-pub fn family_forms(mnemonic: &str, target: &Target) -> Vec<Entry> {
-    let Some(index) = MNEMONICS.find(mnemonic.as_bytes()) else {
-        return Vec::new();
-    };
-    let (written, target) = (MNEMONICS.name(index), *target);
+pub fn family_forms(mnemonic: Mnemonic, target: &Target) -> Vec<Entry> {
     let entry = |form| Entry {
-        written,
+        written: mnemonic,
         form,
-        target,
+        target: *target,
     };
-    Form::all_of(index, &target).map(entry).collect()
+    Form::all_of(mnemonic.0, target).map(entry).collect()
 }
 
 /// The processors for which `has` holds, in few words, as in `gfx8 to gfx10, gfx11.0`.
@@ -56,20 +48,24 @@ pub fn availability(has: &dyn Fn(&Target) -> bool) -> Option<String> {
 /// One form of one mnemonic on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
-    written: &'static str,
+    written: Mnemonic,
     form: Form,
     target: Target,
 }
 
 impl Entry {
     /// The mnemonic that it was found under.
-    pub fn written(&self) -> &'static str {
+    pub fn written(&self) -> Mnemonic {
         self.written
     }
 
     /// The mnemonic that it is printed with; another than `written` for an alias.
-    pub fn printed(&self) -> &'static str {
-        self.form.name()
+    pub fn printed(&self) -> Mnemonic {
+        Mnemonic(self.form.mnemonic())
+    }
+
+    pub fn is_alias(&self) -> bool {
+        self.printed() != self.written
     }
 
     pub fn target(&self) -> &Target {
@@ -144,7 +140,7 @@ impl Entry {
 
     fn builder(&self) -> Example<'_> {
         Example {
-            name: self.written,
+            mnemonic: self.written,
             form: self.form,
             target: &self.target,
             accumulates: false,

@@ -9,11 +9,11 @@ use crate::tables::{Role, Slot, Syntax};
 pub struct Modifier {
     /// The word that it starts with: `glc`, `row_shl`.
     pub name: String,
-    /// Its role, which several words may share: `cache`, `dpp_ctrl`.
-    pub group: &'static str,
+    /// Several words may share a role, as `glc` and `slc` do.
+    pub role: Role,
     /// What may follow the colon: words, a range as `0..15`, or a list as `[n,n]`. A flag has none.
     pub values: Vec<String>,
-    /// Whether the form needs this, or another required modifier of the group.
+    /// Whether the form needs this, or another required modifier of the role.
     pub is_required: bool,
     /// One way to write it.
     pub example: String,
@@ -79,12 +79,13 @@ fn shorten(values: &mut Vec<String>) {
 }
 
 impl Entry {
-    /// In the order in which they must be written; with `only`, those of that name or group.
+    /// In the order in which they must be written; with `only`, those of that name or role.
     pub fn modifiers(&self, only: Option<&str>) -> Vec<Modifier> {
         let (layout, builder) = (self.form.layout(), self.builder());
+        let only_role = only.and_then(Role::named);
         let is_wanted = |role: Role| {
             role.is_modifier()
-                && only.is_none_or(|it| role.info().name == it || spellings(role).contains(&it))
+                && only.is_none_or(|it| only_role == Some(role) || spellings(role).contains(&it))
         };
         let mut found: Vec<Modifier> = Vec::new();
         if !layout.slots().any(|slot| is_wanted(slot.role)) {
@@ -132,7 +133,7 @@ impl Entry {
                         Some(known) => known.values.extend(values),
                         None => found.push(Modifier {
                             name: name.into(),
-                            group: slot.role.info().name,
+                            role: slot.role,
                             values,
                             is_required: !slot.has(Slot::OPTIONAL)
                                 || slot.role == Role::Cache && plain[index].starts_with(name),
@@ -142,7 +143,7 @@ impl Entry {
                 }
             }
         }
-        found.retain(|it| only.is_none_or(|only| it.name == only || it.group == only));
+        found.retain(|it| only.is_none_or(|only| it.name == only || only_role == Some(it.role)));
         found.iter_mut().for_each(|it| shorten(&mut it.values));
         found
     }

@@ -8,8 +8,7 @@ use crate::{Inst, RegisterFile, register};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Operand {
-    /// Its role: `dst`, `src0`.
-    pub name: &'static str,
+    pub role: Role,
     pub class: String,
     /// The sizes that its registers can have, or the size of its field.
     pub bits: Vec<u16>,
@@ -74,7 +73,7 @@ impl Entry {
         let written = slots.enumerate().filter(|(_, it)| !it.has(Slot::IMPLIED));
         let operand = |(position, slot): (usize, &Slot)| {
             let mut operand = Operand {
-                name: slot.role.info().name,
+                role: slot.role,
                 class: descriptions::class(self.form, position).into(),
                 bits: vec![slot.dwords.into()],
                 is_optional: slot.has(Slot::OPTIONAL),
@@ -97,10 +96,10 @@ impl Entry {
     }
 
     /// The roles of the operands that are written.
-    pub fn operand_names(&self) -> Vec<&'static str> {
+    pub fn operand_roles(&self) -> Vec<Role> {
         let is_written = |slot: &&Slot| !slot.role.is_modifier() && !slot.has(Slot::IMPLIED);
         let slots = self.form.layout().slots().filter(is_written);
-        slots.map(|slot| slot.role.info().name).collect()
+        slots.map(|slot| slot.role).collect()
     }
 
     fn describe_source(&self, slot: &Slot, operand: &mut Operand) {

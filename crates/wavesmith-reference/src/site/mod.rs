@@ -7,7 +7,7 @@ use crate::{FieldKind, Form, Scope, glossary};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use wavesmith_isa::catalog;
+use wavesmith_isa::catalog::Mnemonic;
 
 /// Holds each distinct part of the data once. A list is `[0, items...]` and an object is
 /// `[keys, values...]`, where each entry is the number of a part.
@@ -69,7 +69,7 @@ impl Topics {
         }
         for modifier in &form.modifiers {
             self.add("modifier", &modifier.name, groups);
-            self.add("modifier", modifier.group, groups);
+            self.add("modifier", modifier.role.name(), groups);
         }
         form.encoding
             .split('+')
@@ -111,7 +111,7 @@ fn data() -> String {
             .or_insert_with(|| format!("{}|{groups:?}", scope.summary(groups)));
         Value::from(&**set)
     };
-    for name in catalog::mnemonics() {
+    for name in Mnemonic::all() {
         let mut instruction = scope.instruction(name, "", &aliases);
         // An alias links to its instruction, and has no forms of its own there.
         let alias_of = &instruction.heading.alias_of;
@@ -124,12 +124,12 @@ fn data() -> String {
                 .iter_mut()
                 .filter(|it| it.kind == FieldKind::Opcode);
             opcodes.for_each(|it| it.value = None);
-            (form.mnemonic, form.example) = ("@", form.example.replace(name, "@"));
+            (form.mnemonic, form.example) = ("@", form.example.replace(name.name(), "@"));
         }
         instruction.forms.retain(|it| !it.1.is_empty());
         if !instruction.heading.targets.is_empty() {
             instructions.push((
-                name,
+                name.name(),
                 parts.add(&json::instruction(&instruction, &targets)).into(),
             ));
         }

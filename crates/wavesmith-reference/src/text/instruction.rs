@@ -74,11 +74,11 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
         let is_one_of = form
             .modifiers
             .iter()
-            .filter(|it| it.is_required && it.group == modifier.group)
+            .filter(|it| it.is_required && it.role == modifier.role)
             .count()
             > 1;
         let label = if is_one_of {
-            modifier.group
+            modifier.role.name()
         } else {
             "modifiers"
         };
@@ -89,7 +89,7 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
         };
         add(
             5,
-            modifier.group,
+            modifier.role.name(),
             label,
             [&spelt(modifier), note].join(" ").trim_end().into(),
         );
@@ -101,12 +101,16 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
     }
     for operand in &form.operands {
         let cells = [
-            operand.name,
+            operand.role.name(),
             &operand.class,
             usage(operand.usage),
             &takes(operand),
         ];
-        lines.push(Line(3, operand.name.into(), cells.map(String::from).into()));
+        lines.push(Line(
+            3,
+            operand.role.name().into(),
+            cells.map(String::from).into(),
+        ));
     }
     lines
 }
@@ -123,7 +127,7 @@ impl Scope {
             for (name, groups) in names {
                 rows.push(vec![
                     label.into(),
-                    self.qualified(name, groups, &heading.targets),
+                    self.qualified(name.name(), groups, &heading.targets),
                 ]);
             }
         }

@@ -10,6 +10,7 @@ use crate::instruction::Heading;
 use crate::scope::{Groups, id};
 use crate::subject::{Topic, Uses};
 use crate::{Answer, Scope, diagram, glossary};
+use wavesmith_isa::catalog::Mnemonic;
 
 const WIDTH: usize = 100;
 /// A cell longer than this does not widen its column.
@@ -124,7 +125,7 @@ impl Scope {
 
     fn write_listing(&self, headings: &[Heading], out: &mut String) {
         let row = |heading: &Heading| {
-            let alias = |(name, groups): &(&str, Groups)| {
+            let alias = |(name, groups): &(Mnemonic, Groups)| {
                 self.qualified(&format!("= {name}"), groups, &heading.targets)
             };
             let mut parts = Vec::from_iter(heading.alias_of.iter().map(alias));
@@ -133,7 +134,7 @@ impl Scope {
                 Some(_) => {}
                 None => parts.insert(0, self.summary(&heading.targets)),
             }
-            vec![heading.name.into(), parts.join("  ")]
+            vec![heading.name.to_string(), parts.join("  ")]
         };
         table(&Vec::from_iter(headings.iter().map(row)), 0, out);
     }
@@ -180,7 +181,7 @@ impl Scope {
             };
             let operands = Vec::from_iter(user.operands.iter().map(marked)).join(", ");
             let mut row = vec![
-                [user.mnemonic, user.suffix].concat(),
+                [user.mnemonic.name(), user.suffix].concat(),
                 operands,
                 user.encoding.into(),
             ];
