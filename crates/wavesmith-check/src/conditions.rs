@@ -3,13 +3,13 @@
 //! A pipelined loop skips its first loads when its counter is 0, and later skips their wait on the
 //! same test. No path has the loads without the wait.
 
-use foldhash::HashMap;
-use wavesmith_isa::{Access, Traits};
+use std::ops::Range;
 
-use crate::graph::Graph;
-use crate::op::{Op, fact};
-use crate::registers::{Registers, Use, tag};
-use crate::rules::members;
+use foldhash::HashMap;
+use wavesmith_isa::{Instruction, Integer, Opcode, Registers, Relation, Role, Tags, Traits, Value};
+use wavesmith_program::Graph;
+
+use crate::classes::bits;
 
 /// Two bits for each comparison: it is known to hold, and known not to.
 pub type Outcomes = u64;
@@ -17,15 +17,13 @@ pub type Outcomes = u64;
 const SGPR_CODES: usize = 128;
 const HOLDS: Outcomes = Outcomes::MAX / 3;
 
-/// Each comparison with the one that it is the opposite of.
-const OPPOSITES: [(&str, &str); 3] = [("eq", "lg"), ("lt", "ge"), ("gt", "le")];
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Comparison {
-    /// The relation, the type, and whether the number is in the instruction's first word.
-    kind: (&'static str, &'static str, bool),
-    /// As they are encoded.
-    operands: (u16, u32),
+    /// Of two relations that are opposites, always the same one.
+    relation: Relation,
+    integer: Integer,
+    operands: [(Role, Value); 2],
+    /// A bit for each SGPR among them.
     registers: u128,
 }
 
@@ -41,43 +39,51 @@ pub fn opposite(outcomes: Outcomes) -> Outcomes {
     (outcomes & HOLDS) << 1 | outcomes >> 1 & HOLDS
 }
 
-fn scalars(graph: &Graph, op: &Op, access: u32) -> u128 {
-    let is_scalar = |it: &&Use| it.has(access) && usize::from(it.registers.first) < SGPR_CODES;
-    let uses = graph.uses(op).iter().filter(is_scalar);
-    uses.fold(0, |all, it| all | it.registers.scalar_bits())
+fn scalars(instruction: &Instruction, access: Tags) -> u128 {
+    instruction
+        .uses_with(access)
+        .fold(0, |all, it| all | it.registers.scalar_bits())
 }
 
-fn hides_writes(op: &Op) -> bool {
-    op.is(Traits::INDEXED) || op.has(fact::CONVENTIONAL) || op.mnemonic.is_empty()
+fn hides_writes(instruction: &Instruction) -> bool {
+    instruction.is(Traits::INDEXED) || !instruction.is_valid()
 }
 
 /// What the branch that ends these steps tests, and whether it is taken when that holds.
-fn test(graph: &Graph, mut steps: std::ops::Range<u32>) -> Option<(Comparison, bool)> {
-    let on_set = graph
-        .op(steps.next_back()?)
-        .mnemonic
-        .strip_prefix("s_cbranch_scc")?
-        == "1";
-    let mut written = 0;
-    let op = steps.rev().map(|it| graph.op(it)).find(|op| {
-        written |= scalars(graph, op, tag::WRITES);
-        let mut writes = graph.uses(op).iter().filter(|it| it.has(tag::WRITES));
-        hides_writes(op) || writes.any(|it| it.registers == Registers::one(Access::SCC))
-    })?;
-    let (form, rest) = op.mnemonic.strip_prefix("s_cmp")?.split_once('_')?;
-    let (relation, kind) = rest.split_once('_')?;
-    let (plain, _) = OPPOSITES
-        .into_iter()
-        .find(|it| it.0 == relation || it.1 == relation)?;
-    let mut sources = graph.uses(op).iter().filter(|it| it.has(tag::READS));
-    let comparison = Comparison {
-        kind: (plain, kind, form == "k"),
-        operands: (op.immediate, op.second_word),
-        registers: scalars(graph, op, tag::READS),
+fn test(graph: &Graph, mut steps: Range<u32>) -> Option<(Comparison, bool)> {
+    let is_taken_on_1 = match graph.instruction(steps.next_back()?).opcode {
+        Opcode::s_cbranch_scc0 => false,
+        Opcode::s_cbranch_scc1 => true,
+        _ => return None,
     };
-    let is_steady = sources.all(|it| it.has(tag::SGPR)) && comparison.registers & written == 0;
-    (is_steady && kind.starts_with(['i', 'u']))
-        .then_some((comparison, on_set == (plain == relation)))
+    let mut written = 0;
+    let setter = steps.rev().find(|&index| {
+        let instruction = graph.instruction(index);
+        written |= scalars(instruction, Tags::WRITES);
+        let sets_scc = instruction
+            .uses_with(Tags::WRITES)
+            .any(|it| it.registers.first == Registers::SCC);
+        sets_scc || hides_writes(instruction) || graph.step(index).is_opaque_call
+    })?;
+    let compare = graph.instruction(setter);
+    let (relation, is_opposite) = match compare.opcode.relation()? {
+        Relation::Lg => (Relation::Eq, true),
+        Relation::Ge => (Relation::Lt, true),
+        Relation::Le => (Relation::Gt, true),
+        relation => (relation, false),
+    };
+    let comparison = Comparison {
+        relation,
+        integer: compare.opcode.integer()?,
+        operands: compare
+            .operands
+            .first_chunk()?
+            .map(|it| (it.role, it.value)),
+        registers: scalars(compare, Tags::READS),
+    };
+    let is_steady = compare.uses_with(Tags::READS).all(|it| it.has(Tags::SGPR))
+        && comparison.registers & written == 0;
+    is_steady.then_some((comparison, is_taken_on_1 != is_opposite))
 }
 
 impl Conditions {
@@ -85,11 +91,13 @@ impl Conditions {
         let mut branches = HashMap::<_, Vec<_>>::default();
         for steps in graph.blocks.all() {
             if let Some((comparison, when)) = test(graph, steps.clone()) {
-                let branch = (steps.end - 1, when);
-                branches.entry(comparison).or_default().push(branch);
+                branches
+                    .entry(comparison)
+                    .or_default()
+                    .push((steps.end - 1, when));
             }
         }
-        // The first in the code are those round the main loop.
+        // There is room for only some. The first in the code are those round the main loop.
         let mut repeated = Vec::from_iter(branches.into_iter().filter(|it| it.1.len() > 1));
         repeated.sort_unstable_by_key(|it| it.1[0]);
         let mut conditions = Conditions::default();
@@ -99,7 +107,7 @@ impl Conditions {
                 .map(|(step, when)| (step, 1 << (bit + u32::from(!when))));
             conditions.taken.extend(outcomes);
             conditions.readers.resize(SGPR_CODES, 0);
-            members(comparison.registers).for_each(|it| conditions.readers[it] |= 3 << bit);
+            bits(comparison.registers).for_each(|it| conditions.readers[it] |= 3 << bit);
         }
         conditions
     }
@@ -110,13 +118,13 @@ impl Conditions {
         Some(if is_taken { taken } else { opposite(taken) })
     }
 
-    /// The outcomes that are no longer known after `op`.
+    /// The outcomes that are no longer known after an instruction.
     #[inline]
-    pub fn spoiled(&self, graph: &Graph, op: &Op) -> Outcomes {
+    pub fn spoiled(&self, instruction: &Instruction) -> Outcomes {
         match () {
             _ if self.readers.is_empty() => 0,
-            _ if hides_writes(op) => Outcomes::MAX,
-            _ => members(scalars(graph, op, tag::WRITES)).fold(0, |all, it| all | self.readers[it]),
+            _ if hides_writes(instruction) => Outcomes::MAX,
+            _ => bits(scalars(instruction, Tags::WRITES)).fold(0, |all, it| all | self.readers[it]),
         }
     }
 }

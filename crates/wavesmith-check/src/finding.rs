@@ -1,38 +1,38 @@
 //! What the analyses find, and where.
 
 use foldhash::HashSet;
-use wavesmith_isa::{Inst, Target};
-use wavesmith_object::{Object, SectionId};
+use wavesmith_isa::Target;
+use wavesmith_program::{Program, Site};
 
-use crate::routines::Routine;
+use crate::source;
 
-pub(crate) const MISSING_WAIT: &str = "missing-wait";
-pub(crate) const SLACK: &str = "slack";
-pub(crate) const UNCHECKED: &str = "unchecked";
 /// No finding has this name. Allowing it allows the rows of the table of hazards that are so marked.
 pub(crate) const LLVM_ONLY: &str = "llvm-only";
 
-/// Those that are not in the table of hazards.
-pub(crate) const NAMES: [&str; 13] = [
-    MISSING_WAIT,
-    SLACK,
-    UNCHECKED,
-    "runs-off-end",
-    "unwritten-register",
-    "undeclared-register",
-    "accum-offset",
-    "shift-amount-register",
-    "kernel-entry",
-    "lds-size",
-    "metadata-mismatch",
-    "overlapping-arguments",
-    "argument-out-of-range",
-];
+/// The names of the findings that are not in the table of hazards.
+pub(crate) mod name {
+    macro_rules! names {
+        ($($constant:ident = $name:literal,)*) => {
+            $(pub const $constant: &str = $name;)*
+            pub const ALL: &[&str] = &[$($name),*];
+        };
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Site {
-    pub section: SectionId,
-    pub offset: u64,
+    names! {
+        MISSING_WAIT = "missing-wait",
+        SLACK = "slack",
+        UNCHECKED = "unchecked",
+        RUNS_OFF_END = "runs-off-end",
+        UNWRITTEN_REGISTER = "unwritten-register",
+        UNDECLARED_REGISTER = "undeclared-register",
+        ACCUM_OFFSET = "accum-offset",
+        SHIFT_AMOUNT_REGISTER = "shift-amount-register",
+        KERNEL_ENTRY = "kernel-entry",
+        LDS_SIZE = "lds-size",
+        METADATA_MISMATCH = "metadata-mismatch",
+        OVERLAPPING_ARGUMENTS = "overlapping-arguments",
+        ARGUMENT_OUT_OF_RANGE = "argument-out-of-range",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +52,7 @@ pub struct Finding {
     pub help: Option<String>,
     pub cause: Option<Cause>,
     pub cure: Option<Cure>,
+    is_fault: bool,
 }
 
 /// The earlier of two instructions, or the descriptor.
@@ -65,12 +66,14 @@ pub struct Cause {
 pub struct Cure {
     pub before: Site,
     pub instructions: Vec<String>,
+    /// Whether they wait for counters, as against curing a hazard.
+    pub is_wait: bool,
 }
 
 impl Finding {
     /// Anything else is only advice.
     pub fn is_fault(&self) -> bool {
-        self.name != SLACK && self.name != UNCHECKED
+        self.is_fault
     }
 
     pub(crate) fn help(&mut self, help: impl Into<String>) -> &mut Finding {
@@ -90,7 +93,12 @@ impl Finding {
         self
     }
 
-    pub(crate) fn cure(&mut self, before: Site, instructions: Vec<String>) -> &mut Finding {
+    pub(crate) fn cure(
+        &mut self,
+        before: Site,
+        instructions: Vec<String>,
+        is_wait: bool,
+    ) -> &mut Finding {
         let what = match &instructions[..] {
             [first, rest @ ..] if !rest.is_empty() && rest.iter().all(|it| it == first) => {
                 format!("{} of `{first}`", instructions.len())
@@ -105,14 +113,17 @@ impl Finding {
         self.cure = Some(Cure {
             before,
             instructions,
+            is_wait,
         });
         self.help(format!("insert {what} before {place}"))
     }
 }
 
 pub(crate) struct Findings<'a> {
-    object: &'a Object<'a>,
-    pub is_allowed: &'a dyn Fn(&str, Site) -> bool,
+    program: &'a Program<'a>,
+    /// The names that are allowed everywhere.
+    allow: &'a [String],
+    has_allowances: bool,
     routine: &'a [u8],
     target: Target,
     /// Each with the target that decodes its instructions.
@@ -120,18 +131,41 @@ pub(crate) struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(object: &'a Object<'a>, is_allowed: &'a dyn Fn(&str, Site) -> bool) -> Self {
+    pub fn new(program: &'a Program<'a>, allow: &'a [String]) -> Self {
         Findings {
-            object,
-            is_allowed,
+            program,
+            allow,
+            has_allowances: program.source.is_some_and(source::has_allowances),
             routine: b"",
-            target: object.target,
+            target: program.object.target,
             found: Vec::new(),
         }
     }
 
-    pub fn enter(&mut self, routine: &Routine<'a>) {
-        (self.routine, self.target) = (routine.name, routine.target);
+    /// Names the routine that the next findings are in.
+    pub fn enter(&mut self, routine: &'a [u8], target: Target) {
+        (self.routine, self.target) = (routine, target);
+    }
+
+    /// Whether the user lets a finding of this name stand at this place.
+    pub fn is_allowed(&self, name: &str, site: Site) -> bool {
+        let by_comment = || {
+            let statement = self.program.statement_at(site);
+            statement.is_some_and(|it| source::allowances(&it).any(|it| it == name))
+        };
+        self.allow.iter().any(|it| it == name) || self.has_allowances && by_comment()
+    }
+
+    /// Adds a finding that is only advice.
+    pub fn warn(
+        &mut self,
+        name: &'static str,
+        site: Site,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        let finding = self.add(name, site, message);
+        finding.is_fault = false;
+        finding
     }
 
     pub fn add(
@@ -151,33 +185,25 @@ impl<'a> Findings<'a> {
             help: None,
             cause: None,
             cure: None,
+            is_fault: true,
         };
         &mut self.found.push_mut((finding, self.target)).0
     }
 
     pub fn finish(mut self) -> Vec<Finding> {
-        self.found
-            .retain(|(it, _)| !(self.is_allowed)(it.name, it.place.site));
-        self.found.sort_by_key(|(it, _)| it.place.site);
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|(it, _)| !self.is_allowed(it.name, it.place.site));
+        found.sort_by_key(|(it, _)| it.place.site);
         // Code that several routines share is looked at once for each.
         let mut told = HashSet::default();
-        self.found
-            .retain(|(it, _)| told.insert((it.place.site, it.message.clone(), it.help.clone())));
+        found.retain(|(it, _)| told.insert((it.place.site, it.message.clone(), it.help.clone())));
         let quote = |(mut finding, target): (Finding, Target)| {
             let cause = finding.cause.as_mut().map(|cause| &mut cause.place);
             for place in cause.into_iter().chain([&mut finding.place]) {
-                place.instruction = instruction_at(self.object, place.site, &target);
+                place.instruction = self.program.text_at(place.site, &target);
             }
             finding
         };
-        self.found.into_iter().map(quote).collect()
+        found.into_iter().map(quote).collect()
     }
-}
-
-fn instruction_at(object: &Object, site: Site, target: &Target) -> Option<String> {
-    let section = Some(object.section(site.section)).filter(|it| crate::routines::is_code(it))?;
-    let (mut inst, mut text) = (Inst::default(), Vec::new());
-    crate::op::decode(&mut inst, target, section.data.get(site.offset as usize..)?).ok()?;
-    inst.print_plain(target, &mut text);
-    Some(String::from_utf8_lossy(text.trim_ascii()).into())
 }

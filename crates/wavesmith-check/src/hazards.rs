@@ -1,264 +1,214 @@
-//! Pairs of instructions that are too close, by the rules of `tables/hazards.txt`.
+//! Pairs of instructions that are too close, by the rules of `hazards.txt`.
+//!
+//! The first instruction of a rule opens a window, which later instructions close. A second
+//! instruction inside the window is a finding.
 
-use wavesmith_isa::{Features, Target, Traits};
+use wavesmith_isa::hazards::{Clock, Overlap, Rule};
+use wavesmith_isa::{Instruction, Opcode, Registers, Tags, Traits};
+use wavesmith_program::dataflow::{self, Analysis};
+use wavesmith_program::{Graph, Kind, Routine};
 
-use crate::finding::{Findings, LLVM_ONLY, Site};
-use crate::flow::{self, Analysis};
-use crate::graph::Graph;
-use crate::op::{Op, fact};
-use crate::registers::{Registers, tag};
-use crate::routines::{Kind, Routine};
-use crate::rules::{Clock, MOST_ARMED, Relation, Rule, Rules, SHORT, Set, members};
+use crate::classes::{Classes, MOST_ARMED, RuleSet, SHORT, bits};
+use crate::finding::{Findings, LLVM_ONLY};
 
 /// For `both_sides`: the most vector instructions after the second write, and between the two.
 const AFTER_SECOND_WRITE: u8 = 4;
 const BETWEEN_WRITES: u8 = 2;
 
-/// The first instruction of a rule, for as long as a second would be too close.
 #[derive(Clone, Copy)]
-struct Risk {
+struct Window {
+    /// That of the first instruction.
     step: u32,
     registers: Registers,
     rule: u8,
     /// What the rule's clock has yet to count.
     left: u8,
     /// Whether the rule's `across=` has been met, or it has none.
-    is_live: bool,
+    is_active: bool,
     /// Whether its `twice=` has been met once.
-    is_fading: bool,
+    is_half_closed: bool,
 }
 
-#[derive(Clone, Default)]
+/// For each rule with `after=`, the scalar registers for which that has happened.
+type Armed = [u128; MOST_ARMED];
+
+#[derive(Clone)]
 struct State {
-    risks: Vec<Risk>,
-    /// For each rule with `after=`, the scalar registers for which that has happened.
-    armed: [u128; MOST_ARMED],
+    windows: Vec<Window>,
+    armed: Armed,
 }
 
-struct Hazards<'a> {
-    graph: &'a Graph,
-    target: &'a Target,
-    rules: &'a Rules,
-    is_allowed: &'a dyn Fn(&str, Site) -> bool,
+struct Hazards<'a, 'f> {
+    graph: &'a Graph<'a>,
+    classes: &'a Classes,
+    findings: &'a mut Findings<'f>,
     /// For each step, how many more its block has, up to [`SHORT`].
     followers: Vec<u8>,
     /// The rules whose second instruction the routine has.
-    possible: Set,
-    /// What is armed after code that is not seen.
-    unseen: [u128; MOST_ARMED],
+    possible: RuleSet,
+    /// What may be armed after code that the graph does not hold.
+    armed_elsewhere: Armed,
 }
 
-pub fn check(graph: &Graph, routine: &Routine, rules: &mut Rules, findings: &mut Findings) {
-    rules.learn(graph);
-    let seconds = |&it: &u32| rules.roles_of_ops[graph.steps[it as usize].op as usize][1];
-    let possible = graph.firsts.iter().fold(0, |all, it| all | seconds(it));
+pub fn check(graph: &Graph, routine: &Routine, classes: &Classes, findings: &mut Findings) {
+    let seconds = graph
+        .distinct
+        .iter()
+        .map(|&it| classes.member(graph, it).second);
     let mut followers = Vec::with_capacity(graph.steps.len());
     for steps in graph.blocks.all() {
         followers.extend((0..steps.len()).rev().map(|it| it.min(SHORT) as u8));
     }
-    let mut unseen = [0; MOST_ARMED];
-    for (index, _) in rules
-        .all
-        .iter()
-        .filter(|it| it.arms_pairs)
-        .filter_map(|it| it.after.as_ref())
-    {
-        unseen[*index] = u128::MAX;
+    let mut armed_elsewhere = Armed::default();
+    for (armed, rule) in armed_elsewhere.iter_mut().zip(bits(classes.armable)) {
+        *armed = if classes.rules[rule].arms_pairs {
+            u128::MAX
+        } else {
+            0
+        };
     }
-    let armed = if matches!(routine.kind, Kind::Function) {
-        unseen
-    } else {
-        [0; _]
+    let armed = match routine.kind {
+        Kind::Function => armed_elsewhere,
+        _ => Armed::default(),
     };
     let mut hazards = Hazards {
         graph,
-        target: &routine.target,
-        rules,
-        is_allowed: findings.is_allowed,
-        followers,
-        possible,
-        unseen,
-    };
-    flow::solve(
-        graph,
-        &mut hazards,
-        State {
-            risks: Vec::new(),
-            armed,
-        },
+        classes,
         findings,
-    );
+        followers,
+        possible: seconds.fold(0, |all, it| all | it),
+        armed_elsewhere,
+    };
+    let windows = Vec::new();
+    dataflow::solve(&graph.blocks, &mut hazards, State { windows, armed });
 }
 
-fn distance(rule: &Rule, first: &Op) -> u8 {
-    (if rule.adds_passes { first.passes } else { 0 }).saturating_add_signed(rule.distance)
-}
-
-impl Hazards<'_> {
+impl Hazards<'_, '_> {
     #[inline]
-    fn rule(&self, risk: &Risk) -> &Rule {
-        &self.rules.all[usize::from(risk.rule)]
+    fn rule(&self, window: &Window) -> &'static Rule {
+        self.classes.rules[usize::from(window.rule)]
     }
 
-    #[inline]
-    fn op_number(&self, index: u32) -> usize {
-        self.graph.steps[index as usize].op as usize
+    /// The place in [`Armed`] of a rule that has `after=`.
+    fn armed_index(&self, rule: usize) -> usize {
+        (self.classes.armable & ((1 << rule) - 1)).count_ones() as usize
     }
 
-    fn is_allowed(&self, rule: &Rule, site: Site) -> bool {
-        (self.is_allowed)(rule.name, site)
-            || rule.is_llvm_only && (self.is_allowed)(LLVM_ONLY, site)
+    fn is_allowed(&self, rule: &Rule, index: u32) -> bool {
+        let is_allowed = |name| self.findings.is_allowed(name, self.graph.site(index));
+        is_allowed(rule.hazard.name) || rule.is_llvm_only && is_allowed(LLVM_ONLY)
     }
 
-    /// The rules whose second instruction may come soon enough after the step at `index`.
+    /// The rules whose second instruction may come soon enough after the step at `index`. Most
+    /// windows would close unused, so this look ahead saves opening them.
     #[inline]
-    fn in_reach(&self, index: u32) -> Set {
-        let (lasting, followers) = (&self.rules.lasting, self.followers[index as usize]);
+    fn in_reach(&self, index: u32) -> RuleSet {
+        let (lasting, followers) = (&self.classes.lasting, self.followers[index as usize]);
         let next = (index + 1..).zip(&lasting[..followers.into()]);
         let beyond = lasting[usize::from(followers)] & self.possible;
         next.fold(beyond, |all, (it, rules)| {
-            all | rules & self.rules.roles_of_ops[self.op_number(it)][1]
+            all | rules & self.classes.member(self.graph, it).second
         })
     }
 
-    /// The registers over which `op` is the second instruction of `risk`'s rule, if it is.
-    fn clash(&self, state: &State, risk: &Risk, op: &Op) -> Option<Registers> {
-        let (rule, first) = (self.rule(risk), self.graph.op(risk.step));
-        let mut taken = self
-            .graph
-            .uses(op)
-            .iter()
-            .filter(|it| rule.second.takes(it))
-            .map(|it| it.registers);
+    /// The registers over which `second` is the second instruction of a window's rule, if it is.
+    fn conflict(&self, state: &State, window: &Window, second: &Instruction) -> Option<Registers> {
+        let (rule, first) = (self.rule(window), self.graph.instruction(window.step));
+        let taken = second.uses.iter().filter(|it| rule.second.takes(it));
+        let mut taken = taken.map(|it| it.registers);
         if !rule.second.has_registers() {
-            return Some(risk.registers);
+            return Some(window.registers);
         } else if !rule.first.has_registers() {
             return taken.next();
         }
-        let elapsed = |risk: &Risk| distance(rule, first).saturating_sub(risk.left);
-        let is_later_write = |other: &Risk, operand: Registers| {
-            let is_read = self.graph.uses(op).iter().any(|it| {
-                rule.second.takes(it)
-                    && it.registers != operand
-                    && it.registers.overlaps(other.registers)
-            });
-            (other.rule, other.is_live) == (risk.rule, false)
-                && is_read
-                && !other.registers.overlaps(risk.registers)
+        let elapsed = |window: &Window| rule.distance(first).saturating_sub(window.left);
+        // Whether `other` is a write after the `across=`, of another source than `operand`.
+        let is_later_write = |other: &Window, operand: Registers| {
+            (other.rule, other.is_active) == (window.rule, false)
+                && taken
+                    .clone()
+                    .any(|it| it != operand && it.overlaps(other.registers))
+                && !other.registers.overlaps(window.registers)
                 && elapsed(other) <= AFTER_SECOND_WRITE
-                && elapsed(risk) <= elapsed(other) + 1 + BETWEEN_WRITES
+                && elapsed(window) <= elapsed(other) + 1 + BETWEEN_WRITES
         };
-        let is_related = |registers: &Registers| match rule.relation {
-            Relation::Overlap => true,
-            Relation::Same => *registers == risk.registers,
-            Relation::Skewed => *registers != risk.registers,
-            Relation::SameOpcode => op.mnemonic == first.mnemonic,
-            Relation::OtherOpcode => op.mnemonic != first.mnemonic,
-            Relation::BothSides => {
-                let rewrites = |it: &Risk| {
-                    it.rule == risk.rule && !it.is_live && it.registers.overlaps(*registers)
+        let is_related = |registers: &Registers| match rule.overlap {
+            Overlap::Any => true,
+            Overlap::Same => *registers == window.registers,
+            Overlap::Skewed => *registers != window.registers,
+            Overlap::SameOpcode => second.opcode == first.opcode,
+            Overlap::OtherOpcode => second.opcode != first.opcode,
+            Overlap::BothSides => {
+                let rewrites = |it: &Window| {
+                    it.rule == window.rule && !it.is_active && it.registers.overlaps(*registers)
                 };
-                let mut risks = state.risks.iter();
-                !risks.clone().any(rewrites) && risks.any(|it| is_later_write(it, *registers))
+                let mut windows = state.windows.iter();
+                !windows.clone().any(rewrites) && windows.any(|it| is_later_write(it, *registers))
             }
-            Relation::Uncounted => {
-                op.immediate > elapsed(risk).into() || first.is(Traits::TRANS) && op.immediate != 0
+            Overlap::Uncounted => {
+                let unfinished = second.unfinished_allowed();
+                unfinished > elapsed(window) || first.is(Traits::TRANS) && unfinished != 0
             }
         };
-        taken
-            .filter(|it| it.overlaps(risk.registers))
-            .find(is_related)
-            .map(|it| it.shared_with(risk.registers))
+        let mut overlapping = taken.clone().filter(|it| it.overlaps(window.registers));
+        Some(overlapping.find(is_related)?.shared_with(window.registers))
     }
 
-    /// Reports the risks that `op` runs, the gravest first, and goes on as if each were cured.
-    fn examine(
-        &self,
-        state: &mut State,
-        index: u32,
-        seconds: Set,
-        mut findings: Option<&mut Findings>,
-    ) {
-        let op = self.graph.op(index);
+    /// Reports the windows that a step is in, the gravest first, and goes on as if each were cured.
+    fn examine(&mut self, state: &mut State, index: u32, seconds: RuleSet, is_final: bool) {
+        let second = self.graph.instruction(index);
         loop {
-            let risks = state
-                .risks
+            let windows = state
+                .windows
                 .iter()
-                .filter(|it| it.is_live && seconds >> it.rule & 1 != 0);
-            let clashes = risks.filter_map(|it| Some((*it, self.clash(state, it, op)?)));
-            let clashes =
-                clashes.filter(|(it, _)| !self.is_allowed(self.rule(it), self.graph.site(index)));
-            let Some((risk, registers)) = clashes.max_by_key(|(it, _)| {
+                .filter(|it| it.is_active && seconds >> it.rule & 1 != 0);
+            let conflicts = windows.filter_map(|it| Some((*it, self.conflict(state, it, second)?)));
+            let conflicts = conflicts.filter(|(it, _)| !self.is_allowed(self.rule(it), index));
+            let gravity = |(it, _): &(Window, _)| {
                 (
                     self.rule(it).cure.is_none(),
                     it.left,
                     !self.rule(it).is_llvm_only,
                 )
-            }) else {
+            };
+            let Some((window, registers)) = conflicts.max_by_key(gravity) else {
                 return;
             };
-            let rule = self.rule(&risk);
+            let rule = self.rule(&window);
             match (rule.cure, rule.clock) {
-                (None, Clock::Valu) => self.advance(state, risk.left, risk.left),
-                (None, _) => self.advance(state, risk.left, 0),
-                (cure, _) => state.risks.retain(|it| self.rule(it).cure != cure),
+                (None, Clock::Valu) => self.advance(state, window.left, window.left),
+                (None, _) => self.advance(state, window.left, 0),
+                (cure, _) => state.windows.retain(|it| self.rule(it).cure != cure),
             }
-            if let Some(findings) = &mut findings {
-                self.report(&risk, registers, index, findings);
+            if is_final {
+                self.report(&window, registers, index);
             }
         }
     }
 
-    fn report(&self, risk: &Risk, registers: Registers, index: u32, findings: &mut Findings) {
-        let (rule, site) = (self.rule(risk), self.graph.site(index));
-        let needed = distance(rule, self.graph.op(risk.step));
-        let unit = if rule.clock == Clock::Valu {
-            "vector instruction"
-        } else {
-            "wait state"
+    fn report(&mut self, window: &Window, registers: Registers, index: u32) {
+        let (rule, site) = (self.rule(window), self.graph.site(index));
+        let needed = rule.distance(self.graph.instruction(window.step));
+        let unit = match rule.clock {
+            Clock::Valu => "vector instruction",
+            _ => "wait state",
         };
-        let plural = if needed == 1 { "" } else { "s" };
+        let (plural, has) = (
+            if needed == 1 { "" } else { "s" },
+            needed.saturating_sub(window.left),
+        );
         let cause = match rule.cure {
             Some(_) => "the first of the two".into(),
-            None => format!(
-                "this needs {needed} {unit}{plural} after it, and has {}",
-                needed.saturating_sub(risk.left)
-            ),
+            None => format!("this needs {needed} {unit}{plural} after it, and has {has}"),
         };
-        let cure = match (rule.cure, rule.clock) {
-            (Some(cure), _) => {
-                let source = self
-                    .graph
-                    .uses(self.graph.op(index))
-                    .iter()
-                    .find(|it| it.has(tag::SRC0));
-                vec![
-                    cure.replace(
-                        "{}",
-                        &source
-                            .map(|it| it.registers.to_string())
-                            .unwrap_or_default(),
-                    ),
-                ]
-            }
-            (None, Clock::Valu) => vec!["v_nop".into(); risk.left.into()],
-            (None, _) => {
-                let most = if self.target.has(Features::GFX8) {
-                    16
-                } else {
-                    8
-                };
-                (0..risk.left)
-                    .step_by(most.into())
-                    .map(|done| format!("s_nop {}", (risk.left - done).min(most) - 1))
-                    .collect()
-            }
-        };
-        let message = rule.message.replace("{}", &registers.to_string());
-        let finding = findings
-            .add(rule.name, site, message)
-            .cause(self.graph.site(risk.step), cause)
-            .cure(site, cure);
+        let (message, cure) = (
+            rule.hazard.message.replace("{}", &registers.to_string()),
+            self.cure(window, index),
+        );
+        let finding = self.findings.add(rule.hazard.name, site, message);
+        finding
+            .cause(self.graph.site(window.step), cause)
+            .cure(site, cure, false);
         if let Some(help) = finding.help.as_mut().filter(|_| rule.is_llvm_only) {
             *help += &format!(
                 ", as LLVM would; AMD's manuals ask for nothing here, and `--allow {LLVM_ONLY}` passes over all such"
@@ -266,111 +216,133 @@ impl Hazards<'_> {
         }
     }
 
+    /// What closes a window just before the step at `index`.
+    fn cure(&self, window: &Window, index: u32) -> Vec<String> {
+        let (rule, left) = (self.rule(window), u32::from(window.left));
+        match (rule.cure, rule.clock) {
+            (Some(cure), _) => {
+                let source = self.graph.instruction(index).uses_with(Tags::SRC0).next();
+                let source = source.map(|it| it.registers.to_string());
+                vec![cure.replace("{}", &source.unwrap_or_default())]
+            }
+            (None, Clock::Valu) => vec![Opcode::v_nop.to_string(); window.left.into()],
+            (None, _) => {
+                let most = self.graph.target.hardware().longest_nop;
+                let nop = |done| format!("{} {}", Opcode::s_nop, most.min(left - done) - 1);
+                (0..left).step_by(most as usize).map(nop).collect()
+            }
+        }
+    }
+
     #[inline]
-    fn advance(&self, state: &mut State, states: u8, valu: u8) {
-        state.risks.retain_mut(|risk| {
-            risk.left = risk.left.saturating_sub(match self.rule(risk).clock {
-                Clock::States => states,
+    fn advance(&self, state: &mut State, wait_states: u8, valu: u8) {
+        state.windows.retain_mut(|window| {
+            window.left = window.left.saturating_sub(match self.rule(window).clock {
+                Clock::WaitStates => wait_states,
                 Clock::Valu => valu,
                 Clock::Stopped => 0,
             });
-            risk.left != 0
+            window.left != 0
         });
     }
 
-    fn pass_between(&self, state: &mut State, op: &Op, rules: Set) {
-        let uses = self.graph.uses(op);
-        state.risks.retain_mut(|risk| {
-            if rules >> risk.rule & 1 == 0 {
+    /// Applies the `across=`, `twice=` and `until=` of `rules`.
+    fn pass_between(&self, state: &mut State, instruction: &Instruction, rules: RuleSet) {
+        state.windows.retain_mut(|window| {
+            if rules >> window.rule & 1 == 0 {
                 return true;
             }
-            let rule = self.rule(risk);
-            risk.is_live |= rule.across.as_ref().is_some_and(|it| it.matches(op, uses));
-            let fades = rule.twice.as_ref().is_some_and(|it| it.matches(op, uses));
-            let is_over = fades && std::mem::replace(&mut risk.is_fading, true);
-            !is_over && !rule.until.iter().any(|it| it.matches(op, uses))
+            let rule = self.rule(window);
+            window.is_active |= rule.across.is_some_and(|it| it.matches(instruction));
+            let is_one_of_two = rule.twice.is_some_and(|it| it.matches(instruction));
+            let is_closed = is_one_of_two && std::mem::replace(&mut window.is_half_closed, true);
+            !is_closed && !rule.until.iter().any(|it| it.matches(instruction))
         });
     }
 
-    fn arm(&self, state: &mut State, op: &Op, rule: &Rule) {
+    /// Applies the `after=` of those of `rules` that arm pairs, or of those that do not.
+    #[inline]
+    fn arm(&self, state: &mut State, instruction: &Instruction, rules: RuleSet, pairs: bool) {
         const EVEN: u128 = u128::MAX / 3;
-        let (uses, Some((slot, after))) = (self.graph.uses(op), &rule.after) else {
-            return;
-        };
-        for written in uses
-            .iter()
-            .filter(|it| it.has(tag::WRITES) && !rule.arms_pairs)
-        {
-            state.armed[*slot] &= !written.registers.scalar_bits();
-        }
-        if after.matches(op, uses) {
-            let bits = uses
-                .iter()
-                .filter(|it| after.takes(it))
-                .fold(0, |all, it| all | it.registers.scalar_bits());
-            state.armed[*slot] |= if rule.arms_pairs {
-                ((bits | bits >> 1) & EVEN) * 3
-            } else {
-                bits
+        for number in bits(rules) {
+            let (rule, armed) = (
+                self.classes.rules[number],
+                &mut state.armed[self.armed_index(number)],
+            );
+            let Some(after) = rule.after.filter(|_| rule.arms_pairs == pairs) else {
+                continue;
             };
+            for written in instruction.uses_with(Tags::WRITES).filter(|_| !pairs) {
+                *armed &= !written.registers.scalar_bits();
+            }
+            if after.fits(instruction) {
+                let taken = instruction.uses.iter().filter(|it| after.takes(it));
+                let bits = taken.fold(0, |all, it| all | it.registers.scalar_bits());
+                *armed |= if pairs {
+                    ((bits | bits >> 1) & EVEN) * 3
+                } else {
+                    bits
+                };
+            }
         }
     }
 
     #[inline]
-    fn begin(&self, state: &mut State, index: u32, number: usize) {
-        let (rule, op) = (&self.rules.all[number], self.graph.op(index));
-        let armed = rule.after.as_ref().map(|(slot, _)| state.armed[*slot]);
+    fn open(&self, state: &mut State, index: u32, number: usize) {
+        let (rule, first) = (self.classes.rules[number], self.graph.instruction(index));
+        let armed = rule.after.map(|_| state.armed[self.armed_index(number)]);
         let mut add = |registers: Registers| {
-            let risk = Risk {
+            let window = Window {
                 step: index,
                 registers,
                 rule: number as u8,
-                left: distance(rule, op),
-                is_live: rule.across.is_none(),
-                is_fading: false,
+                left: rule.distance(first),
+                is_active: rule.across.is_none(),
+                is_half_closed: false,
             };
-            match state.risks.iter_mut().find(|it| self.is_alike(it, &risk)) {
-                Some(older) => *older = risk,
-                None => state.risks.extend((risk.left != 0).then_some(risk)),
+            match state
+                .windows
+                .iter_mut()
+                .find(|it| self.is_alike(it, &window))
+            {
+                Some(older) => *older = window,
+                None => state.windows.extend((window.left != 0).then_some(window)),
             }
         };
         if !rule.first.has_registers() {
             return add(Registers::default());
         }
-        for used in self.graph.uses(op).iter().filter(|it| rule.first.takes(it)) {
+        for used in first.uses.iter().filter(|it| rule.first.takes(it)) {
             match armed {
                 None => add(used.registers),
-                Some(armed) => members(armed & used.registers.scalar_bits())
+                Some(armed) => bits(armed & used.registers.scalar_bits())
                     .for_each(|it| add(Registers::one(it as u16))),
             }
         }
     }
 
+    /// Whether two windows differ only in how long they stay open, so that the longer can stand for both.
     #[inline]
-    fn is_alike(&self, one: &Risk, other: &Risk) -> bool {
-        let key = |it: &Risk| (it.rule, it.registers, it.is_live, it.is_fading);
-        let kind = |it: &Risk| self.rules.kinds_of_ops[self.op_number(it.step)];
-        let is_timeless = || self.rule(one).clock == Clock::Stopped;
-        key(one) == key(other) && (is_timeless() || kind(one) == kind(other))
+    fn is_alike(&self, one: &Window, other: &Window) -> bool {
+        let key = |it: &Window| (it.rule, it.registers, it.is_active, it.is_half_closed);
+        let class = |it: &Window| self.classes.member(self.graph, it.step).class;
+        key(one) == key(other)
+            && (self.rule(one).clock == Clock::Stopped || class(one) == class(other))
     }
 }
 
-impl Analysis for Hazards<'_> {
+impl Analysis for Hazards<'_, '_> {
     type State = State;
 
     fn join(&self, state: &mut State, other: &State) -> bool {
         let before = state.armed;
-        state
-            .armed
-            .iter_mut()
-            .zip(other.armed)
-            .for_each(|(bits, other)| *bits |= other);
+        state.armed = std::array::from_fn(|at| before[at] | other.armed[at]);
         let mut is_changed = state.armed != before;
-        for new in &other.risks {
-            match state.risks.iter_mut().find(|it| self.is_alike(it, new)) {
+        for new in &other.windows {
+            match state.windows.iter_mut().find(|it| self.is_alike(it, new)) {
                 Some(old) if old.left >= new.left => continue,
                 Some(old) => *old = *new,
-                None => state.risks.push(*new),
+                None => state.windows.push(*new),
             }
             is_changed = true;
         }
@@ -378,39 +350,37 @@ impl Analysis for Hazards<'_> {
     }
 
     #[inline]
-    fn step(&mut self, state: &mut State, index: u32, findings: Option<&mut Findings>) {
-        let (op, number) = (self.graph.op(index), self.op_number(index));
-        let parts = &self.rules.parts[self.rules.kinds_of_ops[number] as usize];
-        let [firsts, seconds] = self.rules.roles_of_ops[number];
-        if !state.risks.is_empty() {
-            let open = (state.risks.iter()).fold(0, |all: Set, it| all | 1 << it.rule);
-            if seconds & open != 0 {
-                self.examine(state, index, seconds, findings);
+    fn step(&mut self, state: &mut State, index: u32, is_final: bool) {
+        let (graph, classes) = (self.graph, self.classes);
+        let (instruction, member) = (graph.instruction(index), classes.member(graph, index));
+        let class = &classes.all[member.class as usize];
+        if !state.windows.is_empty() {
+            let open = (state.windows.iter()).fold(0, |all: RuleSet, it| all | 1 << it.rule);
+            if member.second & open != 0 {
+                self.examine(state, index, member.second, is_final);
             }
-            if parts.between & open != 0 {
-                self.pass_between(state, op, parts.between);
+            if class.between & open != 0 {
+                self.pass_between(state, instruction, class.between);
             }
-            self.advance(state, op.states(), op.is(Traits::VALU).into());
+            self.advance(
+                state,
+                instruction.wait_states(),
+                instruction.is(Traits::VALU).into(),
+            );
         }
-        let arming = || members(parts.arming & self.possible).map(|it| &self.rules.all[it]);
-        arming()
-            .filter(|it| it.arms_pairs)
-            .for_each(|it| self.arm(state, op, it));
-        if firsts & self.possible != 0 {
-            members(firsts & self.in_reach(index)).for_each(|it| self.begin(state, index, it));
+        // An instruction's own reads arm a rule of pairs for it. Its own writes disarm the others
+        // only once its windows are open.
+        self.arm(state, instruction, class.arming & self.possible, true);
+        if member.first & self.possible != 0 {
+            bits(member.first & self.in_reach(index)).for_each(|it| self.open(state, index, it));
         }
-        arming()
-            .filter(|it| !it.arms_pairs)
-            .for_each(|it| self.arm(state, op, it));
-        // What could not be decoded may be just what a rule asks for.
-        if op.mnemonic.is_empty() {
-            state.risks.clear();
-        }
-        if op.has(fact::CONVENTIONAL) {
-            *state = State {
-                risks: Vec::new(),
-                armed: self.unseen,
-            };
+        self.arm(state, instruction, class.arming & self.possible, false);
+        if graph.step(index).is_opaque_call {
+            state.armed = self.armed_elsewhere;
+            state.windows.clear();
+        } else if !state.windows.is_empty() && !instruction.is_valid() {
+            // What could not be decoded may be just what a rule asks for.
+            state.windows.clear();
         }
     }
 }

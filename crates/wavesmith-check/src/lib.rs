@@ -1,47 +1,35 @@
 //! Finds missing waits, hazards and wrong descriptors. Internal to Wavesmith: no stable API.
 //!
-//! `routines` finds the kernels and functions of an object, and `explore` decodes each by following
-//! its branches. `waits`, `hazards` and `unwritten` are data-flow analyses that `flow` runs over
-//! the graph. All of them see only bytes: `source` and `fix` lead back to the text.
+//! `waits`, `hazards` and `unwritten` are data-flow analyses over the graph of each routine, and
+//! `resources` compares descriptors with the code. They see only the object. `source` leads from
+//! their findings back to the text, and `fix` puts cures into it.
 
 #![forbid(unsafe_code)]
 
-mod addresses;
-mod apertures;
-mod claims;
+mod classes;
 mod conditions;
-mod counters;
 mod distances;
 pub mod editor;
-mod events;
-mod explore;
 mod finding;
 pub mod fix;
-mod flow;
-mod graph;
+mod gaps;
 mod hazards;
-mod op;
-mod registers;
 mod resources;
-mod routines;
-mod rules;
-mod seen;
+mod scoreboard;
 mod slack;
 pub mod source;
 mod unwritten;
 mod waits;
 
-pub use finding::{Cause, Cure, Finding, Place, Site};
+pub use finding::{Cause, Cure, Finding, Place};
+pub use wavesmith_program::Site;
 
+use classes::Classes;
 use finding::Findings;
-use graph::Graph;
 use resources::Usage;
-use rules::Rules;
-use seen::Recent;
+use wavesmith_isa::hazards::HAZARDS;
 use wavesmith_object::Object;
-
-/// With more decoded instructions than this, the next routine starts afresh.
-const MOST_SHARED_OPS: usize = 1 << 17;
+use wavesmith_program::{Decoder, Program};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -61,51 +49,38 @@ pub struct Report {
 
 /// Every name that can be allowed: that of each kind of finding, and one for a group.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    finding::NAMES
-        .into_iter()
-        .chain(rules::names())
+    let own = finding::name::ALL.iter().copied();
+    own.chain(HAZARDS.iter().map(|it| it.name))
         .chain([finding::LLVM_ONLY])
 }
 
 pub fn check(object: &Object, options: &Options) -> Report {
-    check_where(object, options, &|_, _| false)
+    check_program(&Program::new(object, None), options)
 }
 
-/// `is_allowed` says whether a finding of this name may stand at this place.
-fn check_where(
-    object: &Object,
-    options: &Options,
-    is_allowed: &dyn Fn(&str, Site) -> bool,
-) -> Report {
-    let is_allowed =
-        |name: &str, site| options.allow.iter().any(|it| it == name) || is_allowed(name, site);
-    let mut findings = Findings::new(object, &is_allowed);
-    let routines = routines::find(object, &mut findings);
-    let (mut instructions, mut usages) = (0, Vec::with_capacity(routines.len()));
-    let code = object.sections.iter().filter(|it| routines::is_code(it));
-    let size = code.map(|it| it.data.len()).sum();
-    // For each wave size, what its routines share.
+fn check_program(program: &Program, options: &Options) -> Report {
+    let mut findings = Findings::new(program, &options.allow);
+    resources::check_entries(program, &mut findings);
+    let (mut instructions, mut usages) = (0, Vec::with_capacity(program.routines.len()));
+    // The routines of one wave size share what is known of their instructions.
     let mut shared = [None, None];
-    for routine in &routines {
-        let shared = &mut shared[usize::from(routine.is_wave32())];
-        shared.take_if(|(graph, ..): &mut (Graph, _, _)| graph.ops.len() > MOST_SHARED_OPS);
-        let (graph, recent, rules) = shared.get_or_insert_with(|| {
-            (
-                Graph::default(),
-                Recent::new(size),
-                Rules::of(&routine.target),
-            )
-        });
-        findings.enter(routine);
-        explore::explore(graph, recent, object, &routines, routine, &mut findings);
+    for routine in &program.routines {
+        let (target, entry) = (routine.target, routine.first_entry());
+        let shared = &mut shared[usize::from(target.lanes() == 32)];
+        shared.take_if(|(decoder, _): &mut (Decoder, _)| decoder.is_full());
+        let (decoder, classes) =
+            shared.get_or_insert_with(|| (Decoder::new(program, target), Classes::new(target)));
+        let graph = &decoder.graph(program, routine, entry);
+        classes.learn(graph);
         instructions += graph.steps.len();
-        apertures::mark(graph, &routine.target, &mut findings);
-        waits::check(graph, routine, options.slack, &mut findings);
-        hazards::check(graph, routine, rules, &mut findings);
-        unwritten::check(graph, routine, &mut findings);
+        findings.enter(routine.name, target);
+        gaps::report(graph, routine, &mut findings);
+        waits::check(graph, routine, classes, options.slack, &mut findings);
+        hazards::check(graph, routine, classes, &mut findings);
+        unwritten::check(graph, routine.inputs(entry), &mut findings);
         usages.push(Usage::of(graph));
     }
-    resources::check(object, &routines, usages, &mut findings);
+    resources::check(program, usages, &mut findings);
     Report {
         findings: findings.finish(),
         instructions,

@@ -1,21 +1,18 @@
 //! Descriptors against the code, and against the metadata.
 
 use foldhash::HashMap;
-use wavesmith_isa::{Family, Features, Setting, Target};
+use wavesmith_isa::{Opcode, Registers, Setting, Tags, Target};
 use wavesmith_object::descriptor::Descriptor;
 use wavesmith_object::metadata::{self, Kernel};
-use wavesmith_object::resources::{Resources, extra_sgprs};
-use wavesmith_object::{Object, SectionId, elf};
+use wavesmith_object::resources::extra_sgprs;
+use wavesmith_object::{SectionId, elf};
+use wavesmith_program::{Callee, Graph, Kind, Program, Site, kernels};
 
-use crate::finding::{Findings, Site, UNCHECKED};
-use crate::graph::Graph;
-use crate::registers::{AGPRS, Registers, VGPRS, tag};
-use crate::routines::{Kind, Routine};
+use crate::finding::{Findings, name};
 
-const UNDECLARED: &str = "undeclared-register";
-const MISMATCH: &str = "metadata-mismatch";
-/// Before gfx10, the codes from here on are not numbered registers.
-const FLAT_SCRATCH: u16 = 102;
+const FLAT_SCRATCH: u16 = Registers::FLAT_SCRATCH;
+const VGPRS: u16 = Registers::V0;
+const AGPRS: u16 = Registers::A0;
 
 /// The highest register of a file, and the first instruction that names it.
 type Highest = Option<(u16, std::cmp::Reverse<Site>)>;
@@ -34,12 +31,17 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(graph: &Graph) -> Usage {
+        let function = |call: &wavesmith_program::Call| match call.callee {
+            Callee::Function(index) => Some(index),
+            _ => None,
+        };
         let mut usage = Usage {
-            callees: graph.callees.clone(),
+            callees: graph.calls.iter().filter_map(function).collect(),
             ..Usage::default()
         };
-        for (&index, op) in graph.firsts.iter().zip(graph.distinct()) {
-            for used in graph.uses(op) {
+        for &index in &graph.distinct {
+            let instruction = graph.instruction(index);
+            for used in &instruction.uses {
                 let last = used.registers.end() - 1;
                 let raise = |highest: &mut Highest| {
                     if highest.is_none_or(|it| it.0 < last) {
@@ -47,18 +49,18 @@ impl Usage {
                     }
                 };
                 match () {
-                    _ if used.has(tag::AGPR) => raise(&mut usage.agpr),
-                    _ if used.has(tag::VGPR) => raise(&mut usage.vgpr),
-                    _ if used.has(tag::SGPR) && last < FLAT_SCRATCH => raise(&mut usage.sgpr),
-                    _ => usage.has_flat_scratch |= used.has(tag::SGPR) && last < FLAT_SCRATCH + 2,
+                    _ if used.has(Tags::AGPR) => raise(&mut usage.agpr),
+                    _ if used.has(Tags::VGPR) => raise(&mut usage.vgpr),
+                    _ if used.has(Tags::SGPR) && last < FLAT_SCRATCH => raise(&mut usage.sgpr),
+                    _ => usage.has_flat_scratch |= used.has(Tags::SGPR) && last < FLAT_SCRATCH + 2,
                 }
-                usage.has_vcc |= used.has(tag::VCC);
+                usage.has_vcc |= used.has(Tags::VCC);
                 if last % 8 == 7
-                    && used.has(tag::SRC0)
-                    && used.has(tag::VGPR)
+                    && used.has(Tags::SRC0)
+                    && used.has(Tags::VGPR)
                     && matches!(
-                        op.mnemonic,
-                        "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64"
+                        instruction.opcode,
+                        Opcode::v_lshlrev_b64 | Opcode::v_lshrrev_b64 | Opcode::v_ashrrev_i64
                     )
                 {
                     raise(&mut usage.shift);
@@ -113,12 +115,32 @@ fn add_callees(usages: &mut [Usage]) {
     }
 }
 
-pub fn check<'a>(
-    object: &Object,
-    routines: &[Routine<'a>],
-    mut usages: Vec<Usage>,
-    findings: &mut Findings<'a>,
-) {
+/// Reports the kernels whose code is not where the hardware can start it.
+pub fn check_entries<'a>(program: &Program<'a>, findings: &mut Findings<'a>) {
+    let (object, alignment) = (program.object, kernels::ALIGNMENT);
+    for kernel in &program.stray_kernels {
+        findings.enter(kernel.name, object.target);
+        findings.add(
+            name::KERNEL_ENTRY,
+            kernel.site,
+            "the descriptor points at no code",
+        );
+    }
+    for kernel in program.routines.iter().filter(|it| it.is_kernel()) {
+        let section = object.section(kernel.start.section);
+        let address = section.address.wrapping_add(kernel.start.offset);
+        if !address.is_multiple_of(alignment) || !object.linked && section.align < alignment {
+            findings.enter(kernel.name, kernel.target);
+            let message = format!("a kernel must start on a multiple of {alignment} bytes");
+            (findings.add(name::KERNEL_ENTRY, kernel.start, message))
+                .help("put `.p2align 8` before its label");
+        }
+    }
+}
+
+/// `usages` has one for each routine.
+pub fn check<'a>(program: &Program<'a>, mut usages: Vec<Usage>, findings: &mut Findings<'a>) {
+    let (object, routines) = (program.object, &program.routines);
     add_callees(&mut usages);
     let note = object
         .sections
@@ -129,8 +151,8 @@ pub fn check<'a>(
         offset: 0,
     };
     let kernels = metadata::kernels(object).unwrap_or_else(|error| {
-        findings.add(
-            UNCHECKED,
+        findings.warn(
+            name::UNCHECKED,
             note,
             format!("the metadata is not checked: {}", error.message),
         );
@@ -148,7 +170,7 @@ pub fn check<'a>(
         let Kind::Kernel(descriptor, site) = routine.kind else {
             continue;
         };
-        findings.enter(routine);
+        findings.enter(routine.name, routine.target);
         let mut kernel = Checker {
             descriptor,
             site,
@@ -202,7 +224,7 @@ impl Checker<'_, '_> {
     }
 
     fn vector_registers(&mut self, usage: &Usage) {
-        let shared = if self.target.has(Features::WAVE32) {
+        let shared = if self.target.lanes() == 32 {
             0
         } else {
             self.field("shared_vgpr_count").unwrap_or(0) * 8
@@ -214,7 +236,7 @@ impl Checker<'_, '_> {
             split < total && usage.vgpr.is_some_and(|it| u64::from(it.0 - VGPRS) < total)
         }) {
             Some(split) => self.limit(
-                "accum-offset",
+                name::ACCUM_OFFSET,
                 usage.vgpr,
                 VGPRS,
                 split,
@@ -226,11 +248,18 @@ impl Checker<'_, '_> {
                     )
                 },
             ),
-            None => self.limit(UNDECLARED, usage.vgpr, VGPRS, total, "VGPRs", declare),
+            None => self.limit(
+                name::UNDECLARED_REGISTER,
+                usage.vgpr,
+                VGPRS,
+                total,
+                "VGPRs",
+                declare,
+            ),
         }
         let split = split.unwrap_or(0);
         self.limit(
-            UNDECLARED,
+            name::UNDECLARED_REGISTER,
             usage.agpr,
             AGPRS,
             total.saturating_sub(split),
@@ -238,20 +267,21 @@ impl Checker<'_, '_> {
             |count| declare(split + count),
         );
         if let Some((register, site)) = usage.shift.filter(|it| {
-            u64::from(it.0 - VGPRS) + 1 == total && self.target.family() == Family::Gfx90a
+            u64::from(it.0 - VGPRS) + 1 == total && self.target.hardware().has_shift_amount_fault
         }) {
             let message = format!(
-                "gfx90a misreads a 64-bit shift's distance from {}, the kernel's last VGPR",
+                "{} misreads a 64-bit shift's distance from {}, the kernel's last VGPR",
+                self.target.processor().name,
                 Registers::one(register)
             );
             self.findings
-                .add("shift-amount-register", site.0, message)
+                .add(name::SHIFT_AMOUNT_REGISTER, site.0, message)
                 .help("keep the distance in another register");
         }
     }
 
     fn scalar_registers(&mut self, usage: &Usage) {
-        if self.target.has(Features::GFX10) {
+        if !self.target.hardware().has_counted_sgprs {
             return;
         }
         let special = extra_sgprs(
@@ -261,7 +291,7 @@ impl Checker<'_, '_> {
             self.target.xnack() == Setting::On,
         );
         let count = self.descriptor.sgprs(self.target).saturating_sub(special);
-        self.limit(UNDECLARED, usage.sgpr, 0, count.into(), "SGPRs beside VCC and its like", |count| {
+        self.limit(name::UNDECLARED_REGISTER, usage.sgpr, 0, count.into(), "SGPRs beside VCC and its like", |count| {
             format!("`.amdhsa_next_free_sgpr` must be at least {count}, with the special registers in use reserved")
         });
     }
@@ -269,23 +299,19 @@ impl Checker<'_, '_> {
     fn lds(&mut self) {
         let (size, most) = (
             self.field("group_segment_fixed_size").unwrap_or(0),
-            Resources::of(self.target).lds_size,
+            self.target.hardware().lds_size(),
         );
         if size > most.into() {
             let message = format!(
                 "the kernel asks for {size} bytes of LDS, but a workgroup of {} can have {most}",
                 self.target.processor().name
             );
-            self.findings.add("lds-size", self.site, message);
+            self.findings.add(name::LDS_SIZE, self.site, message);
         }
     }
 
     fn metadata(&mut self, kernel: &Kernel) {
-        let lanes = if self.target.has(Features::WAVE32) {
-            32
-        } else {
-            64
-        };
+        let lanes = u64::from(self.target.lanes());
         let pairs = [
             (
                 "bytes of LDS",
@@ -319,7 +345,7 @@ impl Checker<'_, '_> {
                     "the descriptor has {ours} {what}, but the metadata's `{key}` is {theirs}"
                 );
                 self.findings
-                    .add(MISMATCH, self.site, message)
+                    .add(name::METADATA_MISMATCH, self.site, message)
                     .help("make them the same");
             }
         }
@@ -357,7 +383,7 @@ impl Checker<'_, '_> {
             if let Some(earlier) = furthest.filter(|&it| end(it) > argument.offset) {
                 let message = format!("{} overlaps {}", describe(index), describe(earlier));
                 self.findings
-                    .add("overlapping-arguments", self.site, message)
+                    .add(name::OVERLAPPING_ARGUMENTS, self.site, message)
                     .help("correct `.offset` or `.size` in the metadata");
             }
             furthest = furthest.filter(|&it| end(it) > end(index)).or(Some(index));
@@ -370,7 +396,7 @@ impl Checker<'_, '_> {
             );
             let help = format!("`.kernarg_segment_size` must be at least {}", end(last));
             self.findings
-                .add("argument-out-of-range", self.site, message)
+                .add(name::ARGUMENT_OUT_OF_RANGE, self.site, message)
                 .help(help);
         }
     }

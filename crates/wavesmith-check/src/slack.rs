@@ -1,24 +1,13 @@
 //! Waits that are stricter than any register needs.
 
 use foldhash::HashMap;
-use wavesmith_isa::{Target, Traits};
+use wavesmith_isa::{Counter, Counts, Instruction, Target, Traits};
+use wavesmith_program::{Graph, Routine};
 
-use crate::counters::{Counter, Counts};
-use crate::finding::{Findings, SLACK};
-use crate::graph::Graph;
-use crate::op::Op;
-use crate::routines::{Kind, Routine};
+use crate::finding::{Findings, name};
 
 /// How far from a wait an instruction that orders memory is looked for.
 const REACH: usize = 8;
-const ORDERING: Traits = Traits(
-    Traits::BARRIER.0
-        | Traits::CACHE.0
-        | Traits::ATOMIC.0
-        | Traits::MESSAGE.0
-        | Traits::CALL.0
-        | Traits::INDIRECT.0,
-);
 
 /// What each wait is needed for, by its step.
 #[derive(Default)]
@@ -37,27 +26,25 @@ impl Slack {
         // A subroutine's wait serves all of its calls.
         let mut needs: HashMap<u32, Counts> = HashMap::default();
         for (wait, counts) in self.0 {
-            let all = needs
-                .entry(graph.steps[wait as usize].offset)
-                .or_insert(Counts::NONE);
+            let all = needs.entry(graph.step(wait).offset).or_insert(Counts::NONE);
             counts
                 .iter()
                 .for_each(|(counter, count)| all.set(counter, count, target));
         }
-        let fills_lds = graph.distinct().any(|op| op.is(Traits::TO_LDS));
+        let fills_lds = graph.has(|it| it.is(Traits::TO_LDS));
         // What a caller leaves outstanding is not known.
         let is_prologue =
-            |&it: &u32| graph.op(it).is(Traits::WAIT) && !matches!(routine.kind, Kind::Kernel(..));
+            |&it: &u32| graph.instruction(it).is(Traits::WAIT) && !routine.is_kernel();
         for index in graph.indices().skip_while(is_prologue) {
-            let (op, offset) = (graph.op(index), graph.steps[index as usize].offset);
-            if !op.is(Traits::WAIT) || graph.hides_registers || orders_memory(graph, index) {
+            let (wait, offset) = (graph.instruction(index), graph.step(index).offset);
+            if !wait.is(Traits::WAIT) || !graph.gaps.is_empty() || orders_memory(graph, index) {
                 continue;
             }
             let needed = needs.get(&offset).unwrap_or(&Counts::NONE);
-            for (counter, count) in op.waits.iter() {
+            for (counter, count) in wait.waits.iter() {
                 let is_judged = match counter {
                     Counter::Load => !fills_lds,
-                    _ => counter.guards_results() && !counter.name(target).is_empty(),
+                    _ => counter.guards_results(),
                 };
                 let help = match needed.get(counter) {
                     _ if !is_judged => continue,
@@ -70,21 +57,23 @@ impl Slack {
                     counter.spell(count, target)
                 );
                 findings
-                    .add(SLACK, graph.site(index), message)
+                    .warn(name::SLACK, graph.site(index), message)
                     .help(help + ", unless it is there to order memory");
             }
         }
     }
 }
 
+/// Whether a wait stands beside something that other waves or the host can see the order of.
 fn orders_memory(graph: &Graph, wait: u32) -> bool {
-    let is_work = |op: &&Op| op.is(ORDERING) || op.is(Traits::VALU) || op.is_memory();
-    let op = |index| graph.op(index);
+    let publishes = Traits::CACHE | Traits::ATOMIC;
+    let orders = publishes | Traits::BARRIER | Traits::MESSAGE | Traits::CALL | Traits::INDIRECT;
+    let is_work = |it: &&Instruction| it.is(orders | Traits::VALU) || it.is_memory();
+    let at = |index| graph.instruction(index);
     let next = (wait + 1..graph.indices().end)
         .take(REACH)
-        .map(op)
+        .map(at)
         .find(is_work);
-    let previous = (0..wait).rev().take(REACH).map(op).find(is_work);
-    next.is_some_and(|op| op.is(ORDERING))
-        || previous.is_some_and(|op| op.is(Traits(Traits::CACHE.0 | Traits::ATOMIC.0)))
+    let previous = (0..wait).rev().take(REACH).map(at).find(is_work);
+    next.is_some_and(|it| it.is(orders)) || previous.is_some_and(|it| it.is(publishes))
 }

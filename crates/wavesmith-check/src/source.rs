@@ -1,13 +1,16 @@
 //! Findings as diagnostics in the source that an object was assembled from.
 
-use wavesmith_asm::{Assembled, Diagnostic, Includes, Label, Level, Position, Statement, StepKind};
+use wavesmith_asm::{
+    Assembled, Diagnostic, Includes, Label, Level, Position, SourceMap, Statement, StepKind,
+};
 use wavesmith_object::Object;
+use wavesmith_program::Program;
 
-use crate::{Finding, Options, Site};
+use crate::{Finding, Options};
 
 pub const ALLOW: &str = "wavesmith: allow(";
 
-/// A source, and all that it takes to assemble it again.
+/// A source, and all that it takes to assemble it.
 pub struct Source<'a> {
     pub name: &'a str,
     pub text: &'a [u8],
@@ -21,132 +24,95 @@ pub struct Located {
     pub diagnostic: Diagnostic,
 }
 
-/// Statements that have bytes, in the order of their places.
-pub(crate) struct Statements(pub Vec<Statement>);
+/// Checks what the file called `file` assembled to.
+pub fn check(object: &Object, map: &SourceMap, file: &str, options: &Options) -> Vec<Located> {
+    let program = Program::new(object, Some(map));
+    let findings = crate::check_program(&program, options).findings;
+    Vec::from_iter(findings.into_iter().map(|it| locate(it, &program, file)))
+}
+
+impl Source<'_> {
+    /// Assembles `text` in place of the source, with a source map.
+    pub fn assemble(&mut self, text: &[u8]) -> Assembled {
+        let mut options = self.options.clone();
+        if !std::mem::replace(&mut options.source_map, true) {
+            // The map counts against this limit, and must not refuse what assembles without it.
+            options.limits.entries = options.limits.entries.saturating_mul(4);
+        }
+        wavesmith_asm::assemble(self.name, text, &options, self.includes)
+    }
+
+    /// What the source assembles to, and the findings in that.
+    pub fn check(&mut self, options: &Options) -> (Assembled, Vec<Located>) {
+        let assembled = self.assemble(self.text);
+        let check = |object| check(object, &assembled.source_map, self.name, options);
+        let findings = assembled.object.as_ref().map(check).unwrap_or_default();
+        (assembled, findings)
+    }
+}
+
+/// Whether any comment could allow a finding. Few sources have one, and then no line is looked at.
+pub(crate) fn has_allowances(map: &SourceMap) -> bool {
+    map.files()
+        .any(|(_, text)| memchr::memmem::find(text, ALLOW.as_bytes()).is_some())
+}
 
 /// The names that a comment allows, on the statement's line or on one that led to it.
-fn allowed(statement: &Statement) -> impl Iterator<Item = &str> {
+pub(crate) fn allowances(statement: &Statement) -> impl Iterator<Item = &str> {
     let lines = statement.chain.iter().map(|step| &step.position);
     let lines = lines.chain([&statement.position]).map(|it| &it.source_line);
-    // Few lines have one, and `contains` is much the quicker search.
-    let lines = lines.filter(|it| it.contains(ALLOW));
     let lists = lines.filter_map(|it| it.split_once(ALLOW)?.1.split_once(')'));
     lists.flat_map(|(names, _)| names.split(',')).map(str::trim)
 }
 
-impl Statements {
-    pub fn new(mut statements: Vec<Statement>) -> Statements {
-        statements.retain(|it| it.size != 0);
-        statements.sort_by_key(|it| (it.section, it.offset));
-        Statements(statements)
+pub(crate) fn locate(finding: Finding, program: &Program, file: &str) -> Located {
+    let mut labels = Vec::new();
+    if let Some(cause) = &finding.cause
+        && let Some(first) = program.statement_at(cause.place.site)
+    {
+        labels.push(Label {
+            position: first.position,
+            text: cause.message.clone(),
+        });
+        labels.extend(first.chain.into_iter().map(|step| Label {
+            position: step.position,
+            text: match step.kind {
+                StepKind::Macro(name) => format!("that is in the macro `{name}`, called here"),
+                StepKind::Repeat => "that is in the block repeated here".into(),
+                StepKind::Include => "that is in the file included here".into(),
+            },
+        }));
     }
-
-    /// The index of the statement whose bytes hold `site`, or of the nearest before it.
-    pub fn index_of(&self, site: Site) -> Option<usize> {
-        let after = self
-            .0
-            .partition_point(|it| (it.section, it.offset) <= (site.section, site.offset));
-        after
-            .checked_sub(1)
-            .filter(|&it| self.0[it].section == site.section)
-    }
-
-    fn at(&self, site: Site) -> Option<&Statement> {
-        Some(&self.0[self.index_of(site)?])
-    }
-
-    pub fn allows(&self, name: &str, site: Site) -> bool {
-        self.at(site)
-            .is_some_and(|it| allowed(it).any(|it| it == name))
-    }
-
-    pub fn check(&self, object: &Object, options: &Options) -> Vec<Finding> {
-        crate::check_where(object, options, &|name, site| self.allows(name, site)).findings
-    }
-
-    pub fn locate(&self, finding: Finding, file: &str) -> Located {
-        let statement = self.at(finding.place.site);
-        let mut labels = Vec::new();
-        if let Some((cause, first)) = finding
-            .cause
-            .as_ref()
-            .and_then(|it| Some((it, self.at(it.place.site)?)))
-        {
-            labels.push(Label {
-                position: first.position.clone(),
-                text: cause.message.clone(),
-            });
-            labels.extend(first.chain.iter().map(|step| {
-                let text = match &step.kind {
-                    StepKind::Macro(name) => format!("that is in the macro `{name}`, called here"),
-                    StepKind::Repeat => "that is in the block repeated here".into(),
-                    StepKind::Include => "that is in the file included here".into(),
-                };
-                Label {
-                    position: step.position.clone(),
-                    text,
-                }
-            }));
-        }
-        let start = || Position {
+    let mut diagnostic = Diagnostic {
+        name: finding.name,
+        level: if finding.is_fault() {
+            Level::Error
+        } else {
+            Level::Warning
+        },
+        trap: false,
+        message: finding.message.clone(),
+        position: Position {
             file: file.into(),
             line: 1,
             column: 1,
             ..Position::default()
-        };
-        let is_expanded = |it: &&Statement| {
-            it.is_instruction && !it.position.source_line.contains(it.text.trim())
-        };
-        let diagnostic = Diagnostic {
-            name: finding.name,
-            level: if finding.is_fault() {
-                Level::Error
-            } else {
-                Level::Warning
-            },
-            trap: false,
-            message: finding.message.clone(),
-            position: statement.map_or_else(start, |it| it.position.clone()),
-            labels,
-            help: finding.help.clone(),
-            fix: None,
-            expanded: statement
-                .filter(is_expanded)
-                .map(|it| it.text.trim().into()),
-            chain: statement.map(|it| it.chain.clone()).unwrap_or_default(),
-        };
-        Located {
-            finding,
-            diagnostic,
-        }
+        },
+        labels,
+        help: finding.help.clone(),
+        fix: None,
+        expanded: None,
+        chain: Vec::new(),
+    };
+    if let Some(statement) = program.statement_at(finding.place.site) {
+        let text = statement.text.trim();
+        let is_expanded =
+            statement.is_instruction && !statement.position.source_line.contains(text);
+        diagnostic.expanded = is_expanded.then(|| text.into());
+        (diagnostic.position, diagnostic.chain) = (statement.position, statement.chain);
     }
-}
-
-impl Source<'_> {
-    /// Assembles `text` in place of the source, keeping track of its statements.
-    pub(crate) fn trace(&mut self, text: &[u8]) -> Assembled {
-        let mut options = self.options.clone();
-        options.source_map = true;
-        options.text = wavesmith_asm::TextOutput::None;
-        // The source has kept to this limit once; the statements add to what it counts.
-        options.limits.entries = options.limits.entries.saturating_mul(4);
-        wavesmith_asm::assemble(self.name, text, &options, self.includes)
-    }
-
-    /// `object` is what the source assembled to.
-    pub fn check(&mut self, object: &Object, options: &Options) -> Vec<Located> {
-        // Statements are slow to keep, and clean code needs none.
-        let mut findings = crate::check(object, options).findings;
-        if findings.is_empty() {
-            return Vec::new();
-        }
-        let statements = Statements::new(self.trace(self.text).source_map.statements().collect());
-        if statements.0.iter().any(|it| allowed(it).next().is_some()) {
-            findings = statements.check(object, options);
-        }
-        findings
-            .into_iter()
-            .map(|it| statements.locate(it, self.name))
-            .collect()
+    Located {
+        finding,
+        diagnostic,
     }
 }

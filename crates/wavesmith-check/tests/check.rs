@@ -21,18 +21,16 @@ fn with_source<T>(target: &str, text: &str, run: impl FnOnce(&mut Source) -> T) 
 
 fn findings(target: &str, text: &str, slack: bool) -> Vec<Located> {
     with_source(target, text, |source| {
-        let assembled =
-            wavesmith_asm::assemble(source.name, source.text, source.options, &mut NoIncludes);
-        let object = assembled
-            .object
-            .unwrap_or_else(|| panic!("{text}\n{:?}", assembled.diagnostics));
-        source.check(
-            &object,
-            &Options {
-                slack,
-                ..Options::default()
-            },
-        )
+        let (assembled, findings) = source.check(&Options {
+            slack,
+            ..Options::default()
+        });
+        assert!(
+            assembled.object.is_some(),
+            "{text}\n{:?}",
+            assembled.diagnostics
+        );
+        findings
     })
 }
 

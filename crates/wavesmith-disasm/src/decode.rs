@@ -6,19 +6,16 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use wavesmith_isa::{Features, Inst, Target};
+use wavesmith_isa::{Features, Inst, S_CODE_END_WORD, S_NOP_WORD, Target, branch_offset_in};
 use wavesmith_object::Object;
+use wavesmith_program::addresses::Relative;
+use wavesmith_program::cache::DecodeCache;
+use wavesmith_program::kernels;
 
-use crate::addresses::{self, Address};
 use crate::layout::{Content, Layout, Piece};
-use crate::lines::{Line, Reader, Role, branch_words};
-use crate::memo::Memo;
+use crate::lines::{Line, LineKind, Reader};
 use crate::{Options, demangle, print};
 
-pub const S_NOP: u32 = 0xbf80_0000;
-pub const S_CODE_END: u32 = 0xbf9f_0000;
-/// Kernels start at multiples of this, and so does the code after a preload prologue.
-pub const KERNEL_ALIGN: u64 = 256;
 /// The code that is worth one more thread.
 const BYTES_A_THREAD: u64 = 32 << 10;
 
@@ -30,7 +27,7 @@ pub struct Code {
     /// The offset of each branch, and that of its target.
     pub branches: Vec<(u64, i64)>,
     /// The offset of each instruction that uses the PC, and the address that comes of it.
-    pub addresses: Vec<(u64, Option<Address>)>,
+    pub addresses: Vec<(u64, Option<Relative>)>,
     /// The offset of each `.long` that stands for an instruction.
     pub undecodable: Vec<usize>,
     pub falls_through: bool,
@@ -59,7 +56,7 @@ impl Decoded {
         layout.pieces.iter().zip(&self.pieces).any(|(piece, code)| {
             let (bytes, target) = (
                 &object.section(piece.section).data,
-                with_wave(target, piece.wave32),
+                target.with_wave32(piece.wave32),
             );
             code.undecodable
                 .iter()
@@ -71,19 +68,6 @@ impl Decoded {
         let code = &self.pieces[piece];
         &self.lines[code.reader][code.lines.clone()]
     }
-}
-
-pub fn with_wave(mut target: Target, wave32: bool) -> Target {
-    // A GPU without waves of 32 lanes is never asked for them.
-    _ = target.set_option(
-        if wave32 {
-            "wavefrontsize32"
-        } else {
-            "wavefrontsize64"
-        },
-        true,
-    );
-    target
 }
 
 /// `meanwhile` runs on this thread while the others make a start.
@@ -102,10 +86,10 @@ pub fn all<T>(
     let threads = (options.threads.map_or(1, NonZeroUsize::get))
         .min(1 + (total / BYTES_A_THREAD) as usize)
         .min(Line::MOST_READERS);
-    let memos = [OnceLock::new(), OnceLock::new()];
-    let memo_for = |wave32: bool| {
-        let new = || Memo::new(with_wave(target, wave32), sizes[usize::from(wave32)]);
-        memos[usize::from(wave32)].get_or_init(new)
+    let caches = [OnceLock::new(), OnceLock::new()];
+    let cache_for = |wave32: bool| {
+        let new = || DecodeCache::new(target.with_wave32(wave32), sizes[usize::from(wave32)]);
+        caches[usize::from(wave32)].get_or_init(new)
     };
     let (taken, done) = (AtomicUsize::new(0), AtomicU64::new(0));
     let advance = |bytes: u64| {
@@ -133,7 +117,7 @@ pub fn all<T>(
                 let bytes = &object.section(piece.section).data[..piece.end as usize];
                 code = read(
                     &mut reader,
-                    memo_for(piece.wave32),
+                    cache_for(piece.wave32),
                     piece,
                     bytes,
                     &mut lines,
@@ -185,13 +169,16 @@ pub fn all<T>(
 /// `bytes` are the section's, up to the end of the piece.
 fn read(
     reader: &mut Reader,
-    memo: &Memo,
+    cache: &DecodeCache,
     piece: &Piece,
     bytes: &[u8],
     lines: &mut Vec<Line>,
 ) -> Code {
-    let (target, first_line) = (&memo.target, lines.len());
-    let (mut at, mut keys) = ((piece.start + piece.header_size) as usize, memo.keys(bytes));
+    let (target, first_line) = (&cache.target, lines.len());
+    let (mut at, mut lookups) = (
+        (piece.start + piece.header_size) as usize,
+        cache.lookups(bytes),
+    );
     let mut code = Code {
         is_padding: true,
         ..Code::default()
@@ -200,22 +187,22 @@ fn read(
     while at < bytes.len() {
         let line = match stopped.then(|| padding_size(bytes, at, target)) {
             Some(size @ 1..) => Line::padding(size),
-            _ => reader.line(&mut keys, at),
+            _ => reader.line(&mut lookups, at),
         };
         let next = at + line.size();
-        match line.role() {
-            Role::Plain | Role::Padding => {}
-            Role::Branch => {
-                let to = next as i64 + i64::from(branch_words(&bytes[at..])) * 4;
+        match line.kind() {
+            LineKind::Plain | LineKind::Padding => {}
+            LineKind::Branch => {
+                let to = next as i64 + branch_offset_in(&bytes[at..]);
                 code.branches.push((at as u64, to));
             }
-            Role::UsesPc => code
+            LineKind::UsesPc => code
                 .addresses
-                .push((at as u64, addresses::follow(target, bytes, at))),
-            Role::Undecodable => code.undecodable.push(at),
+                .push((at as u64, Relative::at(target, bytes, at))),
+            LineKind::Undecodable => code.undecodable.push(at),
         }
         lines.push(line);
-        code.is_padding &= line.role() == Role::Padding;
+        code.is_padding &= line.kind() == LineKind::Padding;
         (at, stopped) = (next, line.stops());
     }
     code.lines = first_line..lines.len();
@@ -230,10 +217,13 @@ fn padding_size(bytes: &[u8], at: usize, target: &Target) -> usize {
     let run = || 4 * words.iter().take_while(|&word| word == first).count();
     match u32::from_le_bytes(*first) {
         0 => run(),
-        S_CODE_END if target.has(Features::GFX10) => run(),
+        S_CODE_END_WORD if target.has(Features::GFX10) => run(),
         // Elsewhere it is the start of a block, and there to wait.
-        S_NOP if at > 0 => {
-            let (run, boundary) = (run(), (at + 1).next_multiple_of(KERNEL_ALIGN as usize) - at);
+        S_NOP_WORD if at > 0 => {
+            let (run, boundary) = (
+                run(),
+                (at + 1).next_multiple_of(kernels::ALIGNMENT as usize) - at,
+            );
             match run {
                 _ if at + run == bytes.len() => run,
                 _ if run >= boundary && boundary.is_multiple_of(4) => boundary,

@@ -5,9 +5,10 @@ use std::ops::Range;
 use wavesmith_isa::Features;
 use wavesmith_object::descriptor::{self, kernel_code};
 use wavesmith_object::{Definition, Object, Section, SectionId, SymbolId, elf};
+use wavesmith_program::Site;
+use wavesmith_program::kernels::Settings;
 
-use crate::Place;
-use crate::kernels::{self, Kernel, Settings};
+use crate::kernels::{self, Kernel};
 
 /// What a linker makes again by itself.
 const LINKER_MADE: [&[u8]; 5] = [
@@ -85,7 +86,7 @@ impl<'a> Layout<'a> {
     }
 
     /// The index of the piece, in a listed section.
-    pub fn piece_at(&self, place: Place) -> usize {
+    pub fn piece_at(&self, place: Site) -> usize {
         let range = self.ranges[place.section.0 as usize].clone();
         range.start + self.pieces[range].partition_point(|piece| piece.start <= place.offset) - 1
     }
@@ -140,11 +141,11 @@ impl<'a> Layout<'a> {
 
     /// A function has no descriptor. Compilers put it before the kernels that call it.
     fn assign_wave_sizes(&mut self, object: &Object) {
-        let last = self.kernels.last().map(|kernel| kernel.is_wave32(object));
+        let last = self.kernels.last().map(|kernel| kernel.is_wave32);
         let mut wave32 = last.unwrap_or(object.target.has(Features::WAVE32));
         for piece in self.pieces.iter_mut().rev() {
             if let Some(kernel) = piece.kernel {
-                wave32 = self.kernels[kernel].is_wave32(object);
+                wave32 = self.kernels[kernel].is_wave32;
             }
             piece.wave32 = wave32;
         }
@@ -170,7 +171,7 @@ fn cuts(object: &Object, kernels: &[Kernel]) -> Vec<Vec<(u64, Cut)>> {
         }
     }
     for (index, kernel) in kernels.iter().enumerate() {
-        let mut cut = |place: Place, cut| cuts[place.section.0 as usize].push((place.offset, cut));
+        let mut cut = |place: Site, cut| cuts[place.section.0 as usize].push((place.offset, cut));
         if let Settings::Descriptor(_) = kernel.settings {
             cut(kernel.place, Cut::Descriptor(index));
         }

@@ -2,16 +2,14 @@
 //! added or removed. Internal to Wavesmith: no stable API.
 //!
 //! `layout` cuts sections into pieces at their symbols, `decode` reads the pieces of code on
-//! several threads that share a `memo`, `references` finds what points where, `select` picks
+//! several threads that share a cache, `references` finds what points where, `select` picks
 //! pieces for one kernel, and `print` writes them out.
 
-mod addresses;
 mod color;
 mod decode;
 mod kernels;
 mod layout;
 mod lines;
-mod memo;
 mod names;
 mod notes;
 mod pipe;
@@ -23,8 +21,9 @@ mod summary;
 use std::io;
 use std::num::NonZeroUsize;
 
-use wavesmith_isa::{Features, Target};
-use wavesmith_object::{Error, Object, OsAbi, Section, SectionId, elf};
+use wavesmith_isa::{Features, Target, TargetOption};
+use wavesmith_object::{Error, Object, OsAbi, Section, elf};
+use wavesmith_program::Site;
 
 pub use names::demangle;
 pub use summary::{Limit, Occupancy, Summary, summarize};
@@ -36,9 +35,9 @@ use crate::references::References;
 use crate::select::Selection;
 
 /// Options that no file records. One is taken if it lets more of the code be written as text.
-const DIALECTS: [(&str, Features, Features); 2] = [
-    ("newer-encodings", Features::GFX10, Features::NEWER),
-    ("real-true16", Features::GFX11, Features::TRUE16),
+const DIALECTS: [(TargetOption, Features); 2] = [
+    (TargetOption::Newer, Features::GFX10),
+    (TargetOption::True16, Features::GFX11),
 ];
 
 #[derive(Clone, Copy, Default)]
@@ -68,12 +67,6 @@ impl Options<'_> {
             release();
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Place {
-    section: SectionId,
-    offset: u64,
 }
 
 /// A code object that has been analysed, and is ready to be written.
@@ -116,11 +109,12 @@ impl<'a> Listing<'a> {
         let only = chosen.map(|index| layout.kernels[index].name);
         let rest = || (notes::list(object, only), Names::new(object, &layout));
         let (mut decoded, (notes, names)) = decode::all(object, &layout, target, &options, rest);
-        for (name, first_family, feature) in DIALECTS {
+        for (option, first_family) in DIALECTS {
             let mut other = target;
-            let is_open = !options.keep_syntax && target.has(first_family) && !target.has(feature);
+            let is_open =
+                !options.keep_syntax && target.has(first_family) && !target.has(option.feature());
             if is_open
-                && other.set_option(name, true).is_ok()
+                && other.set(option, true).is_ok()
                 && decoded.gains_from(object, &layout, other)
             {
                 let (again, ()) = decode::all(object, &layout, other, &options, || ());
@@ -161,7 +155,7 @@ impl<'a> Listing<'a> {
         const MOST_OF_A_KIND: usize = 20;
         let mut warnings = self.notes.warnings.clone();
         warnings.extend(self.names.warnings.iter().take(MOST_OF_A_KIND).cloned());
-        let is_listed = |place: &&(Place, &str)| self.selection.has(self.layout.piece_at(place.0));
+        let is_listed = |place: &&(Site, &str)| self.selection.has(self.layout.piece_at(place.0));
         let mut lost = self.references.lost.iter().filter(is_listed);
         for &(place, why) in lost.by_ref().take(MOST_OF_A_KIND) {
             let message = format!("at {}, {why}", self.describe(place));
@@ -191,7 +185,7 @@ impl<'a> Listing<'a> {
     }
 
     /// As in "`kernel`+0x40".
-    fn describe(&self, place: Place) -> String {
+    fn describe(&self, place: Site) -> String {
         let piece = &self.layout.pieces[self.layout.piece_at(place)];
         let (name, start) = match piece.symbol {
             Some(id) => (&self.object.symbol(id).name, piece.start),

@@ -5,10 +5,10 @@ use std::fmt;
 
 use foldhash::HashSet;
 use wavesmith_object::{Binding, Error, Object, SectionId, SymbolId, elf};
+use wavesmith_program::Site;
 use wavesmith_text::print::Print;
 use wavesmith_text::{is_name_part, is_name_start};
 
-use crate::Place;
 use crate::layout::Layout;
 use crate::print::text;
 
@@ -132,13 +132,13 @@ impl<'a> Names<'a> {
     }
 
     /// As in `.L_1a40`, where `tag` is empty.
-    pub fn label(&self, tag: &str, place: Place, out: &mut Vec<u8>) {
+    pub fn label(&self, tag: &str, place: Site, out: &mut Vec<u8>) {
         out.text(&self.prefix);
         out.text(tag);
         self.place(place, out);
     }
 
-    pub fn place(&self, place: Place, out: &mut Vec<u8>) {
+    pub fn place(&self, place: Site, out: &mut Vec<u8>) {
         match self.main {
             Some((section, address)) if section == place.section => {
                 text::digits(address + place.offset, 1, out)

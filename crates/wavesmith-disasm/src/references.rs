@@ -6,11 +6,11 @@ use wavesmith_object::{
     Binding, Object, Referent, Relocation, RelocationKind as Kind, SectionId, SymbolId, Visibility,
     elf,
 };
+use wavesmith_program::addresses::{Part, Relative, Term};
+use wavesmith_program::kernels::Settings;
+use wavesmith_program::{AddressMap, Site};
 
-use crate::Place;
-use crate::addresses::{Address, Literal, Part};
 use crate::decode::Decoded;
-use crate::kernels::{Memory, Settings, place_of};
 use crate::layout::{Content, Layout, Piece};
 
 const STRAY_BRANCH: &str = "this branch leaves its section, so it stays a number";
@@ -22,9 +22,9 @@ const STRAY_RELOCATION: &str = "this relocation points at nothing that is listed
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
     Symbol(SymbolId),
-    Label(Place),
+    Label(Site),
     /// A label that is also a hidden symbol, since a GOT entry needs one.
-    Hidden(Place),
+    Hidden(Site),
     Nothing,
 }
 
@@ -50,7 +50,7 @@ pub enum Form {
 #[derive(Clone, Copy)]
 pub struct Reference {
     /// Where the field is.
-    pub place: Place,
+    pub place: Site,
     pub form: Form,
     pub goal: Goal,
     pub addend: i64,
@@ -60,7 +60,7 @@ pub struct Reference {
 pub struct References {
     /// In the order of their places.
     pub all: Vec<Reference>,
-    pub lost: Vec<(Place, &'static str)>,
+    pub lost: Vec<(Site, &'static str)>,
     /// What the GOT holds, in its order.
     pub got: Vec<Goal>,
 }
@@ -68,11 +68,11 @@ pub struct References {
 struct Resolver<'a> {
     object: &'a Object<'a>,
     layout: &'a Layout<'a>,
-    memory: Memory,
+    addresses: AddressMap,
     /// What each slot of the GOT holds.
-    slots: HashMap<Place, Goal>,
+    slots: HashMap<Site, Goal>,
     /// For a relocated field, the instruction that it counts from, and the bytes from there.
-    origins: HashMap<Place, (Option<u64>, i64)>,
+    origins: HashMap<Site, (Option<u64>, i64)>,
     found: References,
 }
 
@@ -81,7 +81,7 @@ impl References {
         let mut resolver = Resolver {
             object,
             layout,
-            memory: Memory::new(object),
+            addresses: AddressMap::new(object),
             slots: HashMap::default(),
             origins: HashMap::default(),
             found: References::default(),
@@ -95,7 +95,7 @@ impl References {
                 .filter(|it| layout.lists(id) && is_pending(object, it));
             relocated.extend(kept.map(|it| {
                 (
-                    Place {
+                    Site {
                         section: id,
                         offset: it.offset,
                     },
@@ -107,9 +107,9 @@ impl References {
             }
         }
         relocated.sort_by_key(|it| it.0);
-        let is_relocated = |place: Place| relocated.binary_search_by_key(&place, |it| it.0).is_ok();
+        let is_relocated = |place: Site| relocated.binary_search_by_key(&place, |it| it.0).is_ok();
         for (piece, code) in layout.pieces.iter().zip(&decoded.pieces) {
-            let place = |offset| Place {
+            let place = |offset| Site {
                 section: piece.section,
                 offset,
             };
@@ -122,7 +122,7 @@ impl References {
                 match address {
                     None => resolver.lose(place(*pc), UNFOLLOWED),
                     Some(it) if is_relocated(place(it.literals[0].offset)) => {
-                        for Literal { offset, .. } in &it.literals {
+                        for Term { offset, .. } in &it.literals {
                             let after = (offset - pc) as i64 - i64::from(it.base);
                             resolver.origins.insert(place(*offset), (Some(*pc), after));
                         }
@@ -143,7 +143,7 @@ impl References {
 
     pub fn within(&self, piece: &Piece) -> &[Reference] {
         let before = |offset| {
-            let place = Place {
+            let place = Site {
                 section: piece.section,
                 offset,
             };
@@ -164,7 +164,7 @@ fn is_pending(object: &Object, relocation: &Relocation) -> bool {
 }
 
 impl Resolver<'_> {
-    fn add(&mut self, place: Place, form: Form, (goal, addend): (Goal, i64)) {
+    fn add(&mut self, place: Site, form: Form, (goal, addend): (Goal, i64)) {
         self.found.all.push(Reference {
             place,
             form,
@@ -173,19 +173,19 @@ impl Resolver<'_> {
         });
     }
 
-    fn lose(&mut self, place: Place, why: &'static str) {
+    fn lose(&mut self, place: Site, why: &'static str) {
         self.add(place, Form::Lost(why), (Goal::Nothing, 0));
         self.found.lost.push((place, why));
     }
 
-    fn listed(&self, place: Option<Place>) -> Option<Place> {
+    fn listed(&self, place: Option<Site>) -> Option<Site> {
         place.filter(|it| {
             self.layout.lists(it.section) && it.offset <= self.object.section(it.section).size()
         })
     }
 
     /// The function or variable at `place` if naming it changes no byte, or else a label.
-    fn goal_at(&self, place: Place) -> (Goal, i64) {
+    fn goal_at(&self, place: Site) -> (Goal, i64) {
         let piece = &self.layout.pieces[self.layout.piece_at(place)];
         let inside = place.offset - piece.start;
         let is_fit = |&id: &SymbolId| {
@@ -225,7 +225,7 @@ impl Resolver<'_> {
                 let goal = match (kind, referent, addend) {
                     (Kind::Abs64, Referent::Symbol(id), 0) => Goal::Symbol(id),
                     (Kind::Relative64, ..) => {
-                        match self.listed(self.memory.place_at(addend as u64)) {
+                        match self.listed(self.addresses.site_at(addend as u64)) {
                             Some(place) => match self.goal_at(place) {
                                 (Goal::Symbol(id), 0)
                                     if self.object.symbol(id).visibility != Visibility::Default =>
@@ -239,29 +239,29 @@ impl Resolver<'_> {
                     }
                     _ => continue,
                 };
-                self.slots.insert(Place { section, offset }, goal);
+                self.slots.insert(Site { section, offset }, goal);
                 self.found.got.push(goal);
             }
         }
     }
 
-    fn branch(&mut self, place: Place, to: i64) {
+    fn branch(&mut self, place: Site, to: i64) {
         let to = u64::try_from(to)
             .ok()
-            .map(|offset| Place { offset, ..place });
+            .map(|offset| Site { offset, ..place });
         match self.listed(to) {
             Some(to) => self.add(place, Form::Branch, (Goal::Label(to), 0)),
             None => self.lose(place, STRAY_BRANCH),
         }
     }
 
-    fn address(&mut self, pc: Place, address: &Address) {
+    fn address(&mut self, pc: Site, address: &Relative) {
         let offset = (pc.offset + u64::from(address.base)).wrapping_add_signed(address.distance);
         let to = match self.object.linked {
             true => self
-                .memory
-                .place_at(self.object.section(pc.section).address.wrapping_add(offset)),
-            false => Some(Place { offset, ..pc }),
+                .addresses
+                .site_at(self.object.section(pc.section).address.wrapping_add(offset)),
+            false => Some(Site { offset, ..pc }),
         };
         let slot = to.and_then(|to| self.slots.get(&to).copied());
         let goal = slot
@@ -277,7 +277,7 @@ impl Resolver<'_> {
         if !relocates && !is_near {
             return self.lose(pc, UNFOLLOWED);
         }
-        for &Literal {
+        for &Term {
             offset,
             part,
             negated,
@@ -310,7 +310,7 @@ impl Resolver<'_> {
                     (form, (Goal::Label(to), -bias))
                 }
             };
-            self.add(Place { offset, ..pc }, form, goal);
+            self.add(Site { offset, ..pc }, form, goal);
         }
     }
 
@@ -318,7 +318,7 @@ impl Resolver<'_> {
     fn entries(&mut self) {
         const AFTER: i64 = ENTRY_OFFSET as i64;
         for kernel in &self.layout.kernels {
-            let place = Place {
+            let place = Site {
                 offset: kernel.place.offset + AFTER as u64,
                 ..kernel.place
             };
@@ -346,14 +346,14 @@ impl Resolver<'_> {
         while let (Some(length @ 1..), Some(common), Some(start)) =
             (word(at), word(at + 4), word(at + 8))
         {
-            let place = Place {
+            let place = Site {
                 section: id,
                 offset: at as u64 + 8,
             };
             let address =
                 (section.address + place.offset).wrapping_add_signed((start as i32).into());
             if let Some(code) = self
-                .listed(self.memory.place_at(address))
+                .listed(self.addresses.site_at(address))
                 .filter(|_| common != 0)
             {
                 self.add(
@@ -369,7 +369,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn relocation(&mut self, place: Place, relocation: &Relocation) {
+    fn relocation(&mut self, place: Site, relocation: &Relocation) {
         let (mut kind, addend) = (relocation.kind, relocation.addend);
         let is_relative = !matches!(
             kind,
@@ -378,11 +378,11 @@ impl Resolver<'_> {
         let origin = self.origins.get(&place).filter(|_| is_relative);
         let (pc, after) = origin.copied().unwrap_or_default();
         let own = addend.wrapping_sub(after);
-        let home = place_of(self.object, relocation.referent);
+        let home = Site::of_referent(self.object, relocation.referent);
         let (goal, own) = match relocation.referent {
             _ if kind == Kind::Relative64 && self.object.linked => {
                 kind = Kind::Abs64;
-                match self.listed(self.memory.place_at(addend as u64)) {
+                match self.listed(self.addresses.site_at(addend as u64)) {
                     Some(to) => self.goal_at(to),
                     None => return self.lose(place, STRAY_RELOCATION),
                 }
@@ -391,12 +391,12 @@ impl Resolver<'_> {
                 return self.lose(place, STRAY_RELOCATION);
             }
             Referent::Symbol(id) => (Goal::Symbol(id), own),
-            Referent::Section(section) => match self.listed(Some(Place {
+            Referent::Section(section) => match self.listed(Some(Site {
                 section,
                 offset: own as u64,
             })) {
                 Some(to) => self.goal_at(to),
-                None => (Goal::Label(Place { section, offset: 0 }), own),
+                None => (Goal::Label(Site { section, offset: 0 }), own),
             },
             Referent::Nothing => (Goal::Nothing, own),
         };

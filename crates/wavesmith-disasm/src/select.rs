@@ -1,10 +1,10 @@
 //! Picks one kernel, and the code and data that it reaches.
 
 use wavesmith_object::{Error, Object, Referent, elf};
+use wavesmith_program::Site;
 
 use crate::decode::Decoded;
 use crate::demangle;
-use crate::kernels::place_of;
 use crate::layout::Layout;
 use crate::references::{Goal, References};
 
@@ -60,8 +60,7 @@ impl Selection {
         };
         let mut pieces = vec![false; layout.pieces.len()];
         let mut symbols = vec![false; object.symbols.len()];
-        let piece_at =
-            |place: crate::Place| layout.lists(place.section).then(|| layout.piece_at(place));
+        let piece_at = |place: Site| layout.lists(place.section).then(|| layout.piece_at(place));
         let mut waiting = Vec::from_iter(piece_at(layout.kernels[kernel].place));
         for (section, range) in object.sections.iter().zip(&layout.ranges) {
             // The hardware fetches ahead into the padding that ends the code.
@@ -84,7 +83,7 @@ impl Selection {
                 let place = match reference.goal {
                     Goal::Symbol(id) => {
                         symbols[id.0 as usize] = true;
-                        place_of(object, Referent::Symbol(id))
+                        Site::of_referent(object, Referent::Symbol(id))
                     }
                     Goal::Label(place) | Goal::Hidden(place) => Some(place),
                     Goal::Nothing => None,

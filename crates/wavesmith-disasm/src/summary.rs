@@ -1,13 +1,12 @@
 //! What each kernel uses, and how many of its waves fit on a SIMD.
 
 use foldhash::HashMap;
-use wavesmith_isa::{Features, Target};
+use wavesmith_isa::Target;
 use wavesmith_object::metadata;
-use wavesmith_object::resources::{Resources, waves_by_registers, waves_by_sgprs};
+use wavesmith_object::resources::{waves_by_registers, waves_by_sgprs};
 use wavesmith_object::{Error, Object};
+use wavesmith_program::kernels::{Settings, header_field};
 
-use crate::decode::with_wave;
-use crate::kernels::{Settings, header_field};
 use crate::layout::Layout;
 
 /// What a kernel without metadata may be launched with.
@@ -61,7 +60,7 @@ pub fn summarize<'a>(object: &'a Object) -> Result<Vec<Summary<'a>>, Error> {
     let mut described = HashMap::from_iter(metadata::kernels(object)?.into_iter().map(by_name));
     let summaries = layout.kernels.iter().map(|found| {
         let name = String::from_utf8_lossy(found.name).into_owned();
-        let wave32 = found.is_wave32(object);
+        let wave32 = found.is_wave32;
         let [vgprs, sgprs, lds, scratch, arguments, paired] = match found.settings {
             Settings::Descriptor(it) => {
                 let field = |name| it.get(target, name).unwrap_or(0) as u64;
@@ -106,7 +105,7 @@ pub fn summarize<'a>(object: &'a Object) -> Result<Vec<Summary<'a>>, Error> {
         Summary {
             code_size,
             code,
-            target: with_wave(*target, wave32),
+            target: target.with_wave32(wave32),
             occupancy: occupancy(target, &kernel, vgprs, paired != 0),
             kernel,
         }
@@ -116,11 +115,12 @@ pub fn summarize<'a>(object: &'a Object) -> Result<Vec<Summary<'a>>, Error> {
 
 /// `vgprs` are those that the hardware hands out; `paired` is workgroup processor mode.
 fn occupancy(target: &Target, kernel: &metadata::Kernel, vgprs: u64, paired: bool) -> Occupancy {
-    let gpu = Resources::for_wave(target, kernel.wavefront_size == 32);
+    let gpu = target.hardware();
+    let scale = 64 / kernel.wavefront_size;
     let most = gpu.waves_per_simd.into();
-    let has_pairs = target.has(Features::GFX10) && !target.has(Features::GFX1250);
+    let has_pairs = gpu.has_workgroup_processors;
     let simds = if has_pairs && !paired { 2 } else { 4 };
-    let pool = u64::from(gpu.lds_size) << u8::from(has_pairs && paired);
+    let pool = u64::from(gpu.lds_size()) << u8::from(has_pairs && paired);
     let items = match kernel.max_workgroup_size {
         0 => LARGEST_WORKGROUP,
         items => items.min(LARGEST_WORKGROUP),
@@ -135,8 +135,8 @@ fn occupancy(target: &Target, kernel: &metadata::Kernel, vgprs: u64, paired: boo
         (
             waves_by_registers(
                 vgprs,
-                gpu.vgpr_granule.into(),
-                gpu.vgprs_per_simd.into(),
+                u64::from(gpu.vgpr_granule) * scale,
+                u64::from(gpu.vgprs_per_simd) * scale,
                 most,
             ),
             Some(Limit::Vgprs),

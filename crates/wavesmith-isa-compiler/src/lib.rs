@@ -2,11 +2,15 @@
 
 #![forbid(unsafe_code)]
 
+mod counters;
 mod decode_index;
 mod descriptions;
 mod effects;
 mod encodings;
 mod forms;
+mod glob;
+mod hardware;
+mod hazards;
 mod instructions;
 mod interner;
 mod item;
@@ -14,13 +18,17 @@ mod layout;
 mod names;
 mod opcodes;
 mod operands;
+mod pattern;
 mod perfect_hash;
 mod slot;
 mod table;
 mod targets;
 
+use counters::Counters;
+use effects::Effects;
 use encodings::Encodings;
 use forms::{Forms, Signature};
+use hardware::Hardware;
 use instructions::Instructions;
 use operands::Operands;
 use std::collections::{HashMap, HashSet};
@@ -75,15 +83,28 @@ pub fn compile(folder: &Path) -> Result<Vec<(&'static str, String)>> {
         tables.operands.emit(&instructions.roles(), &tables.forms),
         instructions.emit(tables.targets.families.len()),
     ];
+    let (names, effects, hardware) = (
+        read("names.txt")?,
+        read("effects.txt")?,
+        read("hardware.txt")?,
+    );
+    let effects = &Effects::parse(&effects, instructions.mnemonics())?;
+    let hardware = &Hardware::parse(&hardware, &tables.targets)?;
+    let counters = Counters {
+        targets: &tables.targets,
+        effects,
+        hardware,
+        names: &names,
+    };
     Ok(vec![
         ("targets.rs", tables.targets.emit()),
+        ("names.rs", names::compile(&names, &tables.targets)?),
+        ("effects.rs", effects.emit()),
+        ("hardware.rs", hardware.emit()),
+        ("counters.rs", counters.compile(&read("counters.txt")?)?),
         (
-            "names.rs",
-            names::compile(&read("names.txt")?, &tables.targets)?,
-        ),
-        (
-            "effects.rs",
-            effects::compile(&read("effects.txt")?, &instructions.mnemonics())?,
+            "hazards.rs",
+            hazards::compile(&read("hazards.txt")?, effects, hardware)?,
         ),
         (
             "descriptions.rs",

@@ -16,6 +16,8 @@ pub struct Row<'a> {
     file: &'a str,
     line: usize,
     pub indented: bool,
+    /// How many spaces it starts with.
+    depth: usize,
     pub words: Vec<&'a str>,
 }
 
@@ -47,10 +49,19 @@ impl Table {
 
     /// The rows, each with the indented lines after it joined on.
     pub fn records(&self) -> Vec<Row<'_>> {
+        self.joined(0)
+    }
+
+    /// The same for a table whose rows may be indented by two spaces themselves.
+    pub fn nested_records(&self) -> Vec<Row<'_>> {
+        self.joined(2)
+    }
+
+    fn joined(&self, deepest_row: usize) -> Vec<Row<'_>> {
         let mut records: Vec<Row> = Vec::new();
         for row in self.rows() {
             match records.last_mut() {
-                Some(last) if row.indented => last.words.extend(row.words),
+                Some(last) if row.depth > deepest_row => last.words.extend(row.words),
                 _ => records.push(row),
             }
         }
@@ -68,6 +79,7 @@ impl Table {
                 file: &self.name,
                 line: index + 1,
                 indented: line.starts_with(' '),
+                depth: line.len() - line.trim_start().len(),
                 words,
             };
             (!row.words.is_empty()).then_some(row)
@@ -75,7 +87,14 @@ impl Table {
     }
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// The words before a `:` that stands alone, and those after it.
+    pub fn split_at_colon(&self) -> Result<(&[&'a str], &[&'a str])> {
+        let colon = self.words.iter().position(|&word| word == ":");
+        let colon = colon.ok_or_else(|| self.error("expected `:`"))?;
+        Ok((&self.words[..colon], &self.words[colon + 1..]))
+    }
+
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         format!("{}:{}: {message}", self.file, self.line)
     }

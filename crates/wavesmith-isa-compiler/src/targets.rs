@@ -39,6 +39,8 @@ pub struct Targets {
     options: u64,
     attributes: Vec<Attribute>,
     alternatives: Vec<String>,
+    /// The name and the features of each processor.
+    pub gpus: Vec<(String, u64)>,
     processors: Vec<String>,
 }
 
@@ -112,11 +114,13 @@ impl Targets {
                     targets.families[index].common.refuse &= !features;
                     targets.processors.push(format!(
                         "Processor {{ name: {name:?}, aliases: &{aliases:?}, family: Family::{}, \
-                         version: [{}], machine: {}, features: Features({features:#x}) }},\n",
+                         version: [{}], machine: {}, features: Features({features:#x}), index: {} }},\n",
                         camel_case(family),
                         version.replace('.', ", "),
                         row.hex(machine)?,
+                        targets.gpus.len(),
                     ));
+                    targets.gpus.push((name.into(), features));
                 }
                 _ => {
                     let kinds = "an option, feature, mattr, alternative, family or gpu row";
@@ -143,6 +147,10 @@ impl Targets {
     /// A family, then its parent, and so on.
     pub fn ancestry(&self, family: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(family), |&family| self.families[family].parent)
+    }
+
+    pub fn is_option(&self, feature: u64) -> bool {
+        self.options & feature != 0
     }
 
     pub fn feature_named(&self, name: &str) -> Option<u64> {

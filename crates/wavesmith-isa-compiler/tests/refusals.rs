@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// The smallest tables that compile.
-const TABLES: [(&str, &str); 8] = [
+const TABLES: [(&str, &str); 11] = [
     (
         "targets.txt",
         "family gfx6 -\ngpu gfx600 gfx6 6.0.0 20\nfeature gfx11 later\n",
@@ -14,7 +14,10 @@ const TABLES: [(&str, &str); 8] = [
     ("signatures/all.txt", "number imm\n"),
     ("instructions/all.txt", "s_nop number sopp gfx6=00\n"),
     ("names.txt", ""),
-    ("effects.txt", ""),
+    ("effects.txt", "trait salu scalar\n"),
+    ("hardware.txt", "has quirk gfx6 : it has one\n"),
+    ("counters.txt", "counter load loads\n"),
+    ("hazards.txt", "hazard close too close\n"),
 ];
 
 /// Compiles the tables with one more row.
@@ -69,6 +72,22 @@ fn faulty_rows_are_refused() {
             "unknown signature `numbr`",
         ),
         (rows, "s_odd number sopp gfx7=01", "unknown family `gfx7`"),
+        ("effects.txt", "v_* : salu", "no instruction matches `v_*`"),
+        (
+            "hardware.txt",
+            "has other gfx9?? : none has",
+            "`gfx9??` names no GPU",
+        ),
+        (
+            "counters.txt",
+            "drains quirk s_nop store",
+            "unknown counter `store`",
+        ),
+        (
+            "hazards.txt",
+            "  any salu:writes s_nop 1",
+            "effects.txt does not declare `writes`",
+        ),
     ];
     for (index, (file, row, message)) in cases.into_iter().enumerate() {
         assert_eq!(

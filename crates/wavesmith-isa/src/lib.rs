@@ -1,7 +1,8 @@
 //! AMD GPU targets and instructions. Internal to Wavesmith: no stable API.
 //!
 //! A statement goes through `parse` (operands), `matcher` (a form), `encode` (bits) and `rules`.
-//! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays.
+//! All of them are driven by the text in `tables/`, compiled into `tables.rs`'s arrays. The
+//! analyses see none of that: they take an [`Instruction`], with its operands and effects.
 
 #![forbid(unsafe_code)]
 
@@ -9,19 +10,24 @@ mod advise;
 mod cache_policy;
 pub mod catalog;
 mod constant;
+mod counters;
 mod decode;
 mod effects;
 mod encode;
 mod example;
 mod explain;
-mod inspect;
+mod hardware;
+pub mod hazards;
 mod inst;
+mod instruction;
+mod listing;
 mod matcher;
 mod modifier;
 mod number;
 mod opcode;
 mod operand;
 mod parse;
+mod pattern;
 mod print;
 mod register;
 mod rules;
@@ -31,18 +37,22 @@ mod tables;
 mod target;
 #[cfg(test)]
 mod truncation_tests;
-mod view;
 
 pub use advise::{advise, nearest_register};
+pub use counters::{Counter, Counts, Event, Guarded, Modes, Queue};
 pub use decode::{LengthGuess, Reason, Undecodable};
-pub use effects::{Access, Purpose, Traits};
+pub use effects::{Integer, Operation, Relation, Tags, Traits};
 pub use example::examples;
-pub use inspect::InputModifiers;
+pub use hardware::Hardware;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
+pub use instruction::{
+    Half, Hwreg, Instruction, Literal, Operand, RegisterFile, Registers, Use, Value,
+};
+pub use listing::{S_CODE_END_WORD, S_NOP_WORD, branch_offset_in};
 pub use opcode::Opcode;
+pub use pattern::Pattern;
 pub use register::starts_with_register;
 pub use tables::Role;
 pub use target::{
     Alternative, Condition, Family, Features, Processor, Setting, Target, TargetError, TargetOption,
 };
-pub use view::{Argument, ArgumentValue, Half, Literal, RegisterFile};

@@ -33,6 +33,8 @@ pub struct Processor {
     /// The low byte of ELF `e_flags`.
     pub machine: u8,
     features: Features,
+    /// Its place among all of them.
+    pub(crate) index: u8,
 }
 
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
@@ -204,6 +206,20 @@ impl Target {
             _ => self.set_feature(feature, on),
         }
         Ok(())
+    }
+
+    /// With waves of 32 lanes, if the GPU has them, or else of 64.
+    pub fn with_wave32(mut self, is_wave32: bool) -> Target {
+        let is_wave32 = is_wave32 && self.has(Features::GFX10);
+        self.set_feature(Features::WAVE32, is_wave32);
+        self.set_feature(Features::WAVE64, !is_wave32);
+        self
+    }
+
+    /// With operands that name register halves, if the GPU has them.
+    pub fn with_true16(mut self) -> Target {
+        self.set_feature(Features::TRUE16, self.has(Features::GFX11));
+        self
     }
 
     /// Each alternative that changes this target, with the target that it gives.

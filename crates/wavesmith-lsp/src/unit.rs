@@ -88,8 +88,10 @@ impl Unit {
                 notes.push(Shown::note(root, message));
             }
             _ => {
-                let located =
-                    wavesmith_check::editor::check(found, &root.name, &settings.checking());
+                let (map, options) = (found.source_map(), settings.checking());
+                let check =
+                    |object| wavesmith_check::source::check(object, map, &root.name, &options);
+                let located = found.object().map(check).unwrap_or_default();
                 faults.extend(located.into_iter().map(|it| Fault {
                     diagnostic: it.diagnostic,
                     finding: Some(it.finding),

@@ -3,8 +3,8 @@
 use crate::form::{Form, add, alias_of, entries};
 use crate::requirements::Requirements;
 use crate::scope::{Groups, Scope, alternatives, merge};
-use wavesmith_isa::Traits;
 use wavesmith_isa::catalog::{Entry, Mnemonic};
+use wavesmith_isa::{Opcode, Traits};
 
 /// What a list of mnemonics shows of each.
 pub struct Heading {
@@ -84,7 +84,8 @@ impl Scope {
                 }
             }
             if let Some(first) = own.first().filter(|_| shown.contains(&group)) {
-                traits.0 |= Traits::of(first.printed().name()).unwrap_or_default().0;
+                traits = traits
+                    | Opcode::named(first.printed().name()).map_or(Traits::NONE, Opcode::traits);
                 let is_new = |entry: &Entry| own.iter().all(|it| it.shape() != entry.shape());
                 for (option, other) in alternatives(target) {
                     if entries(&written, &other).iter().any(is_new) {
@@ -94,17 +95,12 @@ impl Scope {
             }
         }
         forms.retain(|it| self.is_shown(&it.1));
-        // The operand table already shows what it reads and writes.
-        let is_kind = |name: &str| !name.starts_with("reads_") && !name.starts_with("writes_");
-        let own = (0..)
-            .zip(Traits::ALL)
-            .filter(|(bit, it)| traits.0 >> bit & 1 != 0 && is_kind(it.0));
         let aliases = aliases
             .iter()
             .filter(|it| it.0.1 == name && self.is_shown(&it.1));
         Instruction {
             heading: self.heading(name, suffix),
-            traits: own.map(|(_, it)| it.1).collect(),
+            traits: traits.descriptions().collect(),
             aliases: aliases
                 .map(|(names, groups)| (names.0, groups.clone()))
                 .collect(),

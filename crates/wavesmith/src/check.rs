@@ -35,8 +35,7 @@ pub fn check(source: impl AsRef<[u8]>, options: &Options) -> Result<Vec<Diagnost
     run(source.as_ref(), options, &mut NoIncludes)
 }
 
-/// Like [`check`], with `includes` to find the files of `.include` and `.incbin`. It may be asked
-/// for a file twice.
+/// Like [`check`], with `includes` to find the files of `.include` and `.incbin`.
 ///
 /// # Errors
 ///

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use wavesmith_isa::{Access, Inst, Reason};
+use wavesmith_isa::{Inst, Opcode, Tags, Value};
 
 use crate::{Error, Operand, Registers, Target};
 
@@ -86,13 +86,12 @@ impl<'a> Iterator for Instructions<'a> {
         let (offset, target) = (self.offset, self.target);
         let rest = Some(&self.code[offset..]).filter(|it| !it.is_empty())?;
         let mut inst = Inst::default();
-        match inst.decode(&target.0, rest) {
-            // The GPU does not look at unused bits, and compilers differ in them.
-            Err(why) if !matches!(why.reason, Reason::UnusedBits(_)) => {
+        match inst.decode_as_hardware(&target.0, rest) {
+            Err(why) => {
                 self.offset += why.size;
                 Some(Err(Undecodable { offset, why }))
             }
-            _ => {
+            Ok(()) => {
                 self.offset += inst.size();
                 Some(Ok(Instruction {
                     bytes: &rest[..inst.size()],
@@ -110,12 +109,12 @@ impl FusedIterator for Instructions<'_> {}
 impl<'a> Instruction<'a> {
     /// Without a suffix such as `_e32`.
     pub fn mnemonic(&self) -> &'static str {
-        self.inst.mnemonic()
+        self.inst.opcode().mnemonic()
     }
 
     /// In a dual-issue instruction, the mnemonic after the `::`.
     pub fn second_mnemonic(&self) -> Option<&'static str> {
-        self.inst.second_mnemonic()
+        self.inst.second_opcode().map(Opcode::mnemonic)
     }
 
     /// In bytes, from the start of the code.
@@ -136,8 +135,9 @@ impl<'a> Instruction<'a> {
     /// The operands, then the modifiers, in the order of the text. A list of image addresses gives
     /// one for each entry. An optional one at its default may be left out.
     pub fn operands(&self) -> Vec<Operand> {
-        let operand = |it| Operand::new(it, self.inst.input_modifiers(&it), self.target);
-        self.inst.arguments().map(operand).collect()
+        let operands = self.typed().operands.into_iter();
+        let shown = operands.filter(|it| it.is_written || it.registers().is_some());
+        shown.map(|it| Operand::new(it, self.target)).collect()
     }
 
     /// Where a branch goes, in bytes from the end of this instruction.
@@ -148,22 +148,38 @@ impl<'a> Instruction<'a> {
     /// The registers that it reads: those that the text names, then others such as `exec`, `scc`
     /// and `m0`. A register that is reached through an index is listed as if that were 0.
     pub fn reads(&self) -> Vec<Registers> {
-        self.accessed(|access| access.reads)
+        self.accessed(Tags::READS)
     }
 
     /// The registers that it writes, as for [`reads`](Instruction::reads).
     pub fn writes(&self) -> Vec<Registers> {
-        self.accessed(|access| access.writes)
+        self.accessed(Tags::WRITES)
     }
 
-    fn accessed(&self, is_wanted: fn(&Access) -> bool) -> Vec<Registers> {
-        let mut all = Vec::new();
-        self.inst.accesses(&self.target.0, |it| {
-            let registers = Registers::new(it.file, it.first, it.count, it.half, self.target);
-            if is_wanted(&it) && !all.contains(&registers) {
+    fn typed(&self) -> wavesmith_isa::Instruction {
+        wavesmith_isa::Instruction::new(&self.inst, &self.target.0)
+    }
+
+    fn accessed(&self, access: Tags) -> Vec<Registers> {
+        let (instruction, mut all) = (self.typed(), Vec::new());
+        for used in instruction
+            .uses_with(access)
+            .filter(|it| !it.has(Tags::HWREG))
+        {
+            // An operand such as `vccz` is given as itself, and not as the registers behind it.
+            let stands_in = used.has(Tags::ZERO_FLAG | Tags::LDS_DIRECT | Tags::SCRATCH_BASE);
+            let run = match used
+                .operand
+                .map(|it| instruction.operands[usize::from(it)].value)
+            {
+                Some(Value::Registers(named, _)) if stands_in => named,
+                _ => used.registers,
+            };
+            let registers = Registers::new(run, used.half(), self.target);
+            if !all.contains(&registers) {
                 all.push(registers);
             }
-        });
+        }
         all
     }
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use wavesmith_isa::{Argument, ArgumentValue, InputModifiers};
+use wavesmith_isa::Value;
 
 use crate::Target;
 
@@ -22,12 +22,10 @@ use crate::Target;
 /// assert_eq!(operands[2].value(), OperandValue::Constant(1f32.to_bits().into()));
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Operand {
-    name: &'static str,
-    value: OperandValue,
-    modifiers: InputModifiers,
-    is_in_second_half: bool,
+    inner: wavesmith_isa::Operand,
+    target: Target,
 }
 
 /// What an [`Operand`] holds.
@@ -73,9 +71,7 @@ pub enum OperandValue {
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Registers {
-    file: wavesmith_isa::RegisterFile,
-    first: u16,
-    count: u8,
+    run: wavesmith_isa::Registers,
     half: Option<wavesmith_isa::Half>,
     target: Target,
 }
@@ -124,40 +120,31 @@ pub enum Half {
 }
 
 impl Operand {
-    pub(crate) fn new(argument: Argument, modifiers: InputModifiers, target: Target) -> Operand {
-        let value = match argument.value {
-            ArgumentValue::Registers {
-                file,
-                first,
-                count,
-                half,
-            } => OperandValue::Registers(Registers::new(file, first, count, half, target)),
-            ArgumentValue::Constant(value) => OperandValue::Constant(value),
-            ArgumentValue::Null => OperandValue::Null,
-            ArgumentValue::Off => OperandValue::Off,
-            ArgumentValue::Symbol => unreachable!("bytes hold no symbols"),
-        };
-        Operand {
-            name: argument.role,
-            value,
-            modifiers,
-            is_in_second_half: argument.is_second_half,
-        }
+    pub(crate) fn new(inner: wavesmith_isa::Operand, target: Target) -> Operand {
+        Operand { inner, target }
     }
 
     /// Its part in the instruction, such as `dst`, `src0` or `offset`.
     pub fn name(&self) -> &'static str {
-        self.name
+        self.inner.role.name()
     }
 
     /// What it holds, before `neg`, `abs` and `sext`.
     pub fn value(&self) -> OperandValue {
-        self.value
+        match self.inner.value {
+            Value::Registers(run, half) => {
+                OperandValue::Registers(Registers::new(run, half, self.target))
+            }
+            Value::Constant(value) => OperandValue::Constant(value),
+            Value::Null => OperandValue::Null,
+            Value::Off => OperandValue::Off,
+            Value::Symbol => unreachable!("bytes hold no symbols"),
+        }
     }
 
     /// Its value, if that is registers.
     pub fn registers(&self) -> Option<Registers> {
-        match self.value {
+        match self.value() {
             OperandValue::Registers(registers) => Some(registers),
             _ => None,
         }
@@ -165,60 +152,75 @@ impl Operand {
 
     /// As in `-v1`.
     pub fn is_negated(&self) -> bool {
-        self.modifiers.neg
+        self.inner.neg
     }
 
     /// As in `|v1|`.
     pub fn is_absolute(&self) -> bool {
-        self.modifiers.abs
+        self.inner.abs
     }
 
     /// As in `sext(v1)`.
     pub fn is_sign_extended(&self) -> bool {
-        self.modifiers.sext
+        self.inner.sext
     }
 
     /// Whether it comes after the `::` of a dual-issue instruction.
     pub fn is_in_second_half(&self) -> bool {
-        self.is_in_second_half
+        self.inner.is_in_second_half
+    }
+}
+
+impl PartialEq for Operand {
+    fn eq(&self, other: &Operand) -> bool {
+        let shown = |it: &Operand| {
+            let flags = [
+                it.inner.neg,
+                it.inner.abs,
+                it.inner.sext,
+                it.inner.is_in_second_half,
+            ];
+            (it.inner.role, it.value(), flags)
+        };
+        shown(self) == shown(other)
+    }
+}
+
+impl Eq for Operand {}
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.inner.fmt(f)
     }
 }
 
 impl Registers {
     pub(crate) fn new(
-        file: wavesmith_isa::RegisterFile,
-        first: u16,
-        count: u8,
+        run: wavesmith_isa::Registers,
         half: Option<wavesmith_isa::Half>,
         target: Target,
     ) -> Registers {
-        Registers {
-            file,
-            first,
-            count,
-            half,
-            target,
-        }
+        Registers { run, half, target }
     }
 
     /// Where they are.
     pub fn file(&self) -> RegisterFile {
-        match self.file {
+        match self.run.file() {
             wavesmith_isa::RegisterFile::Vector => RegisterFile::Vector,
             wavesmith_isa::RegisterFile::Accumulation => RegisterFile::Accumulation,
-            wavesmith_isa::RegisterFile::Scalar => RegisterFile::Scalar,
+            _ => RegisterFile::Scalar,
         }
     }
 
     /// The number of the first. A register with a name has the number that encodes it: 106 for
     /// `vcc_lo`, 126 for `exec_lo`, 253 for `scc`.
     pub fn first(&self) -> u32 {
-        self.first.into()
+        self.run.location().1.into()
     }
 
     /// How many, of 32 bits each.
     pub fn count(&self) -> u32 {
-        self.count.into()
+        self.run.count.into()
     }
 
     /// Present if only one half is used.
@@ -231,16 +233,13 @@ impl Registers {
 
     /// Whether the two have any bit in common.
     pub fn overlaps(&self, other: &Registers) -> bool {
-        self.file == other.file
-            && self.first() < other.first() + other.count()
-            && other.first() < self.first() + self.count()
-            && self.half.zip(other.half).is_none_or(|(a, b)| a == b)
+        self.run.overlaps(other.run) && self.half.zip(other.half).is_none_or(|(a, b)| a == b)
     }
 }
 
 impl fmt::Display for Registers {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&(self.file).name(self.first, self.count, self.half, &self.target.0))
+        f.pad(&self.run.spell(self.half, &self.target.0))
     }
 }
 

@@ -86,21 +86,21 @@ pub fn run(input: &[u8]) -> bool {
             let lines = Vec::from_iter(text.split(|&it| it == b'\n'));
             agrees(with(&lines.join(&b"\r\n"[..]), &|_| {}), "CRLF");
         }
-        (4, Some(object)) => check_and_fix(text, &options, object),
+        (4, Some(_)) => check_and_fix(text, &options),
         (_, Some(object)) => elf::is_usable(object, view / VIEWS),
         (_, None) => {}
     }
     plain.object.is_some()
 }
 
-fn check_and_fix(text: &[u8], options: &Options, object: &Object) {
+fn check_and_fix(text: &[u8], options: &Options) {
     let mut source = Source {
         name: NAME,
         text,
         options,
         includes: &mut Files(text),
     };
-    for found in source.check(object, &Default::default()) {
+    for found in source.check(&Default::default()).1 {
         can_be_shown(&found.diagnostic.position);
     }
     _ = wavesmith_check::fix::fix(&mut source, NAME, &Default::default());

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use regex_lite::{Captures, Regex};
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
-use wavesmith_isa::{Features, Target, Traits};
+use wavesmith_isa::{Features, Instruction, Opcode, Target, Traits};
 
 const LLC: &str = "llc-22";
 const POOL: &str = "xtask/src/check/pairs.txt";
@@ -198,7 +198,7 @@ fn guarded(config: &Config, is_expert: bool) -> Result<String> {
             .map(move |second| format!("{};{}", first.1, second.1))
     }));
     let matrices = matrices(config, &target, &label)?;
-    let mut shapes = BTreeSet::new();
+    let mut shapes = std::collections::HashSet::new();
     let typical = Vec::from_iter(matrices.iter().filter(|it| shapes.insert(it.shape)));
     for matrix in &matrices {
         let first = matrix.text(0, 40, 0);
@@ -335,7 +335,7 @@ struct Matrix {
     /// The file and the size of each register, or the value of a number.
     operands: Vec<Result<(char, usize), String>>,
     /// Instructions that agree in this should agree in their hazards.
-    shape: (u64, u8, usize),
+    shape: (Traits, u8, usize),
 }
 
 impl Matrix {
@@ -371,8 +371,8 @@ impl Matrix {
 /// Every matrix instruction of the target. llvm-mc tells its name and operands in machine IR.
 fn matrices(config: &Config, target: &Target, label: &str) -> Result<Vec<Matrix>> {
     let is_matrix = |it: &String| {
-        Traits::of(mnemonic(it).trim_end_matches("_e64"))
-            .is_some_and(|it| it.has(Traits(Traits::MFMA.0 | Traits::WMMA.0)))
+        Opcode::named(mnemonic(it).trim_end_matches("_e64"))
+            .is_some_and(|it| it.traits().has(Traits::MFMA | Traits::WMMA))
     };
     // The last form of each has its result in VGPRs, where it can.
     let examples = wavesmith_isa::examples(target).flatten().filter(is_matrix);
@@ -423,9 +423,10 @@ fn matrices(config: &Config, target: &Target, label: &str) -> Result<Vec<Matrix>
                 .context("no code")?
                 .data,
         )?;
+        let instruction = Instruction::new(&inst, target);
         let shape = (
-            inst.traits().0,
-            inst.passes(),
+            instruction.opcode.traits(),
+            instruction.passes,
             operands[0].clone().map_or(0, |it| it.1),
         );
         Ok(Matrix {

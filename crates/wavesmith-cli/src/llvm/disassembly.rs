@@ -1,6 +1,6 @@
 //! What the two disassemblers print in the same way.
 
-use wavesmith_isa::{Inst, Target};
+use wavesmith_isa::{Inst, Instruction, Opcode, Role, Target};
 use wavesmith_text::print::Print;
 
 /// The eight hexadecimal digits of a word, all worked out at once.
@@ -39,10 +39,9 @@ pub fn print_directive(bytes: &[u8], out: &mut Vec<u8>) {
 /// LLVM's disassembler, unlike its assembler, names the parts of a microcode version.
 #[inline(always)]
 pub fn print_instruction(inst: &Inst, target: &Target, out: &mut Vec<u8>) {
-    match *inst.bytes() {
-        [version, flags, ..] if inst.mnemonic() == "s_version" && flags & 0x1f == 0 => {
-            print_version(version, flags, out)
-        }
+    let version = || Instruction::new(inst, target).constant(Role::Imm);
+    match (inst.opcode() == Opcode::s_version).then(version).flatten() {
+        Some(value) if value & 0x1f00 == 0 => print_version(value as u8, (value >> 8) as u8, out),
         _ => inst.print_plain(target, out),
     }
 }

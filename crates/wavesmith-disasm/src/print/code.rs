@@ -2,19 +2,19 @@
 
 use std::io;
 
-use wavesmith_isa::Inst;
+use wavesmith_isa::{Inst, S_CODE_END_WORD, S_NOP_WORD, branch_offset_in};
 use wavesmith_object::RelocationKind as Kind;
+use wavesmith_program::kernels;
 use wavesmith_text::print::Print;
 
 use super::symbols::Mark;
 use super::{Printer, text};
-use crate::decode::{KERNEL_ALIGN, S_CODE_END, S_NOP, with_wave};
 use crate::layout::Piece;
-use crate::lines::{Line, Role, branch_words};
+use crate::lines::{Line, LineKind};
 use crate::references::{Form, Reference};
 
 /// How many lines are fetched together, and listed between looks at the size of the text.
-const STRETCH: usize = 128;
+const BATCH: usize = 128;
 
 impl Printer<'_> {
     pub(super) fn code(&mut self, index: usize) -> io::Result<()> {
@@ -27,8 +27,8 @@ impl Printer<'_> {
             self.header(piece)?;
         }
         let mut at = piece.start + piece.header_size;
-        for lines in listing.decoded.lines(index).chunks(STRETCH) {
-            Line::warm(lines, &listing.decoded.texts);
+        for lines in listing.decoded.lines(index).chunks(BATCH) {
+            Line::prefetch(lines, &listing.decoded.texts);
             at = self.lines(index, at, lines);
             self.flush_if_full()?;
         }
@@ -50,7 +50,7 @@ impl Printer<'_> {
             };
             let end = at + line.size() as u64;
             let bytes = &section.data[at as usize..end as usize];
-            if line.role() == Role::Padding {
+            if line.kind() == LineKind::Padding {
                 self.padding(index, at, bytes);
                 at = end;
                 continue;
@@ -72,7 +72,7 @@ impl Printer<'_> {
         let (start, mut end) = (*at, *at);
         let mut rest = *lines;
         while let [line, after @ ..] = rest
-            && line.role() != Role::Padding
+            && line.kind() != LineKind::Padding
             && end + line.size() as u64 <= limit
         {
             line.print(texts, out);
@@ -90,7 +90,7 @@ impl Printer<'_> {
         let texts = &self.listing.decoded.texts;
         let end = at + bytes.len() as u64;
         self.marks_before(at, end);
-        if line.role() == Role::Branch {
+        if line.kind() == LineKind::Branch {
             let fits = |this: &Self, it: &Reference| match it.form {
                 Form::Branch => true,
                 Form::Relocation {
@@ -103,14 +103,14 @@ impl Printer<'_> {
             line.print(texts, &mut self.out);
             match reference {
                 Some(reference) => self.operand(&reference),
-                None => self.out.decimal(branch_words(bytes) as u16),
+                None => self.out.decimal((branch_offset_in(bytes) / 4) as u16),
             }
             return start;
         }
         if self.next_reference() < end {
             let (mut inst, target) = (
                 Inst::default(),
-                with_wave(self.listing.target, piece.wave32),
+                self.listing.target.with_wave32(piece.wave32),
             );
             let literal = inst
                 .decode(&target, bytes)
@@ -119,7 +119,7 @@ impl Printer<'_> {
             let fits = |this: &Self, it: &Reference| {
                 literal.is_some_and(|literal| {
                     let is_literal =
-                        literal.takes_symbol && it.place.offset == at + literal.offset as u64;
+                        literal.takes_symbol && it.place.offset == at + u64::from(literal.offset);
                     is_literal
                         && match it.form {
                             Form::Distance { .. } => true,
@@ -128,8 +128,9 @@ impl Printer<'_> {
                                 ..
                             } => false,
                             Form::Relocation { kind, .. } => {
-                                (kind.width() == literal.size || kind == Kind::GotPcRel)
-                                    && this.is_blank(it, literal.size)
+                                (kind.width() == usize::from(literal.size)
+                                    || kind == Kind::GotPcRel)
+                                    && this.is_blank(it, literal.size.into())
                             }
                             Form::Branch | Form::Lost(_) => false,
                         }
@@ -173,9 +174,9 @@ impl Printer<'_> {
         let possible =
             1 << (end | self.listing.object.section(piece.section).align).trailing_zeros();
         let wanted = match pieces.get(index + 1).filter(|_| end == piece.end) {
-            Some(next) if next.kernel.is_some() => KERNEL_ALIGN,
+            Some(next) if next.kernel.is_some() => kernels::ALIGNMENT,
             Some(next) if next.symbol.is_some() => (bytes.len() as u64 + 1).next_power_of_two(),
-            None if word == S_NOP => KERNEL_ALIGN,
+            None if word == S_NOP_WORD => kernels::ALIGNMENT,
             _ => 1,
         };
         let align = if is_bare && wanted <= possible {
@@ -189,8 +190,8 @@ impl Printer<'_> {
             self.relocations_before(at, at + 4);
             let count = (filled.min(self.next_mark()).min(self.next_reference()) - at) / 4;
             match (word, count) {
-                (S_NOP, 1) => self.line("s_nop", "0"),
-                (S_CODE_END, 1) => self.out.text("\ts_code_end\n"),
+                (S_NOP_WORD, 1) => self.line("s_nop", "0"),
+                (S_CODE_END_WORD, 1) => self.out.text("\ts_code_end\n"),
                 _ => self.line(".fill", &format!("{count}, 4, {word:#x}")),
             }
             at += 4 * count;

@@ -3,11 +3,11 @@
 use std::io;
 
 use wavesmith_object::{OsAbi, RelocationKind as Kind, elf};
+use wavesmith_program::Site;
+use wavesmith_program::addresses::Part;
 use wavesmith_text::print::Print;
 
 use super::{Printer, text};
-use crate::Place;
-use crate::addresses::Part;
 use crate::layout::Piece;
 use crate::references::{Form, Goal, Reference};
 
@@ -114,7 +114,7 @@ impl Printer<'_> {
         let pc_label = |offset, out: &mut Vec<u8>| {
             names.label(
                 "pc",
-                Place {
+                Site {
                     offset,
                     ..reference.place
                 },

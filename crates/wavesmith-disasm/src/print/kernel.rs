@@ -5,13 +5,14 @@ use std::io;
 use wavesmith_isa::Features;
 use wavesmith_object::descriptor::{Descriptor, ENTRY_OFFSET, FIELDS, Field, Role, kernel_code};
 use wavesmith_object::{Binding, Object, OsAbi, Referent, SymbolId, Visibility, elf};
+use wavesmith_program::Site;
+use wavesmith_program::kernels::Settings;
 use wavesmith_text::print::Print;
 
 use super::Printer;
 use super::symbols::Progress;
 use crate::Listing;
-use crate::decode::with_wave;
-use crate::kernels::{Kernel, Settings, place_of};
+use crate::kernels::Kernel;
 use crate::layout::{Content, Piece};
 use crate::references::{Form, Goal};
 
@@ -117,7 +118,7 @@ fn block<'a>(
         && (object.linked || descriptor.entry_offset() == 0)
         // The block makes a symbol global if it comes first.
         && (own.binding != Binding::Local || !object.section(piece.section).has(elf::SHF_EXECINSTR))
-        && (kernel.entry.is_none() || kernel.entry == place_of(object, Referent::Symbol(code)));
+        && (kernel.entry.is_none() || kernel.entry == Site::of_referent(object, Referent::Symbol(code)));
     if !is_like {
         return Err(UNLIKE);
     }
@@ -143,7 +144,7 @@ impl Printer<'_> {
             selection,
             ..
         } = self.listing;
-        let place = place_of(object, Referent::Symbol(code));
+        let place = Site::of_referent(object, Referent::Symbol(code));
         let first = layout.kernels.partition_point(|it| it.entry < place);
         let kernels = layout.kernels[first..].iter().zip(&self.blocks[first..]);
         kernels
@@ -228,7 +229,7 @@ impl Printer<'_> {
         let object = self.listing.object;
         let end = piece.start + piece.header_size;
         let bytes = &object.section(piece.section).data[piece.start as usize..end as usize];
-        let target = with_wave(self.listing.target, piece.wave32);
+        let target = self.listing.target.with_wave32(piece.wave32);
         let is_exact = bytes.len() == kernel_code::SIZE && self.has_headers() && {
             let mut again = kernel_code::defaults(&target, object.abi == OsAbi::Hsa);
             let allowed = kernel_code::FIELDS.iter().all(|field| {

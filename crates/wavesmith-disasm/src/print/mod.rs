@@ -12,14 +12,15 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 use wavesmith_isa::Features;
 use wavesmith_object::{Referent, SectionId, elf};
+use wavesmith_program::Site;
+use wavesmith_program::kernels;
 use wavesmith_text::print::Print;
 
 pub use self::kernel::fields;
 use self::symbols::{Mark, Progress};
-use crate::decode::KERNEL_ALIGN;
 use crate::layout::{Content, Piece};
 use crate::references::Reference;
-use crate::{Listing, Place, color};
+use crate::{Listing, color};
 
 /// How much text is gathered before it is written.
 const CHUNK: usize = 16 << 10;
@@ -51,9 +52,9 @@ struct Printer<'a> {
     sink: &'a mut dyn Write,
     /// For each kernel.
     blocks: &'a [Result<kernel::Block<'a>, &'static str>],
-    all_marks: &'a [(Place, Mark)],
+    all_marks: &'a [(Site, Mark)],
     /// What is still to come in this piece.
-    marks: &'a [(Place, Mark)],
+    marks: &'a [(Site, Mark)],
     references: &'a [Reference],
     /// For each symbol.
     progress: Vec<Progress>,
@@ -162,7 +163,7 @@ impl Printer<'_> {
         if flags & elf::SHF_LINK_ORDER != 0 {
             out.text(", ");
             match section.link.filter(|&it| self.listing.layout.lists(it)) {
-                Some(section) => names.label("", Place { section, offset: 0 }, out),
+                Some(section) => names.label("", Site { section, offset: 0 }, out),
                 None => out.push(b'0'),
             }
         }
@@ -194,7 +195,7 @@ impl Printer<'_> {
     fn alignment(&self, piece: &Piece) -> u64 {
         const WIDEST_LOAD: u64 = 16;
         let wanted = match piece.content {
-            Content::Code if piece.kernel.is_some() => KERNEL_ALIGN,
+            Content::Code if piece.kernel.is_some() => kernels::ALIGNMENT,
             Content::Descriptor(_) => wavesmith_object::descriptor::SIZE as u64,
             Content::Data if piece.symbol.is_some() => WIDEST_LOAD,
             _ => 1,

@@ -1,13 +1,13 @@
 //! Labels, and what source says about symbols.
 
 use wavesmith_object::{Binding, Definition, Referent, SymbolId, Visibility, elf};
+use wavesmith_program::Site;
 use wavesmith_text::print::Print;
 
 use super::{Printer, text};
-use crate::kernels::place_of;
+use crate::Listing;
 use crate::layout::Piece;
 use crate::references::{Form, Goal};
-use crate::{Listing, Place};
 
 const TYPES: [(&str, u8); 5] = [
     ("@object", elf::STT_OBJECT),
@@ -38,13 +38,13 @@ pub enum Progress {
 }
 
 /// In order.
-pub fn marks(listing: &Listing) -> Vec<(Place, Mark)> {
+pub fn marks(listing: &Listing) -> Vec<(Site, Mark)> {
     let (object, mut marks) = (listing.object, Vec::new());
     for (symbol, id) in object.symbols.iter().zip((0..).map(SymbolId)) {
-        if let Some(place) = place_of(object, Referent::Symbol(id)) {
+        if let Some(place) = Site::of_referent(object, Referent::Symbol(id)) {
             marks.push((place, Mark::Symbol(id)));
             if let Some(offset) = end_of(listing, place, symbol.size) {
-                marks.push((Place { offset, ..place }, Mark::End(id)));
+                marks.push((Site { offset, ..place }, Mark::End(id)));
             }
         }
     }
@@ -60,7 +60,7 @@ pub fn marks(listing: &Listing) -> Vec<(Place, Mark)> {
         | Form::Distance { pc: offset, .. } = reference.form
         {
             marks.push((
-                Place {
+                Site {
                     offset,
                     ..reference.place
                 },
@@ -69,23 +69,23 @@ pub fn marks(listing: &Listing) -> Vec<(Place, Mark)> {
         }
     }
     let followed = object.sections.iter().filter_map(|it| it.link);
-    marks.extend(followed.map(|section| (Place { section, offset: 0 }, Mark::Label)));
+    marks.extend(followed.map(|section| (Site { section, offset: 0 }, Mark::Label)));
     marks.sort_unstable();
     marks.dedup();
     marks
 }
 
 /// Where a symbol ends, unless its size must be given as a number.
-fn end_of(listing: &Listing, start: Place, size: u64) -> Option<u64> {
+fn end_of(listing: &Listing, start: Site, size: u64) -> Option<u64> {
     let end = start.offset.checked_add(size)?;
     (size > 0 && end <= listing.object.section(start.section).size()).then_some(end)
 }
 
 /// A symbol's end belongs to the piece before it.
-pub fn within<'m>(marks: &'m [(Place, Mark)], piece: &Piece) -> &'m [(Place, Mark)] {
+pub fn within<'m>(marks: &'m [(Site, Mark)], piece: &Piece) -> &'m [(Site, Mark)] {
     let before = |offset| {
         let edge = (
-            Place {
+            Site {
                 section: piece.section,
                 offset,
             },
@@ -139,7 +139,7 @@ impl Printer<'_> {
         } else if let Some((name, _)) = TYPES.iter().find(|it| it.1 == symbol.kind) {
             self.say(".type", id, name);
         }
-        let end = place_of(object, Referent::Symbol(id))
+        let end = Site::of_referent(object, Referent::Symbol(id))
             .and_then(|it| end_of(self.listing, it, symbol.size));
         let is_allocated = matches!(
             symbol.definition,
@@ -150,7 +150,7 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn hidden_name(&mut self, place: Place) {
+    pub(super) fn hidden_name(&mut self, place: Site) {
         self.out.text("__unnamed_");
         self.listing.names.place(place, &mut self.out);
     }
@@ -160,7 +160,7 @@ impl Printer<'_> {
     pub(super) fn unplaced_symbols(&mut self) {
         let listing = self.listing;
         let object = listing.object;
-        let is_listed = |it: Place| {
+        let is_listed = |it: Site| {
             listing.layout.lists(it.section) && listing.selection.has(listing.layout.piece_at(it))
         };
         for &goal in &listing.references.got {

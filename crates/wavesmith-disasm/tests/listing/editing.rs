@@ -46,7 +46,7 @@ fn destinations(file: &[u8]) -> Vec<(usize, u16)> {
         inst.decode(&object.target, &memory[at..]).unwrap();
         at += inst.size();
         let literal = inst.literal().map_or(0, |it| it.value as i64);
-        match inst.mnemonic() {
+        match inst.opcode().mnemonic() {
             "s_getpc_b64" => pair = at as i64,
             "s_add_u32" => pair += literal,
             "s_addc_u32" => {

@@ -1,10 +1,10 @@
 //! What each operand of a form takes, and which registers the form uses without naming them.
 
-use super::{Entry, descriptions, printed};
+use super::{Entry, descriptions};
 use crate::operand::kind;
 use crate::rules::image;
 use crate::tables::{Codec, NAMED_REGISTERS, Role, Slot, rule};
-use crate::{Inst, RegisterFile, register};
+use crate::{Inst, Instruction, Tags};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Operand {
@@ -184,7 +184,6 @@ impl Entry {
         let Some(inst) = example else { return usage };
         let is_own = |(other, _): &(&Slot, _)| std::ptr::eq(*other, slot);
         if let Some((_, operand)) = inst.placed().find(is_own) {
-            let mut accesses = Vec::new();
             let alone = Inst {
                 form: self.form,
                 second: None,
@@ -192,10 +191,10 @@ impl Entry {
                 operands: [*operand; _],
                 ..*inst
             };
-            alone.accesses(&self.target, |access| accesses.push(access));
-            for access in accesses.iter().filter(|it| !it.is_implicit) {
-                usage.reads |= access.reads;
-                usage.writes |= access.writes;
+            let uses = Instruction::new(&alone, &self.target).uses;
+            for used in uses.iter().filter(|it| it.operand.is_some()) {
+                usage.reads |= used.has(Tags::READS);
+                usage.writes |= used.has(Tags::WRITES);
             }
         }
         usage.reads |= !usage.writes && slot.accepts_any(kind::REGISTER);
@@ -204,18 +203,14 @@ impl Entry {
 
     /// The registers that `example` uses without naming them.
     pub fn implicit(&self, example: &Inst) -> Vec<(String, Use)> {
-        let mut accesses = Vec::new();
-        example.accesses(&self.target, |access| accesses.push(access));
-        accesses.retain(|it| it.is_implicit && it.file == RegisterFile::Scalar);
-        let named = |access: &crate::Access| {
-            let operand = register::scalar_at(access.first, access.count, &self.target)?;
-            let name = printed(&|out| register::print(&operand, &self.target, out));
-            let (reads, writes) = (access.reads, access.writes);
-            Some((
-                name.trim_start_matches("src_").into(),
+        let named = |used: &crate::Use| {
+            let (reads, writes) = (used.has(Tags::READS), used.has(Tags::WRITES));
+            (
+                used.registers.spell(None, &self.target),
                 Use { reads, writes },
-            ))
+            )
         };
-        accesses.iter().filter_map(named).collect()
+        let instruction = Instruction::new(example, &self.target);
+        instruction.uses_with(Tags::IMPLICIT).map(named).collect()
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn deposit(count: i64, mask: i64) -> i64 {
 }
 
 #[inline]
-pub(super) fn extract(value: i64, mask: i64) -> i64 {
+pub(crate) fn extract(value: i64, mask: i64) -> i64 {
     let (low, high) = runs(mask);
     let part = |(shift, width): (u32, u32)| value >> shift & ((1 << width) - 1);
     part(low) | part(high) << low.1

@@ -1,7 +1,7 @@
 //! Bits of a hardware register: `hwreg(HW_REG_MODE, 0, 4)`, `{id: 1, size: 4}`, or a number.
 
 use super::words::{HARDWARE_REGISTERS, repeated};
-use crate::Target;
+use crate::{Hwreg, Target};
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Expressions, Fault};
 
@@ -100,6 +100,12 @@ fn parse_named_parts(
     }
     cursor.expect(b'}')?;
     Ok(value)
+}
+
+pub(crate) fn split(value: i64) -> Hwreg {
+    let [register, first, count] = [ID, OFFSET, SIZE].map(|it| it.of(value) as u16);
+    let bits = first..first + count;
+    Hwreg { register, bits }
 }
 
 pub(crate) fn print(value: i64, target: &Target, out: &mut Vec<u8>) {

@@ -22,3 +22,5 @@ mod lanes;
 #[cfg(test)]
 mod tests;
 mod words;
+
+pub(crate) use counters::extract as extract_count;

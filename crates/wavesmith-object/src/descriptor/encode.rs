@@ -5,7 +5,7 @@ use wavesmith_text::{Fault, Severity, Span, name};
 
 use super::fields::PROPERTIES;
 use super::{Descriptor, FIELDS, Field, Role, SIZE};
-use crate::resources::{Resources, extra_sgprs, uses_xnack};
+use crate::resources::{extra_sgprs, uses_xnack};
 
 /// One line of a block.
 #[derive(Clone, Copy, Debug)]
@@ -129,7 +129,7 @@ impl Settings {
             Role::AccumOffset => return Ok(()),
             Role::XnackMask => return self.check_xnack(entry),
             Role::Vcc | Role::FlatScratch => 1,
-            Role::PreloadLength => Resources::of(&self.target).user_sgprs.into(),
+            Role::PreloadLength => self.target.hardware().user_sgprs.into(),
             _ => field.bits.max(),
         };
         if entry.value as u64 > max {
@@ -210,7 +210,7 @@ impl Settings {
             return;
         };
         let wave32 = bytes.is_wave32(&self.target);
-        let block = u64::from(Resources::for_wave(&self.target, wave32).vgpr_block);
+        let block = u64::from(self.target.hardware().vgpr_block << u8::from(wave32));
         let count = vgprs.value.max(1) as u64;
         let blocks = count.div_ceil(block) - 1;
         let most_blocks = vgprs.field().bits.max();
@@ -249,15 +249,15 @@ impl Settings {
             return;
         };
         let target = &self.target;
-        if target.has(Features::GFX10) {
+        if !target.hardware().has_counted_sgprs {
             return store(bytes, sgprs.field(), 0);
         }
-        let limits = Resources::of(target);
+        let limits = target.hardware();
         let reserves = [Role::Vcc, Role::FlatScratch].map(|role| self.entry(role));
         let [vcc, flat_scratch] = reserves.map(|entry| entry.is_none_or(|entry| entry.value != 0));
         let extra = extra_sgprs(target, vcc, flat_scratch, uses_xnack(target));
         // From gfx8 on, the special registers lie beyond the addressable ones.
-        let inside = limits.fixed_sgprs || !target.has(Features::GFX8);
+        let inside = limits.has_sgpr_init_fault || !target.has(Features::GFX8);
         let most = limits.addressable_sgprs - if inside { extra } else { 0 };
         let mut count = sgprs.value;
         // LLVM 19, the last to know gfx940 and gfx941, makes no room for preloaded arguments.
@@ -283,7 +283,7 @@ impl Settings {
                 fault
             });
         }
-        let total = match limits.fixed_sgprs {
+        let total = match limits.has_sgpr_init_fault {
             true => limits.addressable_sgprs.into(),
             false => count.wrapping_add(extra.into()).max(1) as u64,
         };

@@ -3,7 +3,7 @@
 use wavesmith_isa::{Features, Target};
 
 use super::Bits;
-use crate::resources::{has_architected_scratch, uses_xnack};
+use crate::resources::uses_xnack;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
@@ -88,9 +88,9 @@ gpus! {
     CDNA2 = "gfx90a to gfx950", |t| t.has(Features::GFX90A);
     PRELOAD = "gfx90a to gfx950, and gfx1250 and later",
         |t| t.has(Features::GFX90A) || t.has(Features::GFX1250);
-    NEW_SCRATCH = "gfx940 to gfx950, and gfx11 and later", has_architected_scratch;
-    OLD_SCRATCH = "gfx6 to gfx90c, and gfx10", |t| !has_architected_scratch(t);
-    OLD_FLAT = "gfx7 to gfx90c, and gfx10", |t| GFX7.include(t) && !has_architected_scratch(t);
+    NEW_SCRATCH = "gfx940 to gfx950, and gfx11 and later", |t| t.hardware().has_architected_scratch;
+    OLD_SCRATCH = "gfx6 to gfx90c, and gfx10", |t| !NEW_SCRATCH.include(t);
+    OLD_FLAT = "gfx7 to gfx90c, and gfx10", |t| GFX7.include(t) && !NEW_SCRATCH.include(t);
 }
 
 const RSRC3: u16 = 44;

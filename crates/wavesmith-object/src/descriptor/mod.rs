@@ -11,7 +11,7 @@ pub use fields::{FIELDS, Field, Gpus, Role};
 
 use wavesmith_isa::{Features, Target};
 
-use crate::resources::{Resources, extra_sgprs};
+use crate::resources::extra_sgprs;
 
 pub const SIZE: usize = 64;
 /// Where the signed 64-bit distance from the descriptor to the kernel's code lies.
@@ -41,13 +41,13 @@ impl Descriptor {
 
     /// The VGPRs that each wave gets, with AGPRs where they share the file.
     pub fn vgprs(&self, target: &Target) -> u32 {
-        let block = Resources::for_wave(target, self.is_wave32(target)).vgpr_block;
+        let block = target.hardware().vgpr_block << u8::from(self.is_wave32(target));
         (fields::VGPR_BLOCKS.get(&self.0) as u32 + 1) * block
     }
 
     /// The SGPRs that each wave gets, with VCC and the other special ones.
     pub fn sgprs(&self, target: &Target) -> u32 {
-        if target.has(Features::GFX10) {
+        if !target.hardware().has_counted_sgprs {
             return 128;
         }
         (fields::SGPR_BLOCKS.get(&self.0) as u32 + 1) * 8
@@ -64,7 +64,7 @@ impl Descriptor {
         match field.role {
             Role::Vgprs => self.vgprs(target).into(),
             Role::Sgprs => {
-                let limits = Resources::of(target);
+                let limits = target.hardware();
                 let numbered = self.sgprs(target) - extra_sgprs(target, true, true, true);
                 numbered.min(limits.addressable_sgprs).into()
             }

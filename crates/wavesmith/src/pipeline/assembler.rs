@@ -41,11 +41,7 @@ impl<'o> Assembler<'o> {
 
     /// Assembles the source and, if that succeeds, runs the checker on it.
     pub fn check(&mut self, source: &mut Source, slack: bool) -> Checked {
-        let mut assembled = self.assemble(source);
-        let findings = match &assembled.object {
-            Some(object) => (self.for_checker(source)).check(object, &self.checks(slack)),
-            None => Vec::new(),
-        };
+        let (mut assembled, findings) = self.for_checker(source).check(&self.checks(slack));
         if findings.iter().any(|it| it.finding.is_fault()) {
             assembled.object = None;
         }

@@ -4,13 +4,14 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use wavesmith_isa::{Features, Inst, Target};
+use wavesmith_isa::{Features, Inst, Target, Traits};
 use wavesmith_object::{Object, Referent, Relocation, elf};
+use wavesmith_program::cache::{DecodeCache, Key};
 use wavesmith_text::print::Print;
 
 use super::Options;
 use super::marks::{Code, Mark, Stretch};
-use super::recent::Recent;
+use super::texts::Texts;
 use crate::llvm::disassembly::{self, digits};
 
 const COMMENT_COLUMN: usize = 60;
@@ -20,6 +21,8 @@ const FEWEST_SKIPPED: usize = 8;
 const KERNEL_HEADER_SIZE: usize = 256;
 /// A little more than the text for a byte of typical code.
 const TEXT_PER_BYTE: usize = 20;
+/// A thread's cache has room for this much code at most, which bounds its memory.
+const MOST_CACHED: usize = 6 << 20;
 
 pub struct Printer<'a> {
     pub object: &'a Object<'a>,
@@ -27,7 +30,7 @@ pub struct Printer<'a> {
     pub sections: &'a [Code<'a>],
     pub options: &'a Options,
     /// Those that no thread is using.
-    pub spare: Mutex<Vec<Recent>>,
+    pub spare: Mutex<Vec<(DecodeCache, Texts)>>,
 }
 
 /// Writing to a `Vec` cannot fail.
@@ -40,7 +43,14 @@ impl Printer<'_> {
         let size: usize = batch.iter().map(|stretch| stretch.range.len()).sum();
         let mut out = Vec::with_capacity(size * TEXT_PER_BYTE);
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut recent = spare().pop().unwrap_or_else(Recent::new);
+        let used = spare().pop();
+        let (cache, mut texts) = used.unwrap_or_else(|| {
+            let size = self.sections.iter().map(|it| it.section.data.len()).sum();
+            (
+                DecodeCache::new(self.target, MOST_CACHED.min(size) as u64),
+                Texts::default(),
+            )
+        });
         for stretch in batch {
             self.heading(stretch, &mut out);
             let Range { start, end } = stretch.range;
@@ -53,9 +63,9 @@ impl Printer<'_> {
                 _ => start,
             };
             data(stretch.code, start..data_end, &mut out);
-            self.instructions(stretch.code, data_end..end, &mut recent, &mut out);
+            self.instructions(stretch.code, data_end..end, &cache, &mut texts, &mut out);
         }
-        spare().push(recent);
+        spare().push((cache, texts));
         out
     }
 
@@ -86,10 +96,12 @@ impl Printer<'_> {
         &self,
         code: &Code,
         range: Range<usize>,
-        recent: &mut Recent,
+        cache: &DecodeCache,
+        texts: &mut Texts,
         out: &mut Vec<u8>,
     ) {
         let (bytes, mut inst, mut at) = (&*code.section.data, Inst::default(), range.start);
+        let mut lookups = cache.lookups(bytes);
         let relocations = if self.options.shows_relocations {
             &code.relocations[..]
         } else {
@@ -111,13 +123,14 @@ impl Printer<'_> {
             }
             let line = out.len();
             out.push(b'\t');
-            at += match recent.print(&bytes[at..], out) {
+            let key = lookups.at(at);
+            at += match key.and_then(|key| texts.print(key, out)) {
                 Some(size) => {
                     let address = code.section.address.wrapping_add(at as u64);
                     comment(line, address, &bytes[at..][..size], out);
                     size
                 }
-                None => self.instruction(&mut inst, code, at, recent, out),
+                None => self.instruction(&mut inst, code, at, key, texts, out),
             };
             out.push(b'\n');
             while let Some((relocation, rest)) = relocations
@@ -150,7 +163,8 @@ impl Printer<'_> {
         inst: &mut Inst,
         code: &Code,
         at: usize,
-        recent: &mut Recent,
+        key: Option<Key>,
+        texts: &mut Texts,
         out: &mut Vec<u8>,
     ) -> usize {
         let (bytes, line) = (&code.section.data[at..], out.len() - 1);
@@ -172,13 +186,13 @@ impl Printer<'_> {
             Some(label) => inst.print_with(&self.target, label.name, out),
             None => disassembly::print_instruction(inst, &self.target, out),
         }
-        if destination.is_none() && inst.stands_alone(&self.target) {
-            recent.remember(bytes, size, &out[line + 1..]);
+        if let Some(key) = key.filter(|_| destination.is_none()) {
+            texts.keep(key, inst, &out[line + 1..]);
         }
         comment(line, address, &bytes[..size], out);
-        // LLVM follows a branch only when the target is its first operand.
+        // LLVM follows a branch only when the label is its only operand.
         if let Some(offset) =
-            destination.filter(|_| label.is_none() && inst.arguments().nth(1).is_none())
+            destination.filter(|_| label.is_none() && inst.opcode().traits().has(Traits::CONTROL))
         {
             self.destination(code, code.section.address.wrapping_add(offset), out);
         }

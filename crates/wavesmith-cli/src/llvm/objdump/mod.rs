@@ -2,7 +2,7 @@
 
 mod lines;
 mod marks;
-mod recent;
+mod texts;
 
 use std::ffi::OsString;
 use std::ops::Range;
