@@ -59,7 +59,7 @@ impl Config {
         flags
     }
 
-    /// For a GPU that LLVM 22 has dropped, its twin there.
+    /// For a GPU that LLVM 22 has dropped, the GPU with the same encodings that it still has.
     pub fn successor(&self) -> Option<Config> {
         matches!(self.gpu(), "gfx940" | "gfx941")
             .then(|| Config(self.0.replace(self.gpu(), "gfx942")))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// More statements than fit in the output that LLVM buffers, and so loses in a crash.
+/// LLVM loses its buffered output when it crashes. That buffer holds fewer statements than this.
 pub const BUFFERED_STATEMENTS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -162,8 +162,8 @@ impl Mc {
         Ok(outcomes)
     }
 
-    /// LLVM does not buffer diagnostics, so with an error before each statement, the last one
-    /// reported stands before the crash.
+    /// Finds the statement that crashes LLVM. Diagnostics are not buffered, so this puts an error
+    /// before each statement and looks for the last one that was reported.
     fn find_crash(&self, statements: &[&str], from: usize) -> Result<Option<usize>> {
         if !self.is_llvm {
             return Ok(None);
@@ -223,7 +223,7 @@ fn read_outcomes(run: &Run) -> Vec<Outcome> {
             *last = Outcome::Encoded { bytes, text };
         }
     }
-    // Backwards, so that a statement's first error stands.
+    // Read backwards, so that a statement's first error overwrites its later ones.
     for (line, column, rest) in run.stderr.lines().rev().filter_map(diagnostic) {
         if let (Some(message), Some(outcome)) = (
             rest.strip_prefix("error: "),

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use wavesmith_object::{Binding, Definition, Object, elf};
 
-/// What a linker lays out by itself.
+/// Sections that the linker makes, and that a listing therefore does not carry.
 const LINKER_MADE: [&[u8]; 2] = [b".dynamic", b".relro_padding"];
 
 #[derive(clap::Args)]
@@ -227,7 +227,7 @@ fn count(listing: &str) -> Tally {
             tally.unrecovered += 1;
         } else if line.starts_with("\t.long") || line.starts_with("\t.byte") {
             if let Some((_, why)) = line.split_once("; ") {
-                // Without the text of the instruction.
+                // Leave out the quoted instruction, so that like reasons are counted together.
                 let why = Vec::from_iter(why.split('`').step_by(2)).join("...");
                 *tally.longs.entry(why).or_default() += 1;
             }

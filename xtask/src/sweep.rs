@@ -17,7 +17,8 @@ const SHORT_ENCODINGS: [(u32, u32); 6] = [
     (0x7c00_0000, 0x01fe_0000), // VOPC
     (0x7e00_0000, 0x0001_fe00), // VOP1
 ];
-/// Sources for those: an SGPR, a VGPR, m0 in its two places, and the SDWA and DPP marks.
+/// Values to try as the first source of a short encoding: an SGPR, a VGPR, both numbers that m0
+/// has had, and the two that announce an SDWA or a DPP word.
 const SHORT_FILLS: [[u32; 2]; 6] = [
     [0, 0],
     [0x100, 0],
@@ -27,7 +28,7 @@ const SHORT_FILLS: [[u32; 2]; 6] = [
     [0xfa, 0xff00_e400],
 ];
 
-/// The encodings of two words or more move their opcodes about, so all of these bits are swept.
+/// Longer encodings keep their opcode in different places, so every bit that could hold one is swept.
 const LONG_ENCODING: (u32, u32) = (0xc000_0000, 0x3fff_e000);
 /// Many instructions decode only with some value in another field.
 const LONG_FILLS: [[u32; 2]; 12] = [
@@ -85,7 +86,7 @@ pub fn run(options: &Options) -> Result<()> {
         .map(|words| disassemble(&llvm, words));
     let mut forms = BTreeMap::<_, BTreeSet<_>>::new();
     for (bytes, text) in batches.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-        // The shortest have the fewest modifiers.
+        // Keep the shortest statements, which have the fewest modifiers.
         let samples = forms
             .entry((mnemonic(&text).to_owned(), bytes.len()))
             .or_default();
@@ -146,7 +147,8 @@ fn words() -> Vec<[u32; 2]> {
     words
 }
 
-/// The two words, a third for the longest encodings, and a stray byte: its warning marks progress.
+/// A line for the disassembler: the two words, a third for the longest encodings, and one byte too
+/// many. LLVM warns of that byte on every line, which shows how far it got if it crashes.
 fn line(words: [u32; 2]) -> String {
     let bytes = words.into_iter().flat_map(u32::to_le_bytes);
     format!(

@@ -64,7 +64,7 @@ def norm(a: Value, b: Value, c: Value, height: Value, width: Value, depth: Value
     tl.atomic_add(c + at // height, mean.to(tl.float16), mask=at < depth)
 
 
-# Each with the type of its inputs, whether all is aligned, which allows loads into LDS, and GPUs.
+# A kernel, the type of its inputs, whether they are aligned (which allows loads into LDS), and GPUs.
 KERNELS = [
     (product, "fp16", True, WAVE64 + WAVE32),
     (product, "bf16", False, WAVE64 + WAVE32),

@@ -29,7 +29,7 @@ pub fn run(input: &[u8]) -> bool {
     accepted
 }
 
-/// A bundle without the padding that [`bundle::write`] puts in, which would soak up mutations.
+/// A bundle without the padding that [`bundle::write`] puts in, on which mutations would be wasted.
 fn tight(entries: &[Entry]) -> Vec<u8> {
     let mut out = b"__CLANG_OFFLOAD_BUNDLE__".to_vec();
     out.extend((entries.len() as u64).to_le_bytes());

@@ -24,7 +24,7 @@ pub fn from_bytes(machine: u8, options: u8) -> Option<Target> {
     Some(target)
 }
 
-/// Of the first GPU that `text` names, or else of gfx900.
+/// The two bytes for the first GPU that `text` names, or else for gfx900.
 pub fn to_bytes(text: &str) -> [u8; 2] {
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric());
     let processor = words.find_map(Processor::named);

@@ -13,7 +13,7 @@ pub struct Sample {
     pub source: String,
 }
 
-/// The name and text of each such file at or below a path of the repository, in a fixed order.
+/// The name and text of each file with this extension at or below a path of the repository, in a fixed order.
 fn files(path: &str, extension: &str) -> Vec<(String, String)> {
     let mut pending = vec![
         Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -65,7 +65,7 @@ pub fn cases() -> Vec<Sample> {
             let text = format!("\n{text}").replace("\n=== ", "\n== ");
             let cases = text.split("\n== ").skip(1);
             for (setup, rest) in cases.filter_map(|it| it.split_once('\n')) {
-                // A result follows the last such line; earlier ones start YAML.
+                // The expected result follows the last `---`. An earlier one starts YAML metadata.
                 add(setup, rest.rsplit_once("\n---\n").map_or(rest, |it| it.0));
             }
         }

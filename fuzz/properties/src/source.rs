@@ -1,4 +1,4 @@
-//! Source text, after four bytes: two for the GPU, one of flags, and one that picks a second view.
+//! Source text, after four bytes: two for the GPU, one of flags, and one that picks a property.
 
 use wavesmith_asm::{
     Assembled, Included, Includes, Limits, Options, Position, TextOutput, Traps, assemble,
@@ -12,7 +12,7 @@ use crate::{SMALL, elf, gpu, switches};
 const NAME: &str = "k.s";
 const VIEWS: u8 = 6;
 
-/// A few files, and the source itself.
+/// What the source may include: a few fixed files, and itself.
 struct Files<'a>(&'a [u8]);
 
 impl Includes for Files<'_> {
@@ -81,7 +81,7 @@ pub fn run(input: &[u8]) -> bool {
         (0, _) => agrees(with(text, &|it| it.source_map = true), "a listing"),
         (1, _) => agrees(with(text, &|it| it.text = TextOutput::Expanded), "-E"),
         (2, _) => _ = with(text, &|it| it.text = TextOutput::Encodings),
-        // A line's end is data inside quotes, and debug information has the text's checksum.
+        // CRLF may rightly change a quoted string, or the checksum in debug information.
         (3, _) if !options.debug_info && !text.iter().any(|it| b"\r\"'".contains(it)) => {
             let lines = Vec::from_iter(text.split(|&it| it == b'\n'));
             agrees(with(&lines.join(&b"\r\n"[..]), &|_| {}), "CRLF");

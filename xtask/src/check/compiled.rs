@@ -14,7 +14,8 @@ use std::path::PathBuf;
 use wavesmith_check::source::Source;
 
 const LEAST_PERCENT: f64 = 95.0;
-/// The kind of guard whose loss is no fault. How much of it a sample holds depends on its size.
+/// A guard that LLVM adds without need, so the checker is right to say nothing when it is gone.
+/// It is left out of the score that must be met.
 const SPILL_NOP: &str = "s_nop in an SGPR spill";
 /// These kernels must be clean, and curable. They are not scored, since their waits order memory
 /// in ways that the lines round a wait do not show.
@@ -194,7 +195,7 @@ fn score(unit: &Unit, sample: usize) -> Result<Score> {
             continue;
         }
         for weaker in weaker(routine.lines[index]) {
-            // A count may be at its limit already.
+            // A count that is already the largest cannot be raised, and then does not assemble.
             let Ok(found) = faults(&routine.source(Some((index, &weaker))), &options) else {
                 continue;
             };
@@ -231,7 +232,7 @@ fn miss(label: &str, routine: &Routine, index: usize, weaker: &str) -> String {
 /// What still stands after every guard is taken out and `--fix` has run.
 fn fix_stripped(unit: &Unit) -> Result<Vec<String>> {
     let lines = Vec::from_iter(unit.text.lines());
-    // One that stands in the working out of an address is counted in its offsets.
+    // A guard after `s_getpc_b64` must stay, because the offsets of the relocations count its bytes.
     let is_in_address = |at: usize| {
         lines[at..]
             .iter()

@@ -13,7 +13,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use wavesmith_asm::NoIncludes;
 use wavesmith_check::Finding;
 
-/// A GPU for each set of rules.
+/// One GPU for each distinct set of hazard rules.
 const CONFIGS: [&str; 15] = [
     "gfx803",
     "gfx900",
@@ -78,7 +78,7 @@ fn has_expert_mode(config: &Config) -> bool {
     config.gpu().starts_with("gfx12")
 }
 
-/// What `make` gave for the same `input` before, or gives now.
+/// Runs `make`, unless its result for the same `input` is on disk from an earlier run.
 fn cached(label: &str, input: impl Hash, make: impl FnOnce() -> Result<String>) -> Result<String> {
     let mut hasher = DefaultHasher::new();
     input.hash(&mut hasher);

@@ -1,4 +1,4 @@
-//! The guards in compiler output, and the ways to weaken one.
+//! Finds the guards in compiler output, which are its waits and nops, and weakens one at a time.
 
 /// A kernel or a function, without comments and directives.
 pub struct Routine<'a> {
@@ -46,7 +46,7 @@ pub fn routines(text: &str) -> Vec<Routine<'_>> {
 }
 
 impl Routine<'_> {
-    /// As a source of its own, with `replacement` for the line at an index.
+    /// The routine as a complete source, with `replacement` for the line at an index.
     pub fn source(&self, replacement: Option<(usize, &str)>) -> String {
         let mut lines = self.lines.clone();
         if let Some((index, text)) = replacement {
@@ -74,7 +74,7 @@ pub fn is_guard(line: &str) -> bool {
         || is_idle_move()
 }
 
-/// Nothing in place of the guard, then the guard with each of its counts weaker by one.
+/// Replacements for a guard: an empty line, and the guard with each of its counts weaker by one.
 pub fn weaker(guard: &str) -> Vec<String> {
     let (name, operand) = guard.split_once(' ').unwrap_or((guard, ""));
     let number = operand
@@ -119,7 +119,7 @@ pub fn guards_no_write(routine: &Routine, index: usize) -> bool {
     routine.lines[index] == "s_nop 1" && pair.is_some_and(|(first, second)| first + 1 == second)
 }
 
-/// Why the guard at `index` is not about a register, as far as the lines around it show.
+/// The purpose of the guard at `index`, if the lines around it show that it protects no register.
 pub fn other_purpose(routine: &Routine, index: usize) -> Option<&'static str> {
     let is_work = |line: &&&str| {
         !is_guard(line)

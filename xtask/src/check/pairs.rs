@@ -14,7 +14,8 @@ use wavesmith_isa::{Features, Instruction, Opcode, Target, Traits};
 const LLC: &str = "llc-22";
 const POOL: &str = "xtask/src/check/pairs.txt";
 const RECORD: &str = "crates/wavesmith-check/tests/llc.txt";
-/// The formats of their operands decide how long these take.
+/// Matrix instructions whose latency depends on their operands' formats, so one example of each
+/// mnemonic is not enough.
 const MIXED_FORMATS: [&str; 8] = [
     "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[8:15], v[8:15], v[0:3]",
     "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[8:15], v[8:13], v[0:3] blgp:2",
@@ -339,7 +340,7 @@ struct Matrix {
 }
 
 impl Matrix {
-    /// With the result, the first matrix and the accumulator at these registers.
+    /// The statement, with its result, first matrix and accumulator starting at these registers.
     fn text(&self, result: usize, a: usize, accumulator: usize) -> String {
         let mut seen = 0;
         let operands = self.operands.iter().map(|operand| {
@@ -374,7 +375,7 @@ fn matrices(config: &Config, target: &Target, label: &str) -> Result<Vec<Matrix>
         Opcode::named(mnemonic(it).trim_end_matches("_e64"))
             .is_some_and(|it| it.traits().has(Traits::MFMA | Traits::WMMA))
     };
-    // The last form of each has its result in VGPRs, where it can.
+    // The map keeps each mnemonic's last example, which puts the result in VGPRs if any does.
     let examples = wavesmith_isa::examples(target).flatten().filter(is_matrix);
     let mut examples = BTreeMap::from_iter(examples.map(|it| (mnemonic(&it).to_string(), it)));
     let options = assembler_options(config)?;

@@ -11,7 +11,8 @@ const SIZE: usize = 50_000;
 const FACTOR: usize = 4;
 const RUNS: usize = 7;
 
-/// What piece number `it` of a kernel has before its work, and what after all pieces' work.
+/// The control flow of a generated kernel, which is a row of numbered pieces. Given a number, it
+/// returns the text to put before that piece and the text to put after the last piece.
 type Shape = fn(usize) -> [String; 2];
 
 const SHAPES: [(&str, Shape); 5] = [
@@ -41,7 +42,8 @@ const SHAPES: [(&str, Shape); 5] = [
     }),
 ];
 
-/// A load, and the use of the one before it. No two pieces have the same bytes.
+/// The body of a piece: a load, and a use of the previous piece's load.
+/// No two pieces have the same bytes.
 fn work(piece: usize) -> String {
     let [now, earlier] = [piece + 1, piece].map(|it| 2 + it % 200);
     format!(

@@ -20,9 +20,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use wavesmith_isa::Target;
 
-/// The statements of one job: few enough to keep every core busy.
+/// How many statements make one job. Small jobs share the work evenly among the cores.
 const BATCH: usize = 20_000;
-/// The statements of one run of LLVM, which later rounds breed from: enough to hide its start-up.
+/// How many statements go to one run of LLVM, enough to make its start-up negligible. The next
+/// round mutates those that it accepts.
 const ROUND: usize = 2_500;
 
 #[derive(clap::Args)]
@@ -71,7 +72,7 @@ struct Batch {
 
 #[derive(Default)]
 struct Tally {
-    /// Statements with no fault, by what became of them.
+    /// The number of statements that showed no fault, for each outcome.
     counts: BTreeMap<String, usize>,
     differences: Vec<Difference>,
     llvm_seconds: f64,

@@ -24,7 +24,7 @@ const ALL_MODIFIERS: [&str; 11] = [
 ];
 type Mutation = fn(&mut Mutator, &mut Statement) -> Option<()>;
 
-/// Each with its weight. One that does not apply to a statement returns `None`.
+/// The mutations, each with its weight. One that does not apply to a statement returns `None`.
 const MUTATIONS: [(u32, Mutation); 20] = [
     (10, Mutator::change_file),
     (5, Mutator::change_width),
@@ -183,7 +183,7 @@ impl Mutator {
         )
     }
 
-    /// Sharing matters to the constant bus, the literal count, and overlap rules.
+    /// Repeats an operand, which matters to the constant bus, the literal count and the overlap rules.
     fn copy_operand(&mut self, statement: &mut Statement) -> Option<()> {
         let copy = self.rng.choice(&statement.operands)?.clone();
         *self.rng.choice(&mut statement.operands)? = copy;

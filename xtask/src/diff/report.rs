@@ -16,7 +16,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// What Wavesmith does.
+    /// What Wavesmith does with a statement that LLVM treats otherwise.
     pub fn kind(&self) -> &'static str {
         match (&self.llvm, &self.ours) {
             (_, Crashed) => "crashes",

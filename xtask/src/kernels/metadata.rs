@@ -102,7 +102,7 @@ Kernels:
       WavefrontPrivateSegmentOffsetSGPR: 1
 ";
 
-/// Separated by `|`, as are the lists below.
+/// Values to try for each key. Here and in the lists below, `|` separates the items.
 const VALUES: &str = "0|1|-1|65535|65536|4294967296|0x10|1.5|true|false|yes|word|\"\"|\"7\"|!str 7|\
     !str true|!str 1.5|[]|[1]|[1, 2]|[1, 2, 3]|[a, b]|[-1, !str 2]|{}|{a: 1}|";
 

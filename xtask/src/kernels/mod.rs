@@ -105,7 +105,7 @@ fn compare(group: &Group) -> Result<Vec<String>> {
     let mut differences = Vec::new();
     bisect(setup, &accepted, &mut differences)?;
 
-    // One run shows that LLVM refuses most of these; the rest are tried alone.
+    // Give LLVM all the refused sources at once. Only those that get no error need a run of their own.
     let (_, faulty_lines) = llvm(setup, &refused.concat())?;
     let mut line = 1;
     for source in &refused {
