@@ -1,6 +1,6 @@
 //! Installs Wavesmith as its users do, outside the checkout, and assembles an example with it.
 
-use crate::tools::{files_in, in_project, output_of};
+use crate::tools::{files_in, in_project, output_of, watch};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use std::fs;
@@ -10,7 +10,7 @@ use std::process::Command;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const EXAMPLE: &str = "vector_add.s";
 /// What a package must hold beside its code.
-const PAPERS: [&str; 3] = ["README.md", "LICENSE-MIT", "LICENSE-APACHE"];
+const REQUIRED_FILES: [&str; 3] = ["README.md", "LICENSE-MIT", "LICENSE-APACHE"];
 
 const RUST_USER: &str = r#"fn main() -> Result<(), Box<dyn std::error::Error>> {
     let output = wavesmith::assemble(std::fs::read("vector_add.s")?, &Default::default())?;
@@ -66,12 +66,6 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Runs a long command, and lets it show its progress.
-fn watch(command: &mut Command) -> Result<()> {
-    ensure!(command.status()?.success(), "{command:?} failed");
-    Ok(())
-}
-
 /// Makes a virtual environment, and installs in it a wheel of the checkout.
 pub fn python_with_wheel(folder: &Path, profile: &str) -> Result<PathBuf> {
     output_of(
@@ -98,7 +92,7 @@ pub fn python_with_wheel(folder: &Path, profile: &str) -> Result<PathBuf> {
     Ok(folder.join("bin/python"))
 }
 
-/// An empty folder, into whose `bin` the command is installed.
+/// An empty folder, in which `root/bin` is where the command is installed.
 struct Site<'a> {
     folder: &'a Path,
     release: bool,
@@ -126,7 +120,7 @@ impl Site<'_> {
     fn install_from_git(&self) -> Result<()> {
         let url = format!("file://{}", in_project("").display());
         let mut install = self.cargo("install");
-        watch(install.args(["--locked", "--root", ".", "--git", &url, "wavesmith-cli"]))
+        watch(install.args(["--locked", "--root", "root", "--git", &url, "wavesmith-cli"]))
     }
 
     fn install_from_crates(&self) -> Result<()> {
@@ -154,9 +148,9 @@ impl Site<'_> {
                     .current_dir(self.folder),
             )?;
             let unpacked = crate::tools::stem(&archive);
-            for paper in PAPERS {
-                let path = self.folder.join(&unpacked).join(paper);
-                ensure!(path.is_file(), "{unpacked} is packaged without {paper}");
+            for name in REQUIRED_FILES {
+                let path = self.folder.join(&unpacked).join(name);
+                ensure!(path.is_file(), "{unpacked} is packaged without {name}");
             }
             let name = unpacked.trim_end_matches(VERSION).trim_end_matches('-');
             patches += &format!("{name}.path = '{unpacked}'\n");
@@ -166,7 +160,7 @@ impl Site<'_> {
         let command = format!("wavesmith-cli-{VERSION}");
         watch(
             self.cargo("install")
-                .args(["--root", ".", "--path", &command]),
+                .args(["--root", "root", "--path", &command]),
         )?;
 
         let user = self.folder.join("user");
@@ -183,9 +177,8 @@ impl Site<'_> {
     }
 
     fn install_from_wheel(&self) -> Result<()> {
-        let venv = self.folder.join("venv");
-        let python = python_with_wheel(&venv, self.profile())?;
-        std::os::unix::fs::symlink(venv.join("bin"), self.folder.join("bin"))?;
+        let profile = if self.release { "tuned" } else { "dev" };
+        let python = python_with_wheel(&self.folder.join("root"), profile)?;
         watch(
             Command::new(python)
                 .args(["-c", PYTHON_USER])
@@ -195,7 +188,7 @@ impl Site<'_> {
 
     fn assemble(&self, has_library: bool) -> Result<()> {
         let wavesmith = |arguments: &[&str]| {
-            let mut command = Command::new(self.folder.join("bin/wavesmith"));
+            let mut command = Command::new(self.folder.join("root/bin/wavesmith"));
             output_of(command.args(arguments).current_dir(self.folder))
         };
         wavesmith(&["as", EXAMPLE, "-o", "by-command.co"])?;

@@ -1,9 +1,12 @@
 //! Compares Wavesmith with LLVM, and measures it against LLVM. `docs/testing.md` is the manual.
 
+#![forbid(unsafe_code)]
+
 mod bench;
 mod check;
 mod config;
 mod diff;
+mod dist;
 mod encodings;
 mod install;
 mod kernels;
@@ -27,7 +30,7 @@ enum Task {
     Kernels(kernels::Options),
     /// Record LLVM's bytes for the statements of the encoding tests
     Record(encodings::Options),
-    /// Tally what is said about the statements that LLVM's tests refuse
+    /// Tally what is said about statements that must be refused
     Refusals(refusals::Options),
     /// List the instructions that LLVM has for a GPU and Wavesmith lacks
     Sweep(sweep::Options),
@@ -41,6 +44,8 @@ enum Task {
     Install(install::Options),
     /// Try the instruction reference's site in headless Chromium
     Site(site::Options),
+    /// Build the tuned, static binary in target/dist, with its licence notices
+    Dist,
     /// Measure time and memory against LLVM
     Bench(bench::Options),
 }
@@ -57,6 +62,7 @@ fn main() -> ExitCode {
         Task::Check(options) => check::run(&options),
         Task::Install(options) => install::run(&options),
         Task::Site(options) => site::run(&options),
+        Task::Dist => dist::run(),
         Task::Bench(options) => bench::run(&options),
     };
     if let Err(error) = &result {

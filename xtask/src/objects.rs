@@ -2,7 +2,7 @@
 
 use crate::config::{Config, gpus};
 use crate::tools::{
-    CLANG, LLD, LLVM_MC, SameObject, TRIPLE, Wavesmith, files_in, in_project, output_of, stem,
+    CLANG, LLD, LLVM_MC, TRIPLE, Wavesmith, differences, files_in, in_project, output_of, stem,
     work_folder,
 };
 use anyhow::{Result, ensure};
@@ -45,8 +45,6 @@ pub struct Options {
     targets: Regex,
     #[command(flatten)]
     wavesmith: Wavesmith,
-    #[command(flatten)]
-    same_object: SameObject,
 }
 
 /// The kernels that link alone.
@@ -98,7 +96,7 @@ pub fn run(options: &Options) -> Result<()> {
                 build.assemble_for(triple, &in_project("xtask/kernels/lds.cl"))?;
             }
         }
-        let different = options.same_object.differences(&build.pairs)?;
+        let different = differences(&build.pairs)?;
         let passed = build.pairs.len() - different.len();
         Ok((passed, [build.failures, different].concat(), build.skipped))
     });

@@ -63,6 +63,12 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
+/// Runs a long command that must succeed, and lets it show its progress.
+pub fn watch(command: &mut Command) -> Result<()> {
+    ensure!(command.status()?.success(), "{command:?} failed");
+    Ok(())
+}
+
 /// The start of a command line.
 fn shown(command: &Command) -> String {
     let words = [command.get_program()]
@@ -76,64 +82,36 @@ fn shown(command: &Command) -> String {
 
 #[derive(clap::Args)]
 pub struct Wavesmith {
-    /// The binary to test [default: a fresh release build]
+    /// The binary to test [default: a fresh build]
     #[arg(long, value_name = "PATH")]
     wavesmith: Option<PathBuf>,
 }
 
 impl Wavesmith {
+    /// The binary that was named, or else a fresh release build.
     pub fn path(&self) -> Result<PathBuf> {
-        if let Some(path) = &self.wavesmith {
-            return path
+        self.path_or(|| {
+            let mut build = Command::new(env!("CARGO"));
+            build.args("build --release --bin wavesmith --target-dir target".split(' '));
+            watch(build.current_dir(in_project("")))?;
+            Ok(in_project("target/release/wavesmith"))
+        })
+    }
+
+    pub fn path_or(&self, build: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+        match &self.wavesmith {
+            Some(path) => path
                 .canonicalize()
-                .with_context(|| path.display().to_string());
+                .with_context(|| path.display().to_string()),
+            None => build(),
         }
-        let mut build = Command::new(env!("CARGO"));
-        build.args([
-            "build",
-            "--release",
-            "--bin",
-            "wavesmith",
-            "--target-dir",
-            "target",
-        ]);
-        ensure!(
-            build.current_dir(in_project("")).status()?.success(),
-            "the release build failed"
-        );
-        Ok(in_project("target/release/wavesmith"))
     }
 }
 
-#[derive(clap::Args)]
-pub struct SameObject {
-    /// The script that says whether two ELF files mean the same [default: ../shared/bin/same_object.py]
-    #[arg(long, value_name = "PATH", default_value_os_t = in_project("../shared/bin/same_object.py"), hide_default_value = true)]
-    same_object: PathBuf,
-}
-
-impl SameObject {
-    /// For each pair of files that differ, a line that says in what.
-    pub fn differences(&self, pairs: &[[PathBuf; 2]]) -> Result<Vec<String>> {
-        // One interpreter serves all the pairs.
-        const DRIVER: &str = "import runpy, sys
-differing = runpy.run_path(sys.argv[1])['differing']
-for ours, theirs in zip(sys.argv[2::2], sys.argv[3::2]):
-    if keys := differing(ours, theirs):
-        print(f'{ours} differs in', ', '.join(keys))";
-        let script = &self.same_object;
-        ensure!(
-            script.is_file(),
-            "{} is missing; give --same-object",
-            script.display()
-        );
-        let mut python = Command::new("python3");
-        let report = output_of(
-            python
-                .args(["-c", DRIVER])
-                .arg(script)
-                .args(pairs.as_flattened()),
-        )?;
-        Ok(report.lines().map(String::from).collect())
-    }
+/// For each pair of ELF files that differ to a linker or a loader, a line that says in what.
+pub fn differences(pairs: &[[PathBuf; 2]]) -> Result<Vec<String>> {
+    let mut python = Command::new("python3");
+    python.arg(in_project("xtask/same_object.py"));
+    let report = output_of(python.arg("--exit-zero").args(pairs.as_flattened()))?;
+    Ok(report.lines().map(String::from).collect())
 }

@@ -51,7 +51,7 @@ def build_wheel(
 def build_command(maturin_flags: list[str]) -> str:
     """Builds the command for the profile and the platform of the module, and gives its path."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    parser.add_argument("--profile", default="release")
+    parser.add_argument("--profile", default="tuned")  # `profile` in pyproject.toml
     parser.add_argument("--target")
     parser.add_argument("--target-dir")
     given = vars(parser.parse_known_args(maturin_flags)[0])

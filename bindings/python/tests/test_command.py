@@ -3,13 +3,14 @@
 import dataclasses
 import importlib.metadata
 import json
+import os
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import wavesmith
 
-COMMAND = Path(sysconfig.get_path("scripts")) / "wavesmith"
+COMMAND = Path(sysconfig.get_path("scripts")) / ("wavesmith.exe" if os.name == "nt" else "wavesmith")
 
 
 def run(*arguments, stdin=None):

@@ -4,7 +4,7 @@ use super::Options;
 use super::measure::{Cores, median_seconds};
 use super::workloads::WORKLOADS;
 use crate::install::python_with_wheel;
-use crate::tools::{in_project, output_of, work_folder};
+use crate::tools::{differences, in_project, output_of, work_folder};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::process::Command;
@@ -37,18 +37,18 @@ fn build_stopwatches() -> Result<[Command; 2]> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
         "build",
-        "--release",
+        "--profile=tuned",
         "--example",
         "stopwatch",
         "--target-dir",
         "target",
     ]);
     let built = cargo.current_dir(in_project("")).status()?;
-    ensure!(built.success(), "the release build failed");
-    let mut python = Command::new(python_with_wheel(&work_folder("bench/python")?, "release")?);
+    ensure!(built.success(), "the build failed");
+    let mut python = Command::new(python_with_wheel(&work_folder("bench/python")?, "tuned")?);
     python.arg(in_project("xtask/src/bench/stopwatch.py"));
     Ok([
-        Command::new(in_project("target/release/examples/stopwatch")),
+        Command::new(in_project("target/tuned/examples/stopwatch")),
         python,
     ])
 }
@@ -80,7 +80,7 @@ pub fn table(wavesmith: &Path, cores: &Cores, options: &Options) -> Result<Strin
                     .push(*calls.first().context("no call was timed")?);
                 samples.all.extend(calls);
                 if turn == 0 {
-                    let differences = options.same_object.differences(&contest.outputs)?;
+                    let differences = differences(&contest.outputs)?;
                     ensure!(differences.is_empty(), "{}", differences[0]);
                 }
                 std::fs::remove_file(ours)?;

@@ -9,7 +9,8 @@ pub mod rocsparse;
 mod sources;
 mod workloads;
 
-use crate::tools::{SameObject, Wavesmith, in_project};
+use crate::dist;
+use crate::tools::{Wavesmith, differences, in_project};
 use anyhow::{Context, Result, ensure};
 use figures::{GROWTH_SCALE, Row};
 use measure::{Cores, median_seconds};
@@ -43,8 +44,6 @@ pub struct Options {
     write_docs: bool,
     #[command(flatten)]
     wavesmith: Wavesmith,
-    #[command(flatten)]
-    same_object: SameObject,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -60,7 +59,7 @@ pub fn run(options: &Options) -> Result<()> {
         WORKLOADS.map(|workload| workload.name).join(", "),
         OTHERS.map(|(name, _)| name).join(", ")
     );
-    let (wavesmith, cores) = (options.wavesmith.path()?, Cores::find()?);
+    let (wavesmith, cores) = (options.wavesmith.path_or(dist::build)?, Cores::find()?);
     if !chosen.is_empty() {
         print!("{}", figures::HEADING);
     }
@@ -104,7 +103,7 @@ fn measure(
     let contest = workload.prepare(wavesmith, 1)?;
     // These first runs also warm the caches.
     let megabytes = [contest.ours.megabytes()?, contest.llvm.megabytes()?];
-    let differences = options.same_object.differences(&contest.outputs)?;
+    let differences = differences(&contest.outputs)?;
     ensure!(differences.is_empty(), "{}", differences[0]);
 
     let time_on = |count| {

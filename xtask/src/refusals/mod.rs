@@ -2,6 +2,7 @@
 //! each fix gives a line that assembles.
 
 use crate::config::Config;
+use crate::tools::{files_in, in_project};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use regex_lite::Regex;
@@ -14,8 +15,7 @@ const LEAST_SPECIFIC: f64 = 99.0;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Gzipped tables of statements, each named after its configuration
-    #[arg(required = true)]
+    /// Tables of statements, plain or gzipped, named for their configurations [default: the core cases]
     files: Vec<PathBuf>,
     /// Also print this many refusals, chosen at random
     #[arg(long, default_value = "0")]
@@ -44,7 +44,11 @@ struct Tally {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let files = options.files.par_iter().map(|path| refusals_in(path));
+    let files = match options.files.is_empty() {
+        true => files_in(&in_project("crates/wavesmith-cli/tests/conformance"), "tsv")?,
+        false => options.files.clone(),
+    };
+    let files = files.par_iter().map(|path| refusals_in(path));
     let refusals: Vec<Vec<Refusal>> = files.collect::<Result<_>>()?;
     let refusals: Vec<Refusal> = refusals.into_iter().flatten().collect();
     ensure!(!refusals.is_empty(), "these files refuse nothing");
@@ -110,8 +114,9 @@ fn causes() -> Result<Vec<(&'static str, Regex)>> {
 
 fn refusals_in(path: &Path) -> Result<Vec<Refusal>> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let config = Config(name.trim_end_matches(".tsv.gz").into());
-    let unpacked = Command::new("gzip").arg("-dc").arg(path).output()?;
+    let config = Config(name.trim_end_matches(".gz").trim_end_matches(".tsv").into());
+    // With `-f`, gzip passes a plain file through.
+    let unpacked = Command::new("gzip").arg("-dcf").arg(path).output()?;
     ensure!(unpacked.status.success(), "cannot unpack {name}");
     let mut options = wavesmith_asm::Options::default();
     (options.target, options.text) = (Some(config.target()?), TextOutput::Encodings);
