@@ -2,14 +2,13 @@
 
 use std::fmt::Display;
 
+use object::pod::{self, Pod};
+
 use crate::Error;
 
-/// Something with a fixed little-endian layout.
+/// Something that is written with a fixed little-endian layout.
 pub(crate) trait Record: Sized {
     const SIZE: usize;
-
-    /// `bytes` holds at least `SIZE` bytes.
-    fn parse(bytes: &[u8]) -> Self;
 
     /// `bytes` holds at least `SIZE` bytes.
     fn store(&self, bytes: &mut [u8]);
@@ -20,8 +19,14 @@ pub(crate) trait Record: Sized {
         out.resize(start + Self::SIZE, 0);
         self.store(&mut out[start..]);
     }
+}
 
-    /// Every whole record in `bytes`.
+/// A little-endian integer, which is read too.
+pub(crate) trait Integer: Record {
+    /// `bytes` holds at least `SIZE` bytes.
+    fn parse(bytes: &[u8]) -> Self;
+
+    /// Every whole integer in `bytes`.
     #[inline]
     fn all_in(bytes: &[u8]) -> impl ExactSizeIterator<Item = Self> {
         bytes.chunks_exact(Self::SIZE).map(Self::parse)
@@ -35,13 +40,15 @@ pub(crate) trait Record: Sized {
 
 macro_rules! integers {
     ($($type:ty),*) => {$(
-        impl Record for $type {
-            const SIZE: usize = size_of::<$type>();
-
+        impl Integer for $type {
             #[inline]
             fn parse(bytes: &[u8]) -> Self {
                 Self::from_le_bytes(*bytes.first_chunk().expect("the caller checks the size"))
             }
+        }
+
+        impl Record for $type {
+            const SIZE: usize = size_of::<$type>();
 
             #[inline]
             fn store(&self, bytes: &mut [u8]) {
@@ -63,15 +70,6 @@ macro_rules! records {
 
         impl $crate::bytes::Record for $name {
             const SIZE: usize = 0 $(+ <$type>::SIZE)*;
-
-            #[inline]
-            fn parse(bytes: &[u8]) -> Self {
-                let (bytes, mut end) = (&bytes[..Self::SIZE], 0);
-                $name {$($field: {
-                    end += <$type>::SIZE;
-                    <$type>::parse(&bytes[end - <$type>::SIZE..])
-                },)*}
-            }
 
             #[inline]
             fn store(&self, bytes: &mut [u8]) {
@@ -108,6 +106,24 @@ pub(crate) fn slice(
         );
         Error::damaged(structure, offset, fault).with_help("the file may have been cut short")
     })
+}
+
+/// Every whole structure in `bytes`, without a copy.
+#[inline]
+pub(crate) fn structures<T: Pod>(bytes: &[u8]) -> &[T] {
+    let all = pod::slice_from_bytes(bytes, bytes.len() / size_of::<T>());
+    all.expect("ELF structures need no alignment").0
+}
+
+/// The `count` structures at `offset`, or an error as [`slice`] gives.
+pub(crate) fn structures_at<T: Pod>(
+    file: &[u8],
+    offset: u64,
+    count: u64,
+    structure: impl Display,
+) -> Result<&[T], Error> {
+    let size = count.saturating_mul(size_of::<T>() as u64);
+    slice(file, offset, size, structure).map(structures)
 }
 
 /// The zero-terminated string at `offset` of a string table.

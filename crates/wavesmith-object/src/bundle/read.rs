@@ -3,22 +3,23 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use object::LittleEndian as LE;
+use object::elf::FileHeader64;
 use wavesmith_text::name;
 
 use super::{Entry, MAGIC};
-use crate::bytes::{Record, slice, within};
+use crate::bytes::{Integer, Record, slice, structures};
 use crate::decompress::{Compressed, Method};
 use crate::elf::file::File;
-use crate::elf::records::FileHeader;
 use crate::{Error, elf};
 
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 
 /// Whether the bytes are a bundle or a host's ELF file, and so not a code object themselves.
 pub fn is_container(bytes: &[u8]) -> bool {
-    let header = within(bytes, 0, FileHeader::SIZE as u64).map(FileHeader::parse);
-    let is_host =
-        bytes.starts_with(elf::MAGIC) && header.is_some_and(|it| it.machine != elf::EM_AMDGPU);
+    let header = structures::<FileHeader64<LE>>(bytes).first();
+    let is_host = bytes.starts_with(elf::MAGIC)
+        && header.is_some_and(|it| it.e_machine.get(LE).0 != elf::EM_AMDGPU);
     is_host || bytes.starts_with(MAGIC) || bytes.starts_with(COMPRESSED_MAGIC)
 }
 

@@ -1,21 +1,43 @@
 //! The headers of an ELF file for any machine, checked against its length.
+//!
+//! The structures come from the `object` crate. Their bounds are checked here, because its errors
+//! do not say which structure is damaged, or at what offset.
 
 use std::fmt::Display;
 
+use object::LittleEndian as LE;
+use object::elf::{ELFCLASS64, ELFDATA2LSB, FileHeader64, SectionHeader64};
 use wavesmith_text::name;
 
-use super::records::{FileHeader, SectionHeader};
+use super::records::SectionHeader;
 use super::{MAGIC, SHN_XINDEX, SHT_NOBITS, SHT_NULL};
 use crate::Error;
-use crate::bytes::{Record, slice, string_at};
+use crate::bytes::{Record, slice, string_at, structures_at};
 use crate::error::shown;
 
 pub(crate) struct File<'a> {
     pub bytes: &'a [u8],
-    pub header: FileHeader,
+    pub header: &'a FileHeader64<LE>,
     /// Empty if the file has no section headers.
     pub sections: Vec<SectionHeader>,
     pub section_names: &'a [u8],
+}
+
+impl From<&SectionHeader64<LE>> for SectionHeader {
+    fn from(header: &SectionHeader64<LE>) -> SectionHeader {
+        SectionHeader {
+            name: header.sh_name.get(LE),
+            kind: header.sh_type.get(LE).0,
+            flags: header.sh_flags.get(LE).0,
+            address: header.sh_addr.get(LE),
+            offset: header.sh_offset.get(LE),
+            size: header.sh_size.get(LE),
+            link: header.sh_link.get(LE),
+            info: header.sh_info.get(LE),
+            align: header.sh_addralign.get(LE),
+            entry_size: header.sh_entsize.get(LE),
+        }
+    }
 }
 
 impl<'a> File<'a> {
@@ -23,8 +45,8 @@ impl<'a> File<'a> {
         if !bytes.starts_with(MAGIC) {
             return Err(not_elf(bytes));
         }
-        let header = FileHeader::read(bytes, 0, "the ELF header")?;
-        if (header.class, header.endian) != (2, 1) {
+        let header = &structures_at::<FileHeader64<LE>>(bytes, 0, 1, "the ELF header")?[0];
+        if (header.e_ident.class, header.e_ident.data) != (ELFCLASS64, ELFDATA2LSB) {
             return Err(Error::new(
                 name::UNSUPPORTED_FILE,
                 "the ELF header at offset 0x0 is not that of a 64-bit little-endian file",
@@ -36,30 +58,27 @@ impl<'a> File<'a> {
             sections: Vec::new(),
             section_names: &[],
         };
-        let (offset, structure) = (header.sections_offset, "the section header table");
+        let (offset, structure) = (header.e_shoff.get(LE), "the section header table");
         if offset == 0 {
             return Ok(file);
         }
-        if usize::from(header.section_size) != SectionHeader::SIZE {
+        let entry_size = header.e_shentsize.get(LE);
+        if usize::from(entry_size) != SectionHeader::SIZE {
             return Err(Error::damaged(
                 structure,
                 offset,
-                format_args!("has entries of {} bytes, not 64", header.section_size),
+                format_args!("has entries of {entry_size} bytes, not 64"),
             ));
         }
-        let null = SectionHeader::read(bytes, offset, structure)?;
-        let count = match header.section_count {
+        // The null section holds the numbers that are too large for the file's header.
+        let null = SectionHeader::from(&structures_at(bytes, offset, 1, structure)?[0]);
+        let count = match header.e_shnum.get(LE) {
             0 => null.size,
             count => count.into(),
         };
-        let table = slice(
-            bytes,
-            offset,
-            count.saturating_mul(SectionHeader::SIZE as u64),
-            structure,
-        )?;
-        file.sections = SectionHeader::all_in(table).collect();
-        let names = match header.names_index {
+        let table = structures_at(bytes, offset, count, structure)?;
+        file.sections = table.iter().map(SectionHeader::from).collect();
+        let names = match header.e_shstrndx.get(LE).0 {
             SHN_XINDEX => null.link as usize,
             index => index.into(),
         };
@@ -126,7 +145,7 @@ impl<'a> File<'a> {
 
     #[cold]
     pub fn bad_header(&self, index: usize, fault: impl Display) -> Error {
-        let offset = self.header.sections_offset + (index * SectionHeader::SIZE) as u64;
+        let offset = self.header.e_shoff.get(LE) + (index * SectionHeader::SIZE) as u64;
         Error::damaged(
             format_args!("the header of {}", self.describe(index)),
             offset,

@@ -1,7 +1,10 @@
-//! The fixed-size records of a 64-bit ELF file.
+//! The fixed-size records of a 64-bit ELF file, for writing.
+//!
+//! The `object` crate only reads here. The assembler and the linker must give the very bytes of
+//! LLVM's, so they lay the file out themselves, and fill in these records as they go.
 
 use super::{EM_AMDGPU, MAGIC, SHN_LORESERVE, SHN_XINDEX, identity::Identity};
-use crate::bytes::{Record, records};
+use crate::bytes::{Integer, Record, records};
 
 records! {
     struct FileHeader {
@@ -32,10 +35,6 @@ records! {
 
     struct DynamicEntry {
         tag: u64, value: u64,
-    }
-
-    struct CompressionHeader {
-        method: u32, reserved: u32, size: u64, align: u64,
     }
 }
 

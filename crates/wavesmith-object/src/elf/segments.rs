@@ -1,10 +1,13 @@
 //! Makes up section headers for a code object that has only what a loader needs.
 
+use object::LittleEndian as LE;
+use object::elf::{Dyn64, ProgramHeader64};
+
 use super::file::File;
-use super::records::{DynamicEntry, FileHeader, SectionHeader, Segment, SymbolEntry};
+use super::records::{FileHeader, SectionHeader, Segment, SymbolEntry};
 use super::*;
 use crate::Error;
-use crate::bytes::{Record, slice, string_at};
+use crate::bytes::{Integer, Record, slice, string_at, structures};
 
 const NAMES: &[u8] =
     b"\0.dynstr\0.dynsym\0.rela.dyn\0.note\0.rodata\0.text\0.data.rel.ro\0.dynamic\0.data\0.bss\0";
@@ -33,17 +36,32 @@ fn header(
     }
 }
 
+impl From<&ProgramHeader64<LE>> for Segment {
+    fn from(header: &ProgramHeader64<LE>) -> Segment {
+        Segment {
+            kind: header.p_type.get(LE).0,
+            flags: header.p_flags.get(LE).0,
+            offset: header.p_offset.get(LE),
+            address: header.p_vaddr.get(LE),
+            physical_address: header.p_paddr.get(LE),
+            file_size: header.p_filesz.get(LE),
+            memory_size: header.p_memsz.get(LE),
+            align: header.p_align.get(LE),
+        }
+    }
+}
+
 impl File<'_> {
     pub(super) fn sections_from_segments(&mut self) -> Result<(), Error> {
-        let table_offset = self.header.segments_offset;
-        let table_size = u64::from(self.header.segment_count) * Segment::SIZE as u64;
+        let table_offset = self.header.e_phoff.get(LE);
+        let table_size = u64::from(self.header.e_phnum.get(LE)) * Segment::SIZE as u64;
         let table = slice(
             self.bytes,
             table_offset,
             table_size,
             "the program header table",
         )?;
-        let segments: Vec<Segment> = Segment::all_in(table).collect();
+        let segments: Vec<Segment> = structures(table).iter().map(Segment::from).collect();
         for (index, segment) in segments.iter().enumerate() {
             let structure = format_args!("segment {index}");
             slice(self.bytes, segment.offset, segment.file_size, structure)?;
@@ -144,11 +162,14 @@ impl File<'_> {
     ) -> Result<u64, Error> {
         let (bytes, structure) = (self.bytes, "the dynamic segment");
         let entries = slice(bytes, dynamic.offset, dynamic.file_size, structure)?;
-        let value = |tag| {
-            let mut entries = DynamicEntry::all_in(entries).take_while(|entry| entry.tag != 0);
+        let entries = structures::<Dyn64<LE>>(entries).iter();
+        let entries = entries.map(|it| (it.d_tag.get(LE).0 as u64, it.d_val.get(LE)));
+        let entries = entries.take_while(|&(tag, _)| tag != 0);
+        let value = |wanted| {
             entries
-                .find(|entry| entry.tag == tag)
-                .map(|entry| entry.value)
+                .clone()
+                .find(|&(tag, _)| tag == wanted)
+                .map(|it| it.1)
         };
         let offset_of = |tag| {
             let address = value(tag)?;

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 use super::BuildId;
-use crate::bytes::Record;
+use crate::bytes::{Integer, Record};
 
 pub(super) const CHUNK: usize = 1 << 20;
 /// The ID follows three words and the name `GNU`.

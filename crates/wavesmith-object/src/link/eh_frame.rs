@@ -8,7 +8,7 @@ use wavesmith_text::name;
 use super::parts::Form;
 use super::symbols::Place;
 use super::{Errors, Linker};
-use crate::bytes::{Record, within};
+use crate::bytes::{Integer, within};
 use crate::{Error, Relocation};
 
 #[derive(Default)]

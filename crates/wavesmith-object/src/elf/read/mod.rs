@@ -2,14 +2,16 @@
 
 mod symbols;
 
+use object::LittleEndian as LE;
+use object::elf::{CompressionHeader64, ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD, Rel64};
 use wavesmith_isa::{Processor, Target};
 use wavesmith_text::name;
 
 use super::file::File;
 use super::identity::Identity;
-use super::records::{CompressionHeader, RELA_SIZE, RelocationEntry};
+use super::records::{RELA_SIZE, RelocationEntry};
 use super::*;
-use crate::bytes::{Record, within};
+use crate::bytes::{Integer, Record, structures, within};
 use crate::decompress::{Compressed, DEFAULT_MAX_DECOMPRESSED, Method};
 use crate::{Error, Group, Object, Referent, Relocation, RelocationKind, Section, SectionId};
 
@@ -25,7 +27,8 @@ struct Reader<'a> {
     referents: Vec<(usize, Vec<Referent>)>,
     /// The loaded sections of a linked file, by address.
     loaded: Vec<(u64, SectionId)>,
-    /// Made-up section headers do not have the indices that symbols use.
+    /// The file has no section headers, so ours come from its segments, and the section indices
+    /// in its symbols mean nothing.
     headers_made_up: bool,
     name_budget: usize,
 }
@@ -40,23 +43,23 @@ impl<'a> Object<'a> {
     pub fn read_with_limit(bytes: &'a [u8], max_decompressed: u64) -> Result<Object<'a>, Error> {
         let mut file = File::parse(bytes)?;
         let header = file.header;
-        if header.machine != EM_AMDGPU {
+        let (machine, flags) = (header.e_machine.get(LE).0, header.e_flags.get(LE).0);
+        if machine != EM_AMDGPU {
             let message = format!(
-                "the ELF header at offset 0x0 names machine {}, not AMDGPU ({EM_AMDGPU})",
-                header.machine
+                "the ELF header at offset 0x0 names machine {machine}, not AMDGPU ({EM_AMDGPU})"
             );
             return Err(Error::new(name::NOT_AN_OBJECT, message).with_help(
                 "`wavesmith extract` unpacks the GPU code of a host program or library",
             ));
         }
-        let (os_abi, abi_version) = (header.os_abi, header.abi_version as u8);
+        let (os_abi, abi_version) = (header.e_ident.os_abi.0, header.e_ident.abi_version);
         let mut object = Identity {
             os_abi,
             abi_version,
-            flags: header.flags,
+            flags,
         }
         .object()?;
-        object.linked = header.kind != ET_REL;
+        object.linked = header.e_type.get(LE).0 != ET_REL;
         let headers_made_up = object.linked && file.sections.is_empty();
         if headers_made_up {
             file.sections_from_segments()?;
@@ -82,7 +85,7 @@ impl<'a> Object<'a> {
             }
         }
         reader.references()?;
-        if header.flags as u8 == 0 {
+        if flags as u8 == 0 {
             reader.object.take_processor_from_note();
         }
         Ok(reader.object)
@@ -150,12 +153,14 @@ impl<'a> Reader<'a> {
             if header.kind == SHT_NOBITS {
                 section.reserved = header.size;
             } else if header.flags & SHF_COMPRESSED != 0 {
-                let compression = within(data, 0, CompressionHeader::SIZE as u64)
-                    .map(CompressionHeader::parse)
-                    .unwrap_or_default();
-                let method = match compression.method {
-                    1 => Method::Zlib,
-                    2 => Method::Zstd,
+                let parsed = object::from_bytes::<CompressionHeader64<LE>>(data);
+                let (method, compression, bytes) = match parsed {
+                    Ok((it, rest)) if it.ch_type.get(LE) == ELFCOMPRESS_ZLIB => {
+                        (Method::Zlib, it, rest)
+                    }
+                    Ok((it, rest)) if it.ch_type.get(LE) == ELFCOMPRESS_ZSTD => {
+                        (Method::Zstd, it, rest)
+                    }
                     _ => {
                         return Err(self.file.bad_header(
                             index,
@@ -165,16 +170,16 @@ impl<'a> Reader<'a> {
                 };
                 let compressed = Compressed {
                     method,
-                    bytes: &data[CompressionHeader::SIZE..],
-                    expanded_size: compression.size,
+                    bytes,
+                    expanded_size: compression.ch_size.get(LE),
                     offset: header.offset,
                 };
                 section.data = compressed
                     .expand(max_decompressed, self.file.describe(index))?
                     .0
                     .into();
-                section.align = compression.align.max(1);
-                max_decompressed -= compression.size;
+                section.align = compression.ch_addralign.get(LE).max(1);
+                max_decompressed -= compressed.expanded_size;
             }
             if !section.align.is_power_of_two() {
                 return Err(self.file.bad_header(
@@ -321,11 +326,9 @@ impl<'a> Reader<'a> {
         for (number, bytes) in entries.enumerate() {
             let bad =
                 |fault: std::fmt::Arguments| self.file.bad_entry(index, number, entry_size, fault);
-            let RelocationEntry {
-                offset,
-                kind,
-                symbol,
-            } = RelocationEntry::parse(bytes);
+            let entry = &structures::<Rel64<LE>>(bytes)[0];
+            let (offset, kind, symbol) =
+                (entry.r_offset.get(LE), entry.r_type(LE).0, entry.r_sym(LE));
             let kind = RelocationKind::with_number(kind)
                 .ok_or_else(|| bad(format_args!("has the unknown type {kind}")))?;
             let referent = referents.get(symbol as usize);

@@ -1,16 +1,18 @@
 //! Reads symbol tables.
 
 use foldhash::HashMap;
+use object::LittleEndian as LE;
+use object::elf::Sym64;
 
 use super::Reader;
-use crate::bytes::{Record, string_at, within};
+use crate::bytes::{Integer, Record, string_at, structures, within};
 use crate::elf::records::SymbolEntry;
 use crate::elf::*;
 use crate::{Binding, Definition, Error, Referent, Symbol, SymbolId, Visibility};
 
 impl<'a> Reader<'a> {
     pub(super) fn symbols(&mut self, index: usize) -> Result<(), Error> {
-        let entries = SymbolEntry::all_in(self.file.table(index, SymbolEntry::SIZE)?);
+        let entries = structures(self.file.table(index, SymbolEntry::SIZE)?).iter();
         let names = self.file.data(self.file.linked(index, &[SHT_STRTAB])?)?;
         let mut headers = self.file.sections.iter();
         let wide = headers
@@ -53,20 +55,21 @@ impl<'a> Reader<'a> {
     #[inline]
     fn symbol(
         &self,
-        entry: SymbolEntry,
+        entry: &Sym64<LE>,
         names: &'a [u8],
         wide_index: impl Fn() -> Option<u32>,
     ) -> Result<Symbol<'a>, String> {
-        let name = string_at(names, entry.name).ok_or("has a name outside the string table")?;
-        let binding = match entry.info >> 4 {
+        let name =
+            string_at(names, entry.st_name.get(LE)).ok_or("has a name outside the string table")?;
+        let binding = match entry.st_bind().0 {
             0 => Binding::Local,
             1 => Binding::Global,
             2 => Binding::Weak,
             10 => Binding::Unique,
             other => return Err(format!("has the unknown binding {other}")),
         };
-        let value = entry.value;
-        let definition = match entry.section {
+        let value = entry.st_value.get(LE);
+        let definition = match entry.st_shndx.get(LE).0 {
             0 => Definition::Undefined,
             SHN_ABS => Definition::Absolute(value),
             SHN_COMMON if !value.is_power_of_two() => {
@@ -97,7 +100,8 @@ impl<'a> Reader<'a> {
                     _ if self.headers_made_up => Definition::Absolute(value),
                     _ => match self.file.sections.get(index as usize) {
                         Some(header) if header.kind == SHT_GROUP => Definition::Undefined,
-                        // A linker's marks, such as `__ehdr_start`, may lie outside their section.
+                        // A symbol that a linker defines, such as `__ehdr_start`, may lie outside
+                        // its section.
                         Some(_) if self.object.linked => Definition::Absolute(value),
                         _ => {
                             return Err(format!(
@@ -117,10 +121,10 @@ impl<'a> Reader<'a> {
         Ok(Symbol {
             name: name.into(),
             definition,
-            size: entry.size,
+            size: entry.st_size.get(LE),
             binding,
-            kind: entry.info & 15,
-            visibility: visibilities[usize::from(entry.other & 3)],
+            kind: entry.st_type().0,
+            visibility: visibilities[usize::from(entry.st_visibility().0)],
         })
     }
 }
