@@ -15,7 +15,7 @@ pub struct Failure {
     pub wrong_usage: bool,
 }
 
-/// How a command ended. `Ok(false)` follows faults that it has reported itself.
+/// How a command ended. `Ok(false)` means that it failed, and has already said why.
 pub type Outcome = Result<bool, Failure>;
 
 impl Failure {

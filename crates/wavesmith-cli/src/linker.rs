@@ -15,14 +15,14 @@ use crate::{files, parallel};
 const PATHS_PER_CHECK: usize = 64;
 
 /// An input: an object file, or a source file and what it assembled to.
-pub struct Member {
+pub struct LinkInput {
     pub path: PathBuf,
     pub assembled: Option<Object<'static>>,
 }
 
-impl Member {
-    pub fn file(path: PathBuf) -> Member {
-        Member {
+impl LinkInput {
+    pub fn file(path: PathBuf) -> LinkInput {
+        LinkInput {
             path,
             assembled: None,
         }
@@ -30,7 +30,7 @@ impl Member {
 }
 
 /// Links `members` into the file `output`, or shows why it cannot.
-pub fn run(linker: &Linker, members: &[Member], output: &Path, reporter: &Reporter) -> Outcome {
+pub fn run(linker: &Linker, members: &[LinkInput], output: &Path, reporter: &Reporter) -> Outcome {
     let stored = members.iter().filter(|member| member.assembled.is_none());
     let paths: Vec<&Path> = stored.map(|member| &*member.path).collect();
     let groups = Vec::from_iter(paths.chunks(PATHS_PER_CHECK));
@@ -46,7 +46,7 @@ pub fn run(linker: &Linker, members: &[Member], output: &Path, reporter: &Report
 /// `paths` are those of the members that are object files.
 fn read_and_write(
     linker: &Linker,
-    members: &[Member],
+    members: &[LinkInput],
     paths: &[&Path],
     output: &Path,
 ) -> Result<(), Vec<Failure>> {
@@ -68,7 +68,7 @@ fn read_and_write(
 /// Links objects that are in memory into the file `output`.
 pub fn write(linker: &Linker, inputs: &[Input], output: &Path) -> Result<(), Vec<Failure>> {
     let unwritable = |error| vec![Failure::unwritable(output, &error)];
-    match files::Draft::create(output).map_err(unwritable)? {
+    match files::AtomicFile::create(output).map_err(unwritable)? {
         Some(mut file) => {
             linker.link_into(inputs, &mut file).map_err(failures)?;
             file.commit().map_err(unwritable)

@@ -22,7 +22,7 @@ const ENUM_MEMBER: u8 = 20;
 const CONSTANT: u8 = 21;
 
 /// The items so far.
-struct Menu<'a> {
+struct Completions<'a> {
     typed: &'a [u8],
     /// What an item replaces. Editors would not count a `.` as part of the word.
     range: Value,
@@ -30,8 +30,8 @@ struct Menu<'a> {
     items: Vec<Value>,
 }
 
-impl Menu<'_> {
-    /// Leaves out what lacks the typed letters, in order. The editor does the finer sifting.
+impl Completions<'_> {
+    /// Adds an item only if it has the typed letters in order. The editor filters further.
     fn add(&mut self, label: &[u8], kind: u8, detail: &str) {
         let mut rest = label.iter();
         let has = |typed: &u8| rest.any(|it| it.eq_ignore_ascii_case(typed));
@@ -134,7 +134,7 @@ pub fn items(query: &mut Query) -> Option<Value> {
         return None;
     }
     let scope = Scope::of(query);
-    let mut menu = Menu {
+    let mut menu = Completions {
         typed,
         range: file.text.range(start..end),
         seen: HashSet::default(),

@@ -1,4 +1,4 @@
-//! Where each fault is shown, and telling the editor.
+//! Decides where each diagnostic is underlined, and publishes them.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::store::{File, Store};
 use crate::unit::Fault;
 use crate::workspace::Workspace;
 
-/// Of one source's faults. Editors are slow to draw more.
+/// The most diagnostics to publish for one source. Editors are slow to draw more.
 const MOST_SHOWN: usize = 1000;
 
 const ERROR: u8 = 1;
@@ -20,17 +20,17 @@ const WARNING: u8 = 2;
 const INFORMATION: u8 = 3;
 
 /// One of the places where a fault is underlined.
-pub struct Shown {
+pub struct Marker {
     pub file: String,
     pub range: Range<usize>,
-    /// Its index in the unit.
+    /// An index in [`Unit::faults`](crate::unit::Unit::faults).
     pub fault: Option<usize>,
     pub json: Value,
 }
 
-impl Shown {
-    /// About the whole source.
-    pub fn note(root: &File, message: String) -> Shown {
+impl Marker {
+    /// A remark on the whole source, shown on its first line.
+    pub fn note(root: &File, message: String) -> Marker {
         let range = root.text.line(0);
         let json = object! {
             "range": root.text.range(range.clone()),
@@ -38,7 +38,7 @@ impl Shown {
             "source": "wavesmith",
             "message": message,
         };
-        Shown {
+        Marker {
             file: root.name.clone(),
             range,
             fault: None,
@@ -52,7 +52,7 @@ pub fn span(position: &Position) -> Range<usize> {
     start..start + position.underline.len()
 }
 
-/// The way out, where the assembler's would name a flag.
+/// Help that names a setting, for a diagnostic whose own help names a command-line flag.
 fn setting_for(diagnostic: &Diagnostic) -> Option<&'static str> {
     Some(match diagnostic.name {
         name::NO_TARGET => {
@@ -90,7 +90,7 @@ fn related(store: &Store, position: &Position, text: &str) -> Option<Value> {
 }
 
 /// The outermost call or include in each file on the way to a fault.
-fn entrances(diagnostic: &Diagnostic) -> Vec<&Step> {
+fn outermost_calls(diagnostic: &Diagnostic) -> Vec<&Step> {
     let mut steps: Vec<&Step> = Vec::new();
     for step in diagnostic.chain.iter().rev() {
         let is_new = steps
@@ -103,7 +103,7 @@ fn entrances(diagnostic: &Diagnostic) -> Vec<&Step> {
     steps
 }
 
-/// A fault is shown where it is, and at its entrances.
+/// A fault is shown where it is, and at the outermost calls that lead to it.
 fn places<'a>(
     store: &Store,
     diagnostic: &'a Diagnostic,
@@ -121,7 +121,7 @@ fn places<'a>(
     });
     let all = labels.iter().cloned().chain(steps).collect();
     let mut places = vec![(own, message.clone(), all)];
-    for step in entrances(diagnostic) {
+    for step in outermost_calls(diagnostic) {
         let inside = match (&step.kind, store.by_name(&own.file)) {
             (StepKind::Macro(name), _) => format!("the macro `{name}`"),
             (_, Some(file)) => format!("{}:{}", file.short_name(), own.line),
@@ -134,16 +134,16 @@ fn places<'a>(
     places
 }
 
-pub fn place(store: &Store, root: &File, faults: &[Fault]) -> Vec<Shown> {
+pub fn place(store: &Store, root: &File, faults: &[Fault]) -> Vec<Marker> {
     let of_level = |level| {
         let numbered = faults.iter().map(|it| &it.diagnostic).enumerate();
         numbered.filter(move |it| it.1.level == level)
     };
     let ordered = of_level(Level::Error).chain(of_level(Level::Warning));
-    let (mut shown, mut seen) = (Vec::new(), HashSet::default());
+    let (mut markers, mut seen) = (Vec::new(), HashSet::default());
     for (index, diagnostic) in ordered.take(MOST_SHOWN) {
         let severity = match (diagnostic.name, diagnostic.level) {
-            // The build may well give one.
+            // The build probably passes a target, so this is no error.
             (name::NO_TARGET, _) => INFORMATION,
             (_, Level::Error) => ERROR,
             (_, Level::Warning) => WARNING,
@@ -168,7 +168,7 @@ pub fn place(store: &Store, root: &File, faults: &[Fault]) -> Vec<Shown> {
                 "message": message,
                 "relatedInformation": related,
             };
-            shown.push(Shown {
+            markers.push(Marker {
                 file: file.name.clone(),
                 range: span(position),
                 fault: Some(index),
@@ -177,12 +177,12 @@ pub fn place(store: &Store, root: &File, faults: &[Fault]) -> Vec<Shown> {
         }
     }
     if let Some(more @ 1..) = faults.len().checked_sub(MOST_SHOWN) {
-        shown.push(Shown::note(
+        markers.push(Marker::note(
             root,
             format!("at least {more} more faults are not shown"),
         ));
     }
-    shown
+    markers
 }
 
 /// What the editor has been told, by URI.
@@ -195,16 +195,16 @@ impl Published {
         let buffers = workspace.store.buffers.iter();
         let mut now = HashMap::from_iter(buffers.map(|it| (it.uri.clone(), (it.version, vec![]))));
         let mut seen = HashSet::default();
-        for shown in workspace.roots().into_iter().flat_map(|it| &it.shown) {
+        for marker in workspace.roots().into_iter().flat_map(|it| &it.markers) {
             // Several sources may find the same fault in a file that they all include.
             let is_new = seen.insert((
-                &shown.file,
-                shown.range.start,
-                shown.json["message"].as_str(),
+                &marker.file,
+                marker.range.start,
+                marker.json["message"].as_str(),
             ));
-            if let Some(file) = workspace.store.by_name(&shown.file).filter(|_| is_new) {
+            if let Some(file) = workspace.store.by_name(&marker.file).filter(|_| is_new) {
                 let list: &mut Vec<Value> = &mut now.entry(file.uri.clone()).or_default().1;
-                list.push(shown.json.clone());
+                list.push(marker.json.clone());
             }
         }
         let nothing = (None, Vec::new());

@@ -7,7 +7,7 @@ use wavesmith_asm::{Statement, StepKind};
 use wavesmith_check::source::{ALLOW, Source};
 use wavesmith_check::{Cure, editor};
 
-use crate::diagnostics::{Shown, span};
+use crate::diagnostics::{Marker, span};
 use crate::json::{items, object};
 use crate::server::Query;
 use crate::store::{File, Reader, Store};
@@ -47,24 +47,24 @@ pub fn actions(query: &mut Query) -> Option<Value> {
     let lines = file.text.line_at(asked.start).start..=file.text.line_at(asked.end).end;
     let mut all: Vec<Value> = Vec::new();
     for unit in query.workspace.roots() {
-        let here = (unit.shown.iter())
+        let here = (unit.markers.iter())
             .filter(|it| it.file == file.name && lines.contains(&it.range.start));
         let here = here.filter_map(|it| Some((it, &unit.faults[it.fault?])));
         let here = Vec::from_iter(here.take(MOST_FAULTS));
         let mut places = cure_places(store, unit, &here).into_iter();
-        for (shown, fault) in here {
+        for (marker, fault) in here {
             let cure = cure_of(fault).and_then(|it| cure(store, file, it, &places.next()??));
             let actions = [
                 replacement(store, fault),
                 cure,
-                allowance(file, shown, fault),
+                allow_comment(file, marker, fault),
             ];
             for action in actions.into_iter().flatten() {
                 if all.iter().all(|it| it["edit"] != action.edit) {
                     all.push(object! {
                         "title": action.title,
                         "kind": "quickfix",
-                        "diagnostics": vec![shown.json.clone()],
+                        "diagnostics": vec![marker.json.clone()],
                         "isPreferred": action.is_preferred,
                         "edit": action.edit,
                     });
@@ -92,7 +92,7 @@ fn cure_of(fault: &Fault) -> Option<&Cure> {
 }
 
 /// One for each fault that has a cure.
-fn cure_places(store: &Store, unit: &Unit, faults: &[(&Shown, &Fault)]) -> Vec<Option<Statement>> {
+fn cure_places(store: &Store, unit: &Unit, faults: &[(&Marker, &Fault)]) -> Vec<Option<Statement>> {
     let cures = Vec::from_iter(faults.iter().filter_map(|it| cure_of(it.1)));
     let Some(root) = store.by_name(&unit.root).filter(|_| !cures.is_empty()) else {
         return Vec::new();
@@ -127,13 +127,13 @@ fn cure(store: &Store, asked: &File, cure: &Cure, before: &Statement) -> Option<
     ))
 }
 
-fn allowance(file: &File, shown: &Shown, fault: &Fault) -> Option<Action> {
+fn allow_comment(file: &File, marker: &Marker, fault: &Fault) -> Option<Action> {
     let name = fault
         .finding
         .as_ref()
-        .filter(|_| !shown.range.is_empty())?
+        .filter(|_| !marker.range.is_empty())?
         .name;
-    let line = file.text.line_at(shown.range.start);
+    let line = file.text.line_at(marker.range.start);
     let written = &file.text.bytes[line.clone()];
     // Only a line's first list counts.
     let (at, new) = match memchr::memmem::find(written, ALLOW.as_bytes()) {

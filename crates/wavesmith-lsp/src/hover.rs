@@ -13,9 +13,9 @@ use crate::scope::{Referent, Scope, is_definition, name};
 use crate::server::Query;
 use crate::store::File;
 
-/// Of the values or statements that one line gives.
+/// The most values or statements that are shown for one line.
 const MOST_SHOWN: usize = 12;
-/// Of an instruction's words, or a directive's.
+/// The most bytes that are shown of one instruction or directive.
 const MOST_BYTES: usize = 20;
 
 pub fn describe(query: &mut Query) -> Option<Value> {
@@ -32,7 +32,7 @@ pub fn describe(query: &mut Query) -> Option<Value> {
     };
     parts.retain(Option::is_some);
     let text = Vec::from_iter(parts.into_iter().flatten()).join("\n\n");
-    let formats = items(&query.abilities["hover"]["contentFormat"]);
+    let formats = items(&query.capabilities["hover"]["contentFormat"]);
     let contents = match formats.iter().any(|it| it == "markdown") {
         _ if text.is_empty() => return None,
         true => object! { "kind": "markdown", "value": text },
@@ -106,7 +106,7 @@ fn visits(found: &Inspection, file: &File, token: Token) -> (Vec<usize>, &'stati
     if !visits.is_empty() {
         return (visits, "");
     }
-    // A condition gives no statement, so the next one of the same body stands for it.
+    // An `.if` is not recorded as a statement, so use the next statement of the same body.
     let is_later = |(path, bytes): (&str, Range<usize>)| {
         bytes.start > at && path == file.name && scan.macro_at(bytes.start) == scan.macro_at(at)
     };

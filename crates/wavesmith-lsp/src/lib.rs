@@ -6,7 +6,6 @@
 
 #![forbid(unsafe_code)]
 
-mod colors;
 mod complete;
 mod diagnostics;
 mod fixes;
@@ -16,6 +15,7 @@ mod navigate;
 mod outline;
 mod scan;
 mod scope;
+mod semantic_tokens;
 mod server;
 mod settings;
 mod store;

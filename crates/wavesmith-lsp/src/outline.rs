@@ -97,7 +97,7 @@ fn tree(file: &File, entry: &Entry) -> Value {
 
 pub fn symbols(query: &mut Query) -> Option<Value> {
     let (file, entries) = (&query.file, entries(&query.file));
-    if query.abilities["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true {
+    if query.capabilities["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true {
         return Some(entries.iter().map(|it| tree(file, it)).collect());
     }
     let all = entries

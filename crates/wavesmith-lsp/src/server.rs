@@ -9,9 +9,9 @@ use std::sync::mpsc::{Receiver, channel};
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde_json::Value;
 
-use crate::colors::{self, Sent};
 use crate::diagnostics::Published;
 use crate::json::{items, object};
+use crate::semantic_tokens::{self, SentTokens};
 use crate::settings::Settings;
 use crate::store::File;
 use crate::text::Encoding;
@@ -31,8 +31,8 @@ pub struct Query<'a> {
     pub file: Rc<File>,
     pub params: &'a Value,
     /// What the editor can do with a text document.
-    pub abilities: &'a Value,
-    pub sent: &'a mut Sent,
+    pub capabilities: &'a Value,
+    pub sent: &'a mut SentTokens,
 }
 
 impl Query<'_> {
@@ -51,9 +51,9 @@ const HANDLERS: [(&str, Handler); 9] = [
     ("documentSymbol", outline::symbols),
     ("hover", hover::describe),
     ("references", navigate::references),
-    ("semanticTokens/full", colors::whole),
-    ("semanticTokens/full/delta", colors::whole),
-    ("semanticTokens/range", colors::part),
+    ("semanticTokens/full", semantic_tokens::whole),
+    ("semanticTokens/full/delta", semantic_tokens::whole),
+    ("semanticTokens/range", semantic_tokens::part),
 ];
 
 type Incoming = Result<Message, Malformed>;
@@ -73,13 +73,13 @@ struct Server<'a> {
     client: Value,
     workspace: Workspace,
     published: Published,
-    sent: Sent,
+    sent: SentTokens,
     waiting: VecDeque<Incoming>,
-    /// Whether the disk has been looked at since the latest message.
-    has_looked: bool,
+    /// Whether the disk has been polled since the latest message.
+    has_polled: bool,
 }
 
-/// Serves one editor until it leaves. Says whether that asked for a shutdown first.
+/// Serves one editor until it exits. Gives whether the editor sent `shutdown` first.
 pub fn serve(input: Box<dyn Read + Send>, output: &mut dyn Write) -> io::Result<bool> {
     let (sender, receiver) = channel();
     // The editor must never wait to write, or each side could wait for the other.
@@ -95,9 +95,9 @@ pub fn serve(input: Box<dyn Read + Send>, output: &mut dyn Write) -> io::Result<
         client: Value::Null,
         workspace: Workspace::default(),
         published: Published::default(),
-        sent: Sent::default(),
+        sent: SentTokens::default(),
         waiting: VecDeque::new(),
-        has_looked: false,
+        has_polled: false,
     };
     match server.run(&receiver) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
@@ -112,11 +112,13 @@ impl Server<'_> {
             if self.waiting.is_empty() && self.work()? {
                 continue;
             }
-            self.has_looked = false;
+            self.has_polled = false;
             match self.waiting.pop_front().or_else(|| receiver.recv().ok()) {
                 None => return Ok(()),
                 Some(Ok(Message::Notification(it))) if it.method == "exit" => return Ok(()),
-                Some(Ok(Message::Notification(it))) => self.take_notice(&it.method, &it.params)?,
+                Some(Ok(Message::Notification(it))) => {
+                    self.handle_notification(&it.method, &it.params)?
+                }
                 Some(Ok(Message::Request(request))) => {
                     let answer = self.answer(&request)?;
                     self.respond(request.id, answer)?;
@@ -138,8 +140,8 @@ impl Server<'_> {
         if self.phase != Phase::Running {
             return Ok(false);
         }
-        if !std::mem::replace(&mut self.has_looked, true) {
-            self.workspace.look_at_disk();
+        if !std::mem::replace(&mut self.has_polled, true) {
+            self.workspace.poll_disk();
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| self.workspace.refresh_one()));
         match outcome {
@@ -176,7 +178,7 @@ impl Server<'_> {
     }
 
     /// The parameters of the waiting notifications of one kind.
-    fn notices(&self, method: &str) -> impl Iterator<Item = &Value> {
+    fn pending_notifications(&self, method: &str) -> impl Iterator<Item = &Value> {
         self.waiting.iter().filter_map(move |it| match it {
             Ok(Message::Notification(it)) if it.method == method => Some(&it.params),
             _ => None,
@@ -212,12 +214,12 @@ impl Server<'_> {
             return refuse(ErrorCode::InvalidParams, "expected `textDocument.uri`");
         };
         let is_this = |it: &Value| transport::request_id(&it["id"]).as_ref() == Some(&request.id);
-        if self.notices("$/cancelRequest").any(is_this) {
+        if self.pending_notifications("$/cancelRequest").any(is_this) {
             return refuse(ErrorCode::RequestCanceled, "cancelled");
         }
         // Editors ask after each key. In a burst, only the last text is worth assembling, and
-        // colours and names can do with what the one before gave.
-        let mut edits = self.notices("textDocument/didChange");
+        // requests for tokens and names can be answered from the previous assembly.
+        let mut edits = self.pending_notifications("textDocument/didChange");
         let is_outdated = edits.any(|it| it["textDocument"]["uri"] == uri);
         drop(edits);
         if is_outdated && matches!(name, "codeAction" | "hover") {
@@ -229,7 +231,7 @@ impl Server<'_> {
                 workspace: &self.workspace,
                 file: self.workspace.store.by_uri(uri)?,
                 params,
-                abilities: &self.client["capabilities"]["textDocument"],
+                capabilities: &self.client["capabilities"]["textDocument"],
                 sent: &mut self.sent,
             })
         }));
@@ -261,7 +263,7 @@ impl Server<'_> {
             "documentSymbolProvider": true,
             "hoverProvider": true,
             "referencesProvider": true,
-            "semanticTokensProvider": colors::capability(),
+            "semanticTokensProvider": semantic_tokens::capability(),
         };
         let about = object! { "name": "wavesmith", "version": env!("CARGO_PKG_VERSION") };
         Ok(object! { "capabilities": capabilities, "serverInfo": about })
@@ -277,7 +279,7 @@ impl Server<'_> {
             _ => complaints.retain(|it| !initial.contains(it)),
         }
         self.workspace.store.settings = settings;
-        self.workspace.outdate(&|_| true);
+        self.workspace.invalidate(&|_| true);
         let mut complaints = complaints.iter();
         complaints.try_for_each(|it| self.tell("window/showMessage", WARNING, it))
     }
@@ -300,7 +302,7 @@ impl Server<'_> {
         Message::from(request).write(&mut self.output)
     }
 
-    fn take_notice(&mut self, method: &str, params: &Value) -> io::Result<()> {
+    fn handle_notification(&mut self, method: &str, params: &Value) -> io::Result<()> {
         let (workspace, document) = (&mut self.workspace, &params["textDocument"]);
         let version = document["version"].as_i64();
         match (method, document["uri"].as_str()) {
@@ -310,7 +312,7 @@ impl Server<'_> {
                 self.configure(&params["settings"])?;
             }
             ("workspace/didChangeWatchedFiles" | "textDocument/didSave", _) => {
-                workspace.outdate(&|unit| unit.lacks_file);
+                workspace.invalidate(&|unit| unit.lacks_file);
             }
             ("textDocument/didOpen", Some(uri)) => {
                 let text = document["text"].as_str().unwrap_or_default();
@@ -320,7 +322,7 @@ impl Server<'_> {
             ("textDocument/didChange", Some(uri)) => {
                 let changes = items(&params["contentChanges"]);
                 if let Some(name) = workspace.store.edit(uri, version, changes) {
-                    workspace.outdate(&|unit| unit.reads(&name));
+                    workspace.invalidate(&|unit| unit.reads(&name));
                 }
             }
             ("textDocument/didClose", Some(uri)) => {

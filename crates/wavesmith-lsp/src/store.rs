@@ -23,7 +23,7 @@ pub struct File {
     pub uri: String,
     /// As it was reached, before links were followed.
     path: Option<PathBuf>,
-    /// Of a buffer.
+    /// Only an open buffer has one.
     pub version: Option<i64>,
     pub text: Text,
     scan: OnceCell<Scan>,
@@ -97,7 +97,7 @@ impl Store {
         Some(self.buffers.remove(index).name.clone())
     }
 
-    /// Passes over a change that has no text or no sound range.
+    /// Applies the changes, except any that lacks its text or a valid range.
     pub fn edit(&mut self, uri: &str, version: Option<i64>, changes: &[Value]) -> Option<String> {
         let index = self.index_of(uri)?;
         let file = Rc::make_mut(&mut self.buffers[index]);

@@ -16,7 +16,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// A character's whole width falls to its first byte.
+    /// The columns that a byte adds. In UTF-16, a character's first byte counts for all of it.
     fn width(self, byte: u8) -> usize {
         match (self, byte) {
             (Encoding::Utf16, 0x80..=0xbf) => 0,

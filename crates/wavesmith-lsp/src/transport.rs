@@ -52,7 +52,7 @@ fn parse(mut body: Vec<u8>) -> Result<Message, Malformed> {
     let mut value: Value = loop {
         match serde_json::from_slice(&body) {
             Ok(value) => break value,
-            Err(_) if mend(&mut body) => {}
+            Err(_) if replace_invalid_text(&mut body) => {}
             Err(error) => {
                 let why = error.to_string();
                 return Err(Malformed { id: None, why });
@@ -89,11 +89,11 @@ pub fn request_id(id: &Value) -> Option<RequestId> {
 /// Editors send stray bytes and halves of surrogate pairs as their buffers hold them. Each becomes
 /// a character of the same width, since a lost edit would spoil every later one. Says
 /// whether there were any.
-fn mend(body: &mut [u8]) -> bool {
-    let (mut at, mut has_mended) = (0, false);
+fn replace_invalid_text(body: &mut [u8]) -> bool {
+    let (mut at, mut has_replaced) = (0, false);
     while let Err(error) = str::from_utf8(&body[at..]) {
         at += error.valid_up_to();
-        (body[at], has_mended) = (b'?', true);
+        (body[at], has_replaced) = (b'?', true);
     }
     let unit = |body: &[u8], at: usize| {
         let digits = body.get(at..at + 6)?.strip_prefix(b"\\u")?;
@@ -106,11 +106,11 @@ fn mend(body: &mut [u8]) -> bool {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => at += 6,
             (Some(0xd800..=0xdfff), _) => {
                 body[at..at + 6].copy_from_slice(b"\\ufffd");
-                has_mended = true;
+                has_replaced = true;
             }
             _ => {}
         }
         at += 2;
     }
-    has_mended
+    has_replaced
 }

@@ -5,7 +5,7 @@ use wavesmith_check::Finding;
 use wavesmith_isa::Target;
 use wavesmith_object::elf::SHF_EXECINSTR;
 
-use crate::diagnostics::{self, Shown};
+use crate::diagnostics::{self, Marker};
 use crate::scope::Kind;
 use crate::store::{File, Reader, Store};
 
@@ -26,11 +26,11 @@ pub struct Unit {
     pub is_fresh: bool,
     pub included: Vec<String>,
     pub lacks_file: bool,
-    /// The setting, if that was used.
+    /// The target from the editor's settings, if the source was assembled with it.
     pub given_target: Option<Target>,
     pub target: Option<Target>,
     pub faults: Vec<Fault>,
-    pub shown: Vec<Shown>,
+    pub markers: Vec<Marker>,
     /// All that the assembler defined, which takes in names that macros put together.
     pub names: Vec<(Vec<u8>, Kind)>,
 }
@@ -85,7 +85,7 @@ impl Unit {
                     "{size} bytes of code are too many to check as you type\n\
                      help: run `wavesmith check`, or set `fullLimits`"
                 );
-                notes.push(Shown::note(root, message));
+                notes.push(Marker::note(root, message));
             }
             _ => {
                 let (map, options) = (found.source_map(), settings.checking());
@@ -113,13 +113,13 @@ impl Unit {
             is_fresh: true,
             target: found.target(),
             faults,
-            shown: notes,
+            markers: notes,
             names: symbols.chain(macros).collect(),
             ..Unit::default()
         }
     }
 
-    /// Assembles again: that is quick, and keeping every statement of every buffer is not small.
+    /// Assembles the source again, which is quick. Keeping every statement would take much memory.
     pub fn inspect<T>(
         &self,
         store: &Store,

@@ -16,7 +16,7 @@ impl Workspace {
     /// The units of the buffers that no other includes. An included file seldom stands alone.
     pub fn roots(&self) -> Vec<&Unit> {
         let (mut roots, mut rest) = (Vec::new(), Vec::from_iter(&self.units));
-        // The widest goes first, which also settles a circle of includes.
+        // The unit with the most includes goes first, which also breaks a cycle of includes.
         while let Some(&widest) = rest.iter().min_by_key(|it| Reverse(it.included.len())) {
             rest.retain(|it| !widest.reads(&it.root));
             roots.push(widest);
@@ -34,20 +34,20 @@ impl Workspace {
 
     pub fn closed(&mut self, name: &str) {
         self.units.retain(|it| it.root != name);
-        self.outdate(&|unit| unit.lacks_file || unit.reads(name));
+        self.invalidate(&|unit| unit.lacks_file || unit.reads(name));
     }
 
-    pub fn outdate(&mut self, is_affected: &dyn Fn(&Unit) -> bool) {
+    pub fn invalidate(&mut self, is_affected: &dyn Fn(&Unit) -> bool) {
         for unit in &mut self.units {
             unit.is_fresh &= !is_affected(unit);
         }
     }
 
-    /// Not every editor says when a file changes behind its back.
-    pub fn look_at_disk(&mut self) {
+    /// Finds the files that changed on the disk, which not every editor reports.
+    pub fn poll_disk(&mut self) {
         let is_wanted = |name: &str| self.units.iter().any(|it| it.reads(name));
         for name in self.store.forget(&is_wanted) {
-            self.outdate(&|unit| unit.included.contains(&name));
+            self.invalidate(&|unit| unit.included.contains(&name));
         }
     }
 
@@ -59,7 +59,7 @@ impl Workspace {
         };
         for unit in self.units.iter_mut().filter(|it| it.root == name) {
             // After a panic, the same text is not tried again.
-            (unit.is_fresh, unit.shown) = (true, Vec::new());
+            (unit.is_fresh, unit.markers) = (true, Vec::new());
             if let Some(root) = self.store.by_name(&name) {
                 *unit = Unit::of(&self.store, &root);
             }

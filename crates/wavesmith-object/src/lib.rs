@@ -1,5 +1,7 @@
 //! Code objects, their metadata, and linking. Internal to Wavesmith: no stable API.
 
+#![forbid(unsafe_code)]
+
 pub mod bundle;
 mod bytes;
 mod decompress;

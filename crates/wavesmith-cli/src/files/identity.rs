@@ -13,7 +13,7 @@ type Identity = (u64, u64);
 #[cfg(not(unix))]
 type Identity = PathBuf;
 
-/// They are inputs of whichever command their arguments go to.
+/// The `@file`s that were read. They count as inputs of every command.
 static RESPONSE_FILES: Mutex<Vec<(Identity, PathBuf)>> = Mutex::new(Vec::new());
 
 pub(super) fn protect_response_file(path: &Path) {
@@ -35,6 +35,7 @@ fn identity(path: &Path) -> Option<Identity> {
     path.canonicalize().ok().filter(|path| path.is_file())
 }
 
+/// Fails if an output is the same file as an input or a response file.
 pub fn refuse_overwriting<'a>(
     inputs: impl IntoIterator<Item = &'a Path>,
     outputs: impl IntoIterator<Item = &'a Path>,

@@ -10,9 +10,9 @@ use crate::failure::Failure;
 
 /// Below this, copying is cheaper than setting up and tearing down a mapping.
 const MAP_FROM: u64 = 256 << 10;
-/// Half of what Linux allows a process by default.
+/// Half of the mappings that Linux allows a process by default.
 const MOST_MAPPINGS: usize = 32_000;
-/// Ends the reading of a stream that has no end. Offsets in a source are 32 bits wide.
+/// A stream may never end, so reading stops at the largest source: offsets are 32 bits wide.
 const MAX_STREAM: u64 = u32::MAX as u64;
 
 pub enum Contents {

@@ -1,7 +1,7 @@
 //! Everything that touches the file system.
 
+mod atomic;
 pub mod dependencies;
-mod draft;
 mod identity;
 mod includes;
 mod input;
@@ -11,7 +11,7 @@ mod signals;
 
 use std::path::{Path, PathBuf};
 
-pub use draft::Draft;
+pub use atomic::AtomicFile;
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
 pub use input::{Contents, read, read_lazily, read_one_of};

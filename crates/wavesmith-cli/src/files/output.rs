@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::Draft;
+use super::AtomicFile;
 use crate::failure::Failure;
 
 /// Writes a file, or standard output for `-`.
@@ -19,8 +19,8 @@ pub fn write_with(
 ) -> Result<(), Failure> {
     let written = match super::is_stream(path) {
         true => write_stream(io::stdout().lock(), produce),
-        false => Draft::create(path).and_then(|draft| match draft {
-            Some(mut draft) => produce(&mut draft).and_then(|()| draft.commit()),
+        false => AtomicFile::create(path).and_then(|file| match file {
+            Some(mut file) => produce(&mut file).and_then(|()| file.commit()),
             None => write_stream(File::create(path)?, produce),
         }),
     };

@@ -3,27 +3,27 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
 
-static HOLDS: AtomicUsize = AtomicUsize::new(0);
+static GUARDS: AtomicUsize = AtomicUsize::new(0);
 /// The signal that has come, or zero.
 static PENDING: AtomicI32 = AtomicI32::new(0);
 
-/// While one of these lives, a signal waits. After a signal, neither `new` nor `drop` returns, so
-/// a thread must have only one at a time.
-pub struct Hold(());
+/// Delays fatal signals while it lives. Once a signal has come, neither `new` nor `drop` returns,
+/// so a thread that had two guards would never release the first.
+pub struct SignalGuard(());
 
-impl Hold {
-    pub fn new() -> Hold {
+impl SignalGuard {
+    pub fn new() -> SignalGuard {
         #[cfg(unix)]
-        unix::catch();
-        HOLDS.fetch_add(1, SeqCst);
+        unix::install_handlers();
+        GUARDS.fetch_add(1, SeqCst);
         if is_pending() {
             release();
         }
-        Hold(())
+        SignalGuard(())
     }
 }
 
-impl Drop for Hold {
+impl Drop for SignalGuard {
     fn drop(&mut self) {
         release();
     }
@@ -34,11 +34,11 @@ pub fn is_pending() -> bool {
 }
 
 fn release() {
-    HOLDS.fetch_sub(1, SeqCst);
+    GUARDS.fetch_sub(1, SeqCst);
     while is_pending() {
         #[cfg(unix)]
-        unix::end_unless_held(PENDING.load(SeqCst));
-        // The thread with the last hold ends the process.
+        unix::raise_unless_guarded(PENDING.load(SeqCst));
+        // The thread that drops the last guard ends the process.
         std::thread::park();
     }
 }
@@ -47,15 +47,15 @@ fn release() {
 mod unix {
     use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, c_int};
 
-    use super::{HOLDS, PENDING, SeqCst};
+    use super::{GUARDS, PENDING, SeqCst};
 
-    pub fn catch() {
+    pub fn install_handlers() {
         static CAUGHT: std::sync::Once = std::sync::Once::new();
         CAUGHT.call_once(|| {
             for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ] {
                 // SAFETY: the handler uses only atomics, `signal` and `raise`, as a handler may.
                 unsafe {
-                    // What the caller has us ignore, as `nohup` does, stays ignored.
+                    // A signal that was ignored at start, as under `nohup`, stays ignored.
                     if libc::signal(signal, handle as *const () as usize) == SIG_IGN {
                         libc::signal(signal, SIG_IGN);
                     }
@@ -66,11 +66,11 @@ mod unix {
 
     extern "C" fn handle(signal: c_int) {
         PENDING.store(signal, SeqCst);
-        end_unless_held(signal);
+        raise_unless_guarded(signal);
     }
 
-    pub fn end_unless_held(signal: c_int) {
-        if HOLDS.load(SeqCst) == 0 {
+    pub fn raise_unless_guarded(signal: c_int) {
+        if GUARDS.load(SeqCst) == 0 {
             // SAFETY: these touch no memory of ours.
             unsafe {
                 libc::signal(signal, SIG_DFL);

@@ -12,7 +12,7 @@ use super::settings::{Setting, Settings};
 use crate::assembler::FileAssembler;
 use crate::failure::{Failure, Outcome};
 use crate::files;
-use crate::linker::Member;
+use crate::linker::LinkInput;
 use crate::report::Reporter;
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -96,7 +96,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     let output = link.output.insert(driver.output.unwrap_or("a.out".into()));
     let mut succeeded = true;
     for (path, kind) in inputs {
-        let mut member = Member::file(path);
+        let mut member = LinkInput::file(path);
         if kind != Kind::Object {
             member.assembled = assemble(&assembler, &member.path, kind, output, reporter)?;
             succeeded &= member.assembled.is_some();

@@ -8,7 +8,7 @@ use wavesmith_object::link::{BuildId, HashStyle, Strip, Symbolic};
 
 use super::flags::{self, Argument, Flag, Row};
 use crate::failure::{Failure, Outcome};
-use crate::linker::{self, Member};
+use crate::linker::{self, LinkInput};
 use crate::native::limits;
 use crate::report::{Color, Reporter};
 
@@ -93,7 +93,7 @@ const FLAGS: &[Row<Meaning>] = &[
 #[derive(Default)]
 pub struct Link {
     pub linker: Linker,
-    pub members: Vec<Member>,
+    pub members: Vec<LinkInput>,
     pub output: Option<PathBuf>,
     shared: bool,
 }
@@ -119,7 +119,7 @@ fn size(flag: &Flag) -> Result<u64, Failure> {
 }
 
 impl Link {
-    /// Gives a result if the flags asked for something other than a link.
+    /// Gives an outcome if `--help` or `--version` was handled, and there is nothing to link.
     pub fn read(
         &mut self,
         arguments: Vec<OsString>,
@@ -127,7 +127,7 @@ impl Link {
     ) -> Result<Option<bool>, Failure> {
         for argument in flags::read(FLAGS, arguments)? {
             match argument {
-                Argument::Input(path) => self.members.push(Member::file(path)),
+                Argument::Input(path) => self.members.push(LinkInput::file(path)),
                 Argument::Flag(Meaning::Version, _) => {
                     return super::print_version("LLD", "(compatible with GNU linkers)\n")
                         .map(Some);

@@ -30,8 +30,9 @@ struct Run<'a> {
     /// The bytes since the last bracket, and where each was written.
     bytes: Vec<u8>,
     places: Vec<Range<usize>>,
-    /// The number and start of the last fault's line, and how far lines have been counted.
+    /// The number and the start of the line that holds the offset `counted`.
     line: (u32, usize),
+    /// Lines are counted only as far as the latest diagnostic needed.
     counted: usize,
     diagnostics: Vec<Diagnostic>,
     has_failed: bool,

@@ -15,7 +15,7 @@ use super::listing;
 use crate::assembler::{self, FileAssembler, Transcript};
 use crate::failure::{Failure, Outcome};
 use crate::files;
-use crate::linker::{self, Member};
+use crate::linker::{self, LinkInput};
 use crate::report::{self, Format, Reporter};
 
 struct Job<'a> {
@@ -23,8 +23,8 @@ struct Job<'a> {
     output: PathBuf,
 }
 
-/// What a job that succeeded leaves.
-struct Made {
+/// The result of a job that succeeded.
+struct Built {
     /// Kept only where it has yet to be linked with the others.
     object: Option<Object<'static>>,
     /// The files that it included.
@@ -48,11 +48,11 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         flags: &flags,
     };
     let jobs = batch.plan()?;
-    let made = batch.run_all(&jobs)?;
-    let mut succeeded = made.iter().all(Option::is_some);
+    let built = batch.run_all(&jobs)?;
+    let mut succeeded = built.iter().all(Option::is_some);
     let mut rules: Vec<(&Path, Vec<&Path>)> = Vec::new();
-    let (objects, included): (Vec<_>, Vec<_>) = (made.into_iter())
-        .map(|made| made.map(|it| (it.object, it.included)).unzip())
+    let (objects, included): (Vec<_>, Vec<_>) = (built.into_iter())
+        .map(|built| built.map(|it| (it.object, it.included)).unzip())
         .unzip();
     for (job, included) in jobs.iter().zip(&included) {
         let Some(included) = included else { continue };
@@ -65,7 +65,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         }
     }
     if batch.joined {
-        let member = |(job, object): (&Job, Option<_>)| Member {
+        let member = |(job, object): (&Job, Option<_>)| LinkInput {
             path: job.input.into(),
             assembled: object.flatten(),
         };
@@ -165,13 +165,13 @@ impl<'a> Batch<'a> {
         Ok(output)
     }
 
-    fn run_all(&self, jobs: &[Job]) -> Result<Vec<Option<Made>>, Failure> {
+    fn run_all(&self, jobs: &[Job]) -> Result<Vec<Option<Built>>, Failure> {
         let reporter = &self.flags.reporter;
         let watched = jobs.len() > 1 && reporter.format == Format::Text && report::is_interactive();
         let bar = watched.then(|| ProgressBar::new(jobs.len() as u64));
         let work = |assembler: &mut Assembler, job| {
             let mut transcript = Transcript::default();
-            let made = self
+            let built = self
                 .run_one(assembler, job, &mut transcript)
                 .unwrap_or_else(|failures| {
                     for failure in &failures {
@@ -180,12 +180,12 @@ impl<'a> Batch<'a> {
                     None
                 });
             bar.iter().for_each(|bar| bar.inc(1));
-            (made, transcript)
+            (built, transcript)
         };
         let (mut all, mut shown) = (Vec::with_capacity(jobs.len()), Ok(()));
         let (options, threads) = (&self.assembler.options, self.linker.threads);
-        pipeline::batch(jobs, options, threads, work, |(made, transcript)| {
-            all.push(made);
+        pipeline::batch(jobs, options, threads, work, |(built, transcript)| {
+            all.push(built);
             let silent = transcript.stdout.is_empty() && transcript.stderr.is_empty();
             let result = match &bar {
                 Some(bar) if !silent => bar.suspend(|| transcript.show()),
@@ -199,13 +199,13 @@ impl<'a> Batch<'a> {
         shown.map(|()| all)
     }
 
-    /// `None` follows faults in the source, which are in `transcript`.
+    /// Gives `None` if the source has errors, which are then in `transcript`.
     fn run_one(
         &self,
         assembler: &mut Assembler,
         job: &Job,
         transcript: &mut Transcript,
-    ) -> Result<Option<Made>, Vec<Failure>> {
+    ) -> Result<Option<Built>, Vec<Failure>> {
         let (flags, output, one) = (self.flags, &*job.output, |failure| vec![failure]);
         let mut assembled = self
             .assembler
@@ -240,7 +240,7 @@ impl<'a> Batch<'a> {
                 output,
             )?;
         }
-        Ok(Some(Made {
+        Ok(Some(Built {
             object: self.joined.then_some(object),
             included: assembled.files_read,
         }))

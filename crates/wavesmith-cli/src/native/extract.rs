@@ -27,7 +27,7 @@ pub struct Flags {
 }
 
 /// Text from a file as a part of a file's name: no separator, dot or control character is left.
-fn harmless(text: &str) -> String {
+fn sanitized(text: &str) -> String {
     let keep = |c: char| {
         if c.is_ascii_alphanumeric() || matches!(c, '+' | '-') {
             c
@@ -44,11 +44,11 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     let file = flags.file.open(reporter)?;
     let input_name = input.file_name().filter(|_| !files::is_stream(input));
     let input_name = input_name.map_or("stdin".into(), |it| it.to_string_lossy());
-    let stem = harmless(input_name.split('.').next().unwrap_or_default());
+    let stem = sanitized(input_name.split('.').next().unwrap_or_default());
     let (mut taken, mut written) = (HashSet::new(), String::new());
     file.binary().extract(|number, entry| -> Result<(), Failure> {
         let gpu = entry.target_id().unwrap_or(entry.id);
-        let mut name = format!("{stem}-{number}-{}", harmless(gpu));
+        let mut name = format!("{stem}-{number}-{}", sanitized(gpu));
         if !taken.insert(name.to_lowercase()) {
             name += &format!(".{}", taken.len());
             taken.insert(name.to_lowercase());

@@ -21,7 +21,7 @@ Examples:
   wavesmith isa --target gfx942 --explain 7e000301    what each bit means
   wavesmith isa --html reference                      all of it as a site";
 
-/// The code that `--explain` takes is for reading, so it is short.
+/// The most bytes of code that `--explain` takes. Nobody would read more.
 const MOST_EXPLAINED: usize = 4096;
 
 #[derive(clap::Args)]
@@ -115,8 +115,8 @@ pub fn run(mut flags: Flags, reporter: &mut Reporter) -> Outcome {
 }
 
 impl Flags {
-    /// The code for each target that takes the statement. Shows one target's diagnostics: of those
-    /// that take it, or else of those that at least know the instruction, the newest.
+    /// Gives the code for each target that accepts the statement. It shows the diagnostics of only
+    /// one target: the newest that accepts it, or else the newest that has the instruction.
     fn assemble(&self, statement: &str, targets: &[Target]) -> Vec<Option<Vec<u8>>> {
         let assemble = |&target: &Target| {
             let options = Options {

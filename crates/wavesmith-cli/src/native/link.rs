@@ -7,7 +7,7 @@ use wavesmith::pipeline::Linker;
 use wavesmith_object::link::BuildId;
 
 use crate::failure::Outcome;
-use crate::linker::{self, Member};
+use crate::linker::{self, LinkInput};
 use crate::report::Reporter;
 
 #[derive(clap::Args)]
@@ -65,6 +65,6 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     linker.max_decompressed = flags
         .decompressed_size_limit
         .unwrap_or(linker.max_decompressed);
-    let members: Vec<_> = flags.inputs.into_iter().map(Member::file).collect();
+    let members: Vec<_> = flags.inputs.into_iter().map(LinkInput::file).collect();
     linker::run(&linker, &members, &flags.output, reporter)
 }

@@ -100,8 +100,8 @@ pub fn examples_of(name: &str) -> String {
     examples.unwrap_or_default().to_string()
 }
 
-/// Reads a sound `as` command without describing the flags of the others, which would slow its
-/// start. Help and faults are left to the whole parser.
+/// Parses a valid `as` command without building the parsers of the other commands, which would slow
+/// its start. It gives `None` for help and for errors, which the full parser then handles.
 fn plain_as(words: &[OsString]) -> Option<Command> {
     words.first().filter(|&it| it == "as")?;
     let parser = assemble_flags::Flags::augment_args(clap::Command::new("as"));

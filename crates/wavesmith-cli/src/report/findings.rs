@@ -99,6 +99,7 @@ impl Reporter {
                 .chain([origin.line(&finding.place)])
                 .map(|it| printable(&it)),
         );
-        self.painter().quoting(&place, level, &failure, &lines, out);
+        self.renderer()
+            .with_lines(&place, level, &failure, &lines, out);
     }
 }

@@ -79,11 +79,11 @@ impl Reporter {
         if diagnostics.is_empty() {
             return;
         }
-        let painter = self.painter();
+        let renderer = self.renderer();
         let wanted = |it: &&Diagnostic| !self.quiet || it.level == Level::Error;
         for diagnostic in diagnostics.iter().filter(wanted) {
             match self.format {
-                Format::Text => painter.diagnostic(diagnostic, out),
+                Format::Text => renderer.diagnostic(diagnostic, out),
                 Format::Json => json::diagnostic(diagnostic, out),
             }
         }
@@ -92,7 +92,7 @@ impl Reporter {
     pub fn failure(&self, level: Level, failure: &Failure, out: &mut String) {
         match self.format {
             _ if self.quiet && level == Level::Warning => {}
-            Format::Text => self.painter().failure(level, failure, out),
+            Format::Text => self.renderer().failure(level, failure, out),
             Format::Json => json::failure(level, failure, out),
         }
     }
@@ -103,8 +103,8 @@ impl Reporter {
         show(&text);
     }
 
-    fn painter(&self) -> text::Painter {
-        text::Painter::new(self.color.is_on(std::io::stderr().is_terminal()))
+    fn renderer(&self) -> text::TextRenderer {
+        text::TextRenderer::new(self.color.is_on(std::io::stderr().is_terminal()))
     }
 }
 
@@ -116,7 +116,7 @@ fn is_dumb() -> bool {
     std::env::var_os("TERM").is_some_and(|term| term == "dumb")
 }
 
-/// With standard error gone there is nobody to tell, so that is no fault.
+/// Ignores a failure to write, since there is nowhere left to report it.
 pub fn show(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }

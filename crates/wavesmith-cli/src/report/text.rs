@@ -7,25 +7,25 @@ use wavesmith_asm::{Diagnostic, Label, Level, Position, StepKind};
 
 use crate::failure::Failure;
 
-pub struct Painter {
+pub struct TextRenderer {
     colored: bool,
     excerpts: Renderer,
 }
 
 #[derive(Clone, Copy)]
-enum Tone {
+enum Severity {
     Fault(Level),
     Note,
     Help,
 }
 
-impl Painter {
-    pub fn new(colored: bool) -> Painter {
+impl TextRenderer {
+    pub fn new(colored: bool) -> TextRenderer {
         let excerpts = match colored {
             true => Renderer::styled(),
             false => Renderer::plain(),
         };
-        Painter { colored, excerpts }
+        TextRenderer { colored, excerpts }
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic, out: &mut String) {
@@ -37,7 +37,7 @@ impl Painter {
         });
         let title = format!("{} [{name}]", diagnostic.message);
         self.located(
-            Tone::Fault(diagnostic.level),
+            Severity::Fault(diagnostic.level),
             position,
             &title,
             &beside,
@@ -45,23 +45,23 @@ impl Painter {
         );
         if let Some(expanded) = &diagnostic.expanded {
             self.footer(
-                Tone::Note,
+                Severity::Note,
                 &format!("the line expands to `{expanded}`"),
                 out,
             );
         }
         if let Some(help) = &diagnostic.help {
-            self.footer(Tone::Help, help, out);
+            self.footer(Severity::Help, help, out);
         }
         if diagnostic.trap {
             let note = match diagnostic.level {
                 Level::Error => format!("LLVM accepts this; `--allow {name}` gives its result"),
                 Level::Warning => "LLVM accepts this without a word; its result is kept".into(),
             };
-            self.footer(Tone::Note, &note, out);
+            self.footer(Severity::Note, &note, out);
         }
         for label in elsewhere {
-            self.located(Tone::Note, &label.position, &label.text, &[], out);
+            self.located(Severity::Note, &label.position, &label.text, &[], out);
         }
         for step in &diagnostic.chain {
             let title = match &step.kind {
@@ -69,16 +69,16 @@ impl Painter {
                 StepKind::Repeat => "in the block repeated here",
                 StepKind::Include => "in the file included here",
             };
-            self.located(Tone::Note, &step.position, title, &[], out);
+            self.located(Severity::Note, &step.position, title, &[], out);
         }
     }
 
     pub fn failure(&self, level: Level, failure: &Failure, out: &mut String) {
-        self.quoting("wavesmith", level, failure, &[], out);
+        self.with_lines("wavesmith", level, failure, &[], out);
     }
 
     /// With `lines` in place of an excerpt of source.
-    pub fn quoting(
+    pub fn with_lines(
         &self,
         place: &str,
         level: Level,
@@ -87,17 +87,24 @@ impl Painter {
         out: &mut String,
     ) {
         let title = format!("{} [{}]", failure.message, failure.name);
-        self.heading(place, Tone::Fault(level), &title, out);
+        self.heading(place, Severity::Fault(level), &title, out);
         out.extend(lines.iter().map(|line| format!("    {line}\n")));
         if let Some(help) = &failure.help {
-            self.footer(Tone::Help, help, out);
+            self.footer(Severity::Help, help, out);
         }
     }
 
-    fn located(&self, tone: Tone, at: &Position, title: &str, labels: &[&Label], out: &mut String) {
+    fn located(
+        &self,
+        severity: Severity,
+        at: &Position,
+        title: &str,
+        labels: &[&Label],
+        out: &mut String,
+    ) {
         self.heading(
             &format!("{}:{}:{}", at.file, at.line, at.column),
-            tone,
+            severity,
             title,
             out,
         );
@@ -112,10 +119,10 @@ impl Painter {
             .line_start(at.line as usize)
             .annotation(AnnotationKind::Primary.span(at.underline.clone()))
             .annotations(labels);
-        let level = match tone {
-            Tone::Fault(Level::Error) => annotate_snippets::Level::ERROR,
-            Tone::Fault(Level::Warning) => annotate_snippets::Level::WARNING,
-            Tone::Note | Tone::Help => annotate_snippets::Level::NOTE,
+        let level = match severity {
+            Severity::Fault(Level::Error) => annotate_snippets::Level::ERROR,
+            Severity::Fault(Level::Warning) => annotate_snippets::Level::WARNING,
+            Severity::Note | Severity::Help => annotate_snippets::Level::NOTE,
         };
         let excerpt = self
             .excerpts
@@ -125,22 +132,24 @@ impl Painter {
         out.push('\n');
     }
 
-    fn heading(&self, place: &str, tone: Tone, title: &str, out: &mut String) {
-        let (bold, word) = (self.style(Style::new().bold()), self.word(tone));
+    fn heading(&self, place: &str, severity: Severity, title: &str, out: &mut String) {
+        let (bold, word) = (self.style(Style::new().bold()), self.word(severity));
         let (place, title) = (printable(place), printable(title));
         *out += &format!("{bold}{place}:{bold:#} {word} {bold}{title}{bold:#}\n");
     }
 
-    fn footer(&self, tone: Tone, text: &str, out: &mut String) {
-        *out += &format!("  {} {}\n", self.word(tone), printable(text));
+    fn footer(&self, severity: Severity, text: &str, out: &mut String) {
+        *out += &format!("  {} {}\n", self.word(severity), printable(text));
     }
 
-    fn word(&self, tone: Tone) -> String {
-        let (word, color) = match tone {
-            Tone::Fault(level @ Level::Error) => (super::level_name(level), AnsiColor::BrightRed),
-            Tone::Fault(level) => (super::level_name(level), AnsiColor::Yellow),
-            Tone::Note => ("note", AnsiColor::BrightGreen),
-            Tone::Help => ("help", AnsiColor::BrightCyan),
+    fn word(&self, severity: Severity) -> String {
+        let (word, color) = match severity {
+            Severity::Fault(level @ Level::Error) => {
+                (super::level_name(level), AnsiColor::BrightRed)
+            }
+            Severity::Fault(level) => (super::level_name(level), AnsiColor::Yellow),
+            Severity::Note => ("note", AnsiColor::BrightGreen),
+            Severity::Help => ("help", AnsiColor::BrightCyan),
         };
         let style = self.style(color.on_default().bold());
         format!("{style}{word}:{style:#}")

@@ -13,7 +13,7 @@ fn sandbox() -> Sandbox {
 }
 
 #[test]
-fn a_failure_leaves_the_old_output_and_no_draft() {
+fn a_failure_leaves_the_old_output_and_no_temporary_file() {
     let sandbox = sandbox();
     sandbox
         .run(&format!("{AS} bad.s -o out"))
@@ -64,7 +64,7 @@ fn is_untouched(sandbox: &Sandbox) {
 
 /// A limit on file size stops a write partway: with an error as a full disk does, or with a signal.
 #[test]
-fn a_write_that_stops_partway_leaves_the_old_output_and_no_draft() {
+fn a_write_that_stops_partway_leaves_the_old_output_and_no_temporary_file() {
     let sandbox = sandbox();
     for line in writers(&sandbox) {
         for output in ["out", "new"] {
@@ -108,7 +108,7 @@ fn a_new_file_a_replaced_one_and_a_stream_get_the_same_bytes() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_kill_during_a_write_leaves_the_old_output_and_no_draft() {
+fn a_kill_during_a_write_leaves_the_old_output_and_no_temporary_file() {
     let sandbox = sandbox();
     sandbox.write("in/code", 0x7e00_0301u32.to_le_bytes().repeat(300_000));
     for (signal, status) in [("KILL", "137\n"), ("TERM", "143\n")] {
@@ -243,4 +243,15 @@ fn wrong_usage_has_its_own_status() {
     sandbox
         .run(&format!("{AS} missing.s"))
         .ends(1, "cannot read `missing.s`");
+}
+
+/// No absolute path leads there, as none leads through a parent that the user cannot enter.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_output_is_replaced_in_a_directory_that_only_relative_paths_reach() {
+    let (sandbox, long) = (sandbox(), "d".repeat(250));
+    let descend = format!("for i in $(seq 20); do mkdir {long}; cd -P {long}; done");
+    let replace = format!("echo old > out; {AS} /dev/null -o out && head -c 4 out");
+    let line = format!("bash -c '{descend}; {replace}'; rm -r {long}");
+    assert_eq!(sandbox.run(&line).succeeds(), b"\x7fELF");
 }

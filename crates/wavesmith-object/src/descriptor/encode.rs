@@ -186,7 +186,7 @@ impl Settings {
             }
             store(&mut bytes, field, entry.value as u64);
         }
-        // Each of these clears what the one before may have spilt.
+        // An unchecked value may overflow into the next field, which is therefore stored later.
         self.encode_vgprs(&mut bytes, faults);
         let user_sgprs = self.value(Role::UserSgprs).unwrap_or(loaded) & 0xffff_ffff;
         self.encode_sgprs(&mut bytes, user_sgprs, faults);

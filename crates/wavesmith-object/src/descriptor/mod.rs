@@ -81,7 +81,7 @@ impl Descriptor {
         for (index, field) in FIELDS.iter().enumerate() {
             if field.gpus.include(target) {
                 let value = self.value(target, field);
-                // Saying this outright beside shared VGPRs is refused, but the default is not.
+                // The assembler refuses this directive beside shared VGPRs, but takes its default.
                 let implied =
                     field.role == Role::Wave32 && value == field.default_for(target, version);
                 if implied

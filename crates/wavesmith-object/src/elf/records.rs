@@ -101,11 +101,11 @@ impl SymbolTable {
         (self.entries.len() / SymbolEntry::SIZE) as u32
     }
 
-    /// Adds a symbol of the section with index `home`; without one, `entry.section` stands.
+    /// Adds a symbol of the section with index `section`; without one, `entry.section` stands.
     #[inline]
-    pub fn add(&mut self, mut entry: SymbolEntry, home: Option<u32>) {
-        let wide = home.filter(|&index| index >= SHN_LORESERVE.into());
-        if let Some(index) = home {
+    pub fn add(&mut self, mut entry: SymbolEntry, section: Option<u32>) {
+        let wide = section.filter(|&index| index >= SHN_LORESERVE.into());
+        if let Some(index) = section {
             entry.section = if wide.is_some() {
                 SHN_XINDEX
             } else {

@@ -1,4 +1,4 @@
-//! Makes up section headers for a code object that has only what a loader needs.
+//! Synthesizes section headers for a code object that has only what a loader needs.
 
 use object::LittleEndian as LE;
 use object::elf::{Dyn64, ProgramHeader64};

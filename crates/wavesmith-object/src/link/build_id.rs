@@ -27,7 +27,7 @@ impl BuildId {
         [note, id].concat()
     }
 
-    /// Zero for an ID that is no hash.
+    /// Zero if the ID is not a hash of the file.
     pub(super) fn hash_size(&self) -> usize {
         match self {
             BuildId::Fast => 8,

@@ -1,7 +1,7 @@
 //! What the loader reads: dynamic symbols, their hash tables, relocations and `.dynamic`.
 
 use super::outputs::Content;
-use super::symtab::Listed;
+use super::symtab::SymtabEntry;
 use super::{HashStyle, Linker, Symbolic};
 use crate::RelocationKind;
 use crate::bytes::{Record, Strings};
@@ -30,7 +30,7 @@ pub(super) struct Dynamic {
     /// The symbol of each slot, in ascending order.
     pub got: Vec<u32>,
     pub relocations: Vec<DynamicRelocation>,
-    pub symbols: Vec<Listed>,
+    pub symbols: Vec<SymtabEntry>,
     pub names: Vec<u8>,
     pub gnu_hash: Vec<u8>,
     soname: Option<u32>,
@@ -38,7 +38,7 @@ pub(super) struct Dynamic {
 
 /// Eight bytes that the loader fills with an address.
 pub(super) struct DynamicRelocation {
-    /// Nothing for the global offset table.
+    /// `None` if the bytes are in the global offset table.
     pub part: Option<u32>,
     pub offset: u64,
     pub symbol: u32,
@@ -72,7 +72,7 @@ impl Linker<'_> {
         let exported = globals.filter(|(symbol, _)| symbol.is_exported() && self.is_listed(symbol));
         let exported = exported.filter(|(symbol, _)| symbol.is_defined() || symbol.preemptible);
         self.dynamic.symbols = exported
-            .map(|(it, symbol)| Listed {
+            .map(|(it, symbol)| SymtabEntry {
                 symbol,
                 name: names.add(it.name),
             })
@@ -87,14 +87,14 @@ impl Linker<'_> {
 
     /// This table covers the defined symbols, which it needs last and in the order of its buckets.
     fn build_gnu_hash(&mut self) {
-        let (defined, mut symbols): (Vec<Listed>, Vec<Listed>) = self
+        let (defined, mut symbols): (Vec<SymtabEntry>, Vec<SymtabEntry>) = self
             .dynamic
             .symbols
             .iter()
             .partition(|it| self.symbols[it.symbol].is_defined());
         let bucket_count = (defined.len() as u32 / 4).max(1);
-        let hash = |listed: Listed| (gnu_hash(self.symbols[listed.symbol].name), listed);
-        let mut hashed: Vec<(u32, Listed)> = defined.into_iter().map(hash).collect();
+        let hash = |listed: SymtabEntry| (gnu_hash(self.symbols[listed.symbol].name), listed);
+        let mut hashed: Vec<(u32, SymtabEntry)> = defined.into_iter().map(hash).collect();
         hashed.sort_by_key(|(hash, _)| hash % bucket_count);
 
         let first = symbols.len() as u32 + 1;
@@ -180,13 +180,13 @@ impl Linker<'_> {
         }
     }
 
-    /// Before there are addresses, only the number of these is right.
+    /// Before layout the values are wrong, but their number is already final.
     pub(super) fn dynamic_entries(&self) -> Vec<DynamicEntry> {
         let mut entries = Vec::with_capacity(16);
         let mut add = |tag, value: Option<u64>| {
             entries.extend(value.map(|value| DynamicEntry { tag, value }))
         };
-        let address = |content| self.made(content).map(|(header, _)| header.address);
+        let address = |content| self.synthetic(content).map(|(header, _)| header.address);
         let relocations = &self.dynamic.relocations;
         add(DT_SONAME, self.dynamic.soname.map(u64::from));
         add(

@@ -98,7 +98,7 @@ impl Linker<'_> {
     pub(super) fn select_frames(&mut self) {
         let entries = std::mem::take(&mut self.frames.entries);
         let mut firsts = HashMap::default();
-        // For each entry, the first CIE that equals it or its CIE.
+        // For a CIE, the first CIE that equals it. For an FDE, the same for its CIE.
         let mut leaders = Vec::with_capacity(entries.len());
         let mut kept = Vec::new();
         for (index, entry) in entries.into_iter().enumerate() {

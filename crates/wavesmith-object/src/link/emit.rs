@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::build_id::{CHUNK, ID_OFFSET};
-use super::outputs::{Content, Member, Output};
+use super::outputs::{Content, Member, OutputSection};
 use super::{BuildId, Errors, Linker, write_failed};
 use crate::Error;
 use crate::bytes::Record;
@@ -89,7 +89,7 @@ impl Linker<'_> {
             .map_err(write_failed)?;
         errors.check()?;
         let note = self
-            .made(Content::BuildId)
+            .synthetic(Content::BuildId)
             .filter(|_| build_id.hash_size() > 0);
         let pending = note.map(|(header, _)| {
             let mut id = Vec::new();
@@ -101,7 +101,7 @@ impl Linker<'_> {
 
     fn emit_file(&self, sink: &mut Sink, errors: &mut Errors) -> io::Result<()> {
         let names_index = self
-            .made(Content::SectionNames)
+            .synthetic(Content::SectionNames)
             .map_or(0, |(_, index)| index as usize);
         let (header, null) =
             FileHeader::new(ET_DYN, self.identity, self.outputs.len() + 1, names_index);
@@ -138,7 +138,7 @@ impl Linker<'_> {
 
     fn emit_section(
         &self,
-        output: &Output,
+        output: &OutputSection,
         sink: &mut Sink,
         errors: &mut Errors,
     ) -> io::Result<()> {
@@ -183,7 +183,7 @@ impl Linker<'_> {
 
     fn emit_member(
         &self,
-        output: &Output,
+        output: &OutputSection,
         member: Member,
         sink: &mut Sink,
         errors: &mut Errors,
@@ -214,7 +214,7 @@ impl Linker<'_> {
         Ok(())
     }
 
-    fn emit_frames(&self, output: &Output, sink: &mut Sink, errors: &mut Errors) {
+    fn emit_frames(&self, output: &OutputSection, sink: &mut Sink, errors: &mut Errors) {
         let (mut offset, mut common) = (0, 0);
         for entry in &self.frames.entries {
             let part = &self.parts[entry.part];

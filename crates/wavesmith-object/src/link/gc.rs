@@ -1,7 +1,7 @@
 //! `--gc-sections`: keeps only what exported symbols reach.
 
 use super::Linker;
-use super::parts::{Fate, Form};
+use super::parts::{Form, Liveness};
 use super::symbols::Place;
 use crate::elf::*;
 use crate::{Relocation, Section};
@@ -23,13 +23,13 @@ fn is_root(section: &Section) -> bool {
     }
 }
 
-struct Marker {
+struct Worklist {
     reached: Vec<bool>,
     /// Reached, but not yet followed.
     pending: Vec<u32>,
 }
 
-impl Marker {
+impl Worklist {
     fn reach(&mut self, part: u32) {
         if !std::mem::replace(&mut self.reached[part as usize], true) {
             self.pending.push(part);
@@ -40,7 +40,7 @@ impl Marker {
 impl Linker<'_> {
     pub(super) fn collect_garbage(&mut self) {
         let (followers, bound) = self.followers();
-        let mut marker = Marker {
+        let mut worklist = Worklist {
             reached: vec![false; self.parts.all.len()],
             pending: Vec::new(),
         };
@@ -53,7 +53,7 @@ impl Linker<'_> {
                 || part.form == Form::Frames
                 || !loaded && !bound[index as usize]
             {
-                marker.reach(index);
+                worklist.reach(index);
             }
         }
         let exported = (0..self.symbols.global_count as u32)
@@ -63,9 +63,9 @@ impl Linker<'_> {
             .chain(entries.into_iter().flatten())
             .collect::<Vec<_>>()
         {
-            self.reach_symbol(index, 0, &mut marker);
+            self.reach_symbol(index, 0, &mut worklist);
         }
-        while let Some(index) = marker.pending.pop() {
+        while let Some(index) = worklist.pending.pop() {
             let part = &self.parts[index];
             let (section, file, form) = (part.section, part.file, part.form);
             if !part.is_live() {
@@ -73,7 +73,7 @@ impl Linker<'_> {
             }
             followers[index as usize]
                 .iter()
-                .for_each(|&follower| marker.reach(follower));
+                .for_each(|&follower| worklist.reach(follower));
             if !section.has(SHF_ALLOC) && !bound[index as usize] {
                 continue;
             }
@@ -88,34 +88,35 @@ impl Linker<'_> {
                     |part: u32| self.parts[part].section.has(SHF_EXECINSTR) || bound[part as usize];
                 if !matches!(self.symbols[symbol].place, Place::Part { part, .. } if form == Form::Frames && describes(part))
                 {
-                    self.reach_symbol(symbol, addend, &mut marker);
+                    self.reach_symbol(symbol, addend, &mut worklist);
                 }
             }
         }
-        for (part, reached) in self.parts.all.iter_mut().zip(marker.reached) {
+        for (part, reached) in self.parts.all.iter_mut().zip(worklist.reached) {
             if part.is_live() && !reached {
-                part.fate = Fate::Dead;
+                part.liveness = Liveness::Dead;
             }
         }
     }
 
-    fn reach_symbol(&mut self, index: u32, addend: i64, marker: &mut Marker) {
+    fn reach_symbol(&mut self, index: u32, addend: i64, worklist: &mut Worklist) {
         let symbol = &self.symbols[index];
         if let Place::Part { part, offset } = symbol.place {
-            let home = &mut self.parts.all[part as usize];
+            let owner = &mut self.parts.all[part as usize];
             let offset = offset.wrapping_add_signed(if symbol.kind == STT_SECTION {
                 addend
             } else {
                 0
             });
-            if let Some(piece) = home.piece_at(offset) {
-                home.pieces[piece].live = true;
+            if let Some(piece) = owner.piece_at(offset) {
+                owner.pieces[piece].live = true;
             }
-            marker.reach(part);
+            worklist.reach(part);
         }
     }
 
-    /// For each part, the parts that live if it does, and whether it is such a follower itself.
+    /// For each part, the parts that must be kept with it, and whether it is itself kept only
+    /// for the sake of another.
     fn followers(&self) -> (Vec<Vec<u32>>, Vec<bool>) {
         let mut followers = vec![Vec::new(); self.parts.all.len()];
         let mut bound = vec![false; self.parts.all.len()];

@@ -26,15 +26,15 @@ const PF_R: u32 = 4;
 pub(super) struct Layout {
     pub segments: Vec<Segment>,
     pub section_names: Vec<u8>,
-    /// The ELF section index and the address of each of `Symbols::marks`.
-    marks: Vec<(u32, u64)>,
+    /// The ELF section index and the address of each of `Symbols::boundaries`.
+    boundaries: Vec<(u32, u64)>,
     pub got_address: u64,
     pub sections_offset: u64,
     pub file_size: u64,
 }
 
-/// A segment, before it has a place.
-struct Span {
+/// A segment and its output sections, before they have addresses.
+struct SegmentPlan {
     kind: u32,
     flags: u32,
     outputs: Range<usize>,
@@ -77,7 +77,7 @@ impl Linker<'_> {
             ));
         }
         self.assign_addresses(&spans, headers_end);
-        // As in lld, an empty segment goes only after it has had its effect on addresses.
+        // As in lld, an empty segment is dropped only after it has moved the addresses.
         spans.retain(|span| {
             span.kind != PT_LOAD || span.outputs.start == 0 || self.extent(span).memory_size > 0
         });
@@ -90,23 +90,21 @@ impl Linker<'_> {
         self.layout.file_size =
             self.layout.sections_offset + ((self.outputs.len() + 1) * SectionHeader::SIZE) as u64;
         self.layout.got_address = self
-            .made(Content::Got)
+            .synthetic(Content::Got)
             .map_or(0, |(header, _)| header.address);
-        let marks = self
-            .symbols
-            .marks
-            .iter()
-            .map(|mark| match self.output_named(mark.output) {
+        let boundaries = self.symbols.boundaries.iter().map(|boundary| {
+            match self.output_named(boundary.output) {
                 Some(index) => {
                     let header = &self.outputs[index].header;
                     (
                         index as u32 + 1,
-                        header.address + if mark.end { header.size } else { 0 },
+                        header.address + if boundary.end { header.size } else { 0 },
                     )
                 }
                 None => (1, 0),
-            });
-        self.layout.marks = marks.collect();
+            }
+        });
+        self.layout.boundaries = boundaries.collect();
         let (size, limit) = (self.layout.file_size, self.options.max_size);
         if size > limit {
             return Err(Error::new(
@@ -119,7 +117,7 @@ impl Linker<'_> {
 
     /// Gives each part its output section and its offset there.
     fn place_members(&mut self) {
-        // Sections tied to others follow their order, so those others are placed first.
+        // An `SHF_LINK_ORDER` section needs the place of the one it links to, so it is done later.
         for ordered in [false, true] {
             for (output, index) in self.outputs.iter_mut().zip(0..) {
                 let wanted = output.has(SHF_LINK_ORDER) == ordered;
@@ -165,7 +163,7 @@ impl Linker<'_> {
                 output.header.size = end;
             }
         }
-        if let Some((_, index)) = self.made(Content::Frames) {
+        if let Some((_, index)) = self.synthetic(Content::Frames) {
             let frames = self
                 .parts
                 .all
@@ -209,7 +207,7 @@ impl Linker<'_> {
             SymbolNames => (symtab.names.len(), None, 0),
         };
         let link = link
-            .and_then(|content| self.made(content))
+            .and_then(|content| self.synthetic(content))
             .map_or(0, |(_, index)| index);
         SectionHeader {
             size: size as u64,
@@ -219,15 +217,15 @@ impl Linker<'_> {
         }
     }
 
-    fn spans(&self) -> Vec<Span> {
+    fn spans(&self) -> Vec<SegmentPlan> {
         let loaded = &self.outputs[..self.outputs.partition_point(|output| output.has(SHF_ALLOC))];
-        let span = |kind, flags, outputs| Span {
+        let span = |kind, flags, outputs| SegmentPlan {
             kind,
             flags,
             outputs,
         };
         let mut spans = vec![span(PT_PHDR, PF_R, 0..0), span(PT_LOAD, PF_R, 0..0)];
-        let mut notes: Vec<Span> = Vec::new();
+        let mut notes: Vec<SegmentPlan> = Vec::new();
         let (mut dynamic, mut relro) = (0..0, 0..0);
         for (index, output) in loaded.iter().enumerate() {
             let flags = PF_R
@@ -264,7 +262,7 @@ impl Linker<'_> {
         spans
     }
 
-    fn assign_addresses(&mut self, spans: &[Span], headers_end: u64) {
+    fn assign_addresses(&mut self, spans: &[SegmentPlan], headers_end: u64) {
         let mut address = headers_end;
         for load in spans.iter().filter(|span| span.kind == PT_LOAD) {
             // A new page, at the same offset within it, so that the file needs no padding.
@@ -283,7 +281,7 @@ impl Linker<'_> {
     }
 
     /// Gives the offset at which the sections end.
-    fn assign_offsets(&mut self, spans: &[Span], headers_end: u64) -> u64 {
+    fn assign_offsets(&mut self, spans: &[SegmentPlan], headers_end: u64) -> u64 {
         let mut loads = spans.iter().filter(|span| span.kind == PT_LOAD).peekable();
         // `shift` is how far the addresses of the current segment are from its offsets.
         let (mut end, mut shift) = (headers_end, 0);
@@ -309,8 +307,8 @@ impl Linker<'_> {
         end
     }
 
-    /// The bytes and addresses that the sections of a span cover.
-    fn extent(&self, span: &Span) -> Segment {
+    /// The bytes and addresses that the sections of a segment cover.
+    fn extent(&self, span: &SegmentPlan) -> Segment {
         let outputs = &self.outputs[span.outputs.clone()];
         let (Some(first), Some(last)) = (outputs.first(), outputs.last()) else {
             return Segment::default();
@@ -335,7 +333,7 @@ impl Linker<'_> {
         }
     }
 
-    fn segment(&self, span: &Span, headers_end: u64) -> Segment {
+    fn segment(&self, span: &SegmentPlan, headers_end: u64) -> Segment {
         let mut segment = Segment {
             kind: span.kind,
             flags: span.flags,
@@ -385,17 +383,17 @@ impl Linker<'_> {
             }
             Place::Part { part, offset } => self.address_in(part, offset),
             Place::Absolute(value) => value,
-            Place::Mark(mark) => self.layout.marks[mark as usize].1,
+            Place::Boundary(boundary) => self.layout.boundaries[boundary as usize].1,
             Place::Undefined | Place::Dropped { .. } | Place::Common { .. } => 0,
         };
         base.wrapping_add_signed(addend)
     }
 
     /// The ELF index of the section that a symbol is in.
-    pub(super) fn home(&self, symbol: &Symbol) -> Option<u32> {
+    pub(super) fn section_index(&self, symbol: &Symbol) -> Option<u32> {
         match symbol.place {
             Place::Part { part, .. } => Some(self.parts[part].output + 1),
-            Place::Mark(mark) => Some(self.layout.marks[mark as usize].0),
+            Place::Boundary(boundary) => Some(self.layout.boundaries[boundary as usize].0),
             _ => None,
         }
     }

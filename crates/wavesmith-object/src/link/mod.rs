@@ -2,6 +2,9 @@
 //!
 //! Everything is decided before the first byte is written, so the file comes out front to back
 //! and each input byte is copied once.
+//!
+//! A *part* is an input section, or the room for a common symbol. A *piece* is one string or
+//! constant of a mergeable part. A *synthetic* section is one that the linker itself fills.
 
 mod build_id;
 mod dynamic;
@@ -47,8 +50,8 @@ struct Linker<'a> {
     merged: Vec<merge::Merged<'a>>,
     frames: eh_frame::Frames,
     dynamic: dynamic::Dynamic,
-    /// In the order of the file; the ELF index of each is one more.
-    outputs: Vec<outputs::Output<'a>>,
+    /// In the order of the file. The ELF index of each is its index here plus one.
+    outputs: Vec<outputs::OutputSection<'a>>,
     symtab: symtab::Symtab,
     layout: layout::Layout,
 }
@@ -141,13 +144,13 @@ impl<'a> Linker<'a> {
         }
         linker.symbols.drop_dead(&linker.parts);
         linker.gather_outputs(errors);
-        linker.define_marks();
+        linker.define_boundaries();
         linker.select_frames();
         linker.scan_relocations(errors);
         errors.check()?;
         linker.select_dynamic_symbols();
         linker.select_symtab();
-        linker.add_made_outputs();
+        linker.add_synthetic_sections();
         linker.lay_out().map_err(|error| vec![error])?;
         Ok(linker)
     }

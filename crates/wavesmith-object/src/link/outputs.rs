@@ -13,7 +13,7 @@ use crate::elf::*;
 use crate::error::shown;
 use crate::{Binding, Error, Visibility};
 
-/// A section named as one of these, a dot and more goes into the first that fits.
+/// An input section such as `.text.kernel` goes into the first of these that starts its name.
 const FAMILIES: [&str; 17] = [
     ".text",
     ".rodata",
@@ -49,7 +49,7 @@ const RELRO: [&str; 11] = [
     ".relro_padding",
 ];
 
-pub(super) struct Output<'a> {
+pub(super) struct OutputSection<'a> {
     pub name: &'a [u8],
     pub header: SectionHeader,
     pub content: Content,
@@ -106,7 +106,7 @@ fn priority(name: &[u8], family: &[u8]) -> i64 {
     }
 }
 
-impl Output<'_> {
+impl OutputSection<'_> {
     pub fn has(&self, flags: u64) -> bool {
         self.header.flags & flags != 0
     }
@@ -121,7 +121,7 @@ impl Output<'_> {
             && (by_kind || RELRO.iter().any(|name| name.as_bytes() == self.name))
     }
 
-    /// Notes, tables, constants, code, data that is protected after loading, data, and the rest.
+    /// The sort key. The order is notes, tables, constants, code, RELRO data, data, and the rest.
     fn rank(&self) -> (u8, bool) {
         let class = match (
             self.has(SHF_EXECINSTR),
@@ -179,7 +179,7 @@ impl<'a> Linker<'a> {
                     entry_size: section.entry_size,
                     ..Default::default()
                 };
-                self.outputs.push(Output {
+                self.outputs.push(OutputSection {
                     name,
                     header,
                     content: Content::Gathered(Vec::new()),
@@ -216,7 +216,7 @@ impl<'a> Linker<'a> {
         }
     }
 
-    /// Replaces the mergeable parts of each kind by their merger, where the first of them stood.
+    /// Replaces the mergeable parts of each kind by one merged section, where the first stood.
     fn merge_members(&mut self, parts: Vec<u32>) -> Vec<Member> {
         let mut members = Vec::with_capacity(parts.len());
         let mut kinds = HashMap::default();
@@ -248,7 +248,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Defines the symbols for the edges of sections, where an input asks for them.
-    pub(super) fn define_marks(&mut self) {
+    pub(super) fn define_boundaries(&mut self) {
         for index in 0..self.symbols.global_count {
             let symbol = self.symbols.all[index];
             if symbol.place != Place::Undefined || !symbol.name.starts_with(b"__") {
@@ -297,14 +297,14 @@ impl<'a> Linker<'a> {
     }
 
     /// Adds the sections that the linker itself fills, and puts all in the order of the file.
-    pub(super) fn add_made_outputs(&mut self) {
+    pub(super) fn add_synthetic_sections(&mut self) {
         use Content::*;
         const A: u64 = SHF_ALLOC;
         const WA: u64 = SHF_WRITE | SHF_ALLOC;
         let (options, dynamic) = (self.options, &self.dynamic);
         let symtab = options.strip != Strip::All;
         #[rustfmt::skip]
-        let made = [
+        let synthetic = [
             // Whether it is needed, content, name, type, flags, alignment, entry size.
             (options.build_id != self::BuildId::None, Content::BuildId, ".note.gnu.build-id", SHT_NOTE, A, 4, 0),
             (true, DynamicSymbols, ".dynsym", SHT_DYNSYM, A, 8, SymbolEntry::SIZE),
@@ -321,8 +321,8 @@ impl<'a> Linker<'a> {
             (true, SectionNames, ".shstrtab", SHT_STRTAB, 0, 1, 0),
             (symtab, SymbolNames, ".strtab", SHT_STRTAB, 0, 1, 0),
         ];
-        let count = self.outputs.len() + made.iter().filter(|row| row.0).count();
-        for (needed, content, name, kind, flags, align, entry_size) in made {
+        let count = self.outputs.len() + synthetic.iter().filter(|row| row.0).count();
+        for (needed, content, name, kind, flags, align, entry_size) in synthetic {
             if needed && (content != WideIndices || count >= SHN_LORESERVE.into()) {
                 let header = SectionHeader {
                     kind,
@@ -331,18 +331,18 @@ impl<'a> Linker<'a> {
                     entry_size: entry_size as u64,
                     ..Default::default()
                 };
-                self.outputs.push(Output {
+                self.outputs.push(OutputSection {
                     name: name.as_bytes(),
                     header,
                     content,
                 });
             }
         }
-        self.outputs.sort_by_cached_key(Output::rank);
+        self.outputs.sort_by_cached_key(OutputSection::rank);
     }
 
     /// The output section that the linker fills with `content`, and its ELF index.
-    pub(super) fn made(&self, content: Content) -> Option<(&SectionHeader, u32)> {
+    pub(super) fn synthetic(&self, content: Content) -> Option<(&SectionHeader, u32)> {
         let mut outputs = self.outputs.iter().zip(1..);
         outputs
             .find(|(output, _)| output.content == content)

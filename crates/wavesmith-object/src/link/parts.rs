@@ -21,7 +21,12 @@ const DROPPED: [&[u8]; 3] = [
     b".note.gnu.build-id",
 ];
 
-const fn made(name: &'static [u8], kind: u32, flags: u64, data: &'static [u8]) -> Section<'static> {
+const fn synthetic(
+    name: &'static [u8],
+    kind: u32,
+    flags: u64,
+    data: &'static [u8],
+) -> Section<'static> {
     Section {
         name: Cow::Borrowed(name),
         kind,
@@ -39,13 +44,13 @@ const fn made(name: &'static [u8], kind: u32, flags: u64, data: &'static [u8]) -
 }
 
 const SIGNATURE: &str = concat!("Linker: Wavesmith ", env!("CARGO_PKG_VERSION"), "\0");
-static COMMENT: Section = made(
+static COMMENT: Section = synthetic(
     b".comment",
     SHT_PROGBITS,
     SHF_MERGE | SHF_STRINGS,
     SIGNATURE.as_bytes(),
 );
-static COMMON: Section = made(b".bss", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, b"");
+static COMMON: Section = synthetic(b".bss", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, b"");
 
 /// An input section, or the room for a common symbol.
 pub(super) struct Part<'a> {
@@ -53,7 +58,7 @@ pub(super) struct Part<'a> {
     pub file: u32,
     pub size: u64,
     pub align: u64,
-    pub fate: Fate,
+    pub liveness: Liveness,
     pub form: Form,
     /// Empty unless the form is `Mergeable`.
     pub pieces: Vec<Piece>,
@@ -64,11 +69,11 @@ pub(super) struct Part<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Liveness {
     Live,
     /// Stripped, excluded or unreachable.
     Dead,
-    /// Its COMDAT group came first in this other file.
+    /// Dropped, because the file `by` gave the same COMDAT group first.
     Replaced {
         by: u32,
     },
@@ -104,7 +109,7 @@ impl<'a> Part<'a> {
             file,
             size: section.size(),
             align: section.align.max(1),
-            fate: Fate::Live,
+            liveness: Liveness::Live,
             form: Form::Plain,
             pieces: Vec::new(),
             output: 0,
@@ -113,7 +118,7 @@ impl<'a> Part<'a> {
     }
 
     pub fn is_live(&self) -> bool {
-        self.fate == Fate::Live
+        self.liveness == Liveness::Live
     }
 
     pub fn is_debug(&self) -> bool {
@@ -127,7 +132,7 @@ impl<'a> Part<'a> {
             .checked_sub(1)
     }
 
-    /// Settles the form, or says why the section cannot be linked.
+    /// Decides the section's `Form`, or says why the section cannot be linked.
     fn examine(&mut self) -> Result<(), String> {
         let section = self.section;
         if self.size.max(self.align) > MAX_SIZE {
@@ -178,28 +183,28 @@ impl<'a> Parts<'a> {
                     .comdat
                     .then(|| *comdats.entry(signature).or_insert((file, index)))
                 {
-                    Some(first) if first != (file, index) => Fate::Replaced { by: first.0 },
-                    _ => Fate::Live,
+                    Some(first) if first != (file, index) => Liveness::Replaced { by: first.0 },
+                    _ => Liveness::Live,
                 }
             });
-            let group_fates: Vec<Fate> = group_fates.collect();
+            let group_fates: Vec<Liveness> = group_fates.collect();
             let fate_of = |section: &Section| {
                 section
                     .group
-                    .map_or(Fate::Live, |id| group_fates[id.0 as usize])
+                    .map_or(Liveness::Live, |id| group_fates[id.0 as usize])
             };
             for section in &object.sections {
                 let mut part = Part::new(section, file);
-                part.fate = fate_of(section);
+                part.liveness = fate_of(section);
                 let dropped = section.has(SHF_EXCLUDE)
                     || section.kind == SHT_LLVM_ADDRSIG
                     || DROPPED.contains(&&*section.name)
                     || options.strip != Strip::None && part.is_debug()
                     || section
                         .link
-                        .is_some_and(|id| fate_of(object.section(id)) != Fate::Live);
+                        .is_some_and(|id| fate_of(object.section(id)) != Liveness::Live);
                 if dropped {
-                    part.fate = Fate::Dead;
+                    part.liveness = Liveness::Dead;
                 }
                 if part.is_live()
                     && let Err(fault) = part.examine()
@@ -227,7 +232,7 @@ impl<'a> Parts<'a> {
         self.all.len() as u32 - 1
     }
 
-    /// Comes once, after the inputs' sections and before any common symbol.
+    /// Call this once, after the inputs' sections and before any common symbol.
     pub fn add_comment(&mut self) {
         let pieces = vec![Piece {
             start: 0,

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use wavesmith_text::name;
 
 use super::dynamic::DynamicRelocation;
-use super::parts::{Fate, Form, Part};
+use super::parts::{Form, Liveness, Part};
 use super::symbols::{Place, Symbol};
 use super::{Errors, Linker};
 use crate::elf::{SHF_ALLOC, SHF_WRITE, STT_SECTION};
@@ -208,7 +208,7 @@ impl Linker<'_> {
                     tombstone(&part.section.name) as u64
                 }
                 Formula::Address if loaded && (symbol.preemptible || !symbol.is_absolute()) => {
-                    // The loader's job. These are the bytes that the input has, or would as a file.
+                    // The loader patches this place, so it keeps the bytes of the input's file.
                     if !self.inputs[part.file as usize].object.has_addend_fields() {
                         kind.store_addend(place, addend);
                     }
@@ -295,8 +295,8 @@ impl Linker<'_> {
         let file = |index: u32| self.inputs[index as usize].name;
         if let Place::Dropped { part } = symbol.place {
             let home = &self.parts[part];
-            let why = match home.fate {
-                Fate::Replaced { by } => {
+            let why = match home.liveness {
+                Liveness::Replaced { by } => {
                     format!("its COMDAT group gives way to the one in {}", file(by))
                 }
                 _ => "that section is left out of the link".into(),

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use foldhash::{HashMap, HashMapExt};
 use wavesmith_text::name;
 
-use super::parts::{Fate, MAX_SIZE, Parts};
+use super::parts::{Liveness, MAX_SIZE, Parts};
 use super::{Errors, Input, Options, Symbolic};
 use crate::elf::*;
 use crate::error::shown;
@@ -23,12 +23,12 @@ pub(super) enum Place {
         offset: u64,
     },
     Absolute(u64),
-    /// Only while resolving; then each gets a part.
+    /// Exists only during symbol resolution, after which each common symbol gets a part.
     Common {
         align: u64,
     },
-    /// An edge of an output section, by its index in `Symbols::marks`.
-    Mark(u32),
+    /// An edge of an output section, by its index in `Symbols::boundaries`.
+    Boundary(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub(super) struct Symbol<'a> {
 }
 
 /// The start or end of the output section of this name; the file's header if there is none.
-pub(super) struct Mark<'a> {
+pub(super) struct Boundary<'a> {
     pub output: &'a [u8],
     pub end: bool,
 }
@@ -59,9 +59,9 @@ pub(super) struct Symbols<'a> {
     /// Globals in order of first mention, then each file's locals and sections.
     pub all: Vec<Symbol<'a>>,
     pub global_count: usize,
-    pub marks: Vec<Mark<'a>>,
+    pub boundaries: Vec<Boundary<'a>>,
     by_name: HashMap<&'a [u8], u32>,
-    /// Indices in `all`: for each file zero, its symbols, and its sections.
+    /// Indices in `all`. Each file has a null entry, then one for each symbol and each section.
     indices: Vec<u32>,
     /// Where each file's symbols and sections start in `indices`.
     starts: Vec<(usize, usize)>,
@@ -90,7 +90,7 @@ impl<'a> Symbol<'a> {
                 in_part(parts, parts.index(file, section), offset)
             }
             Definition::Absolute(value) => Place::Absolute(value),
-            // As in lld, the tables list it as a constant: its alignment.
+            // As in lld, symbol tables list it as absolute, with its alignment as its value.
             Definition::Lds { align } => Place::Absolute(align),
             Definition::Common { align } => Place::Common {
                 align: align.max(1),
@@ -122,7 +122,7 @@ impl<'a> Symbol<'a> {
             && matches!(self.visibility, Visibility::Default | Visibility::Protected)
     }
 
-    /// Takes in another file's symbol of the same name. False if both insist on defining it.
+    /// Takes in another file's symbol of the same name. False if both are strong definitions.
     fn absorb(&mut self, other: Symbol<'a>) -> bool {
         let visibilities = [self.visibility, other.visibility].into_iter();
         let strictest = visibilities
@@ -165,8 +165,8 @@ impl<'a> Symbol<'a> {
 }
 
 fn in_part(parts: &Parts, part: u32, offset: u64) -> Place {
-    match parts[part].fate {
-        Fate::Replaced { .. } => Place::Dropped { part },
+    match parts[part].liveness {
+        Liveness::Replaced { .. } => Place::Dropped { part },
         _ => Place::Part { part, offset },
     }
 }
@@ -183,7 +183,7 @@ impl<'a> Symbols<'a> {
         let mut symbols = Symbols {
             all: Vec::with_capacity(total),
             global_count: 0,
-            marks: Vec::new(),
+            boundaries: Vec::new(),
             by_name: HashMap::with_capacity(
                 named.filter(|it| it.binding != Binding::Local).count() + 1,
             ),
@@ -289,20 +289,20 @@ impl<'a> Symbols<'a> {
     }
 
     pub fn add_mark(&mut self, output: &'a [u8], end: bool) -> Place {
-        self.marks.push(Mark { output, end });
-        Place::Mark(self.marks.len() as u32 - 1)
+        self.boundaries.push(Boundary { output, end });
+        Place::Boundary(self.boundaries.len() as u32 - 1)
     }
 
     /// Undefines the symbols whose bytes are not in the output.
     pub fn drop_dead(&mut self, parts: &Parts) {
         for symbol in &mut self.all {
             if let Place::Part { part, offset } = symbol.place {
-                let home = &parts[part];
+                let owner = &parts[part];
                 let dead_piece = symbol.kind != STT_SECTION
-                    && home
+                    && owner
                         .piece_at(offset)
-                        .is_some_and(|it| !home.pieces[it].live);
-                if !home.is_live() || dead_piece {
+                        .is_some_and(|it| !owner.pieces[it].live);
+                if !owner.is_live() || dead_piece {
                     symbol.place = Place::Dropped { part };
                 }
             }

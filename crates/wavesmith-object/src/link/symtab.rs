@@ -9,14 +9,14 @@ use crate::elf::{SHF_MERGE, SHN_ABS, STT_SECTION};
 
 /// A symbol in a table: its index in `Symbols::all`, and the offset of its name.
 #[derive(Clone, Copy)]
-pub(super) struct Listed {
+pub(super) struct SymtabEntry {
     pub symbol: u32,
     pub name: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Symtab {
-    pub symbols: Vec<Listed>,
+    pub symbols: Vec<SymtabEntry>,
     pub local_count: usize,
     pub names: Vec<u8>,
 }
@@ -49,11 +49,11 @@ impl Linker<'_> {
         let locals = (global_count..count).filter(|&index| is_listed_local(&self.symbols[index]));
         let globals = (0..global_count).filter(|&index| self.is_listed(&self.symbols[index]));
         let mut names = Strings::new();
-        let list = |symbol| Listed {
+        let list = |symbol| SymtabEntry {
             symbol,
             name: names.add(self.symbols[symbol].name),
         };
-        let mut symbols: Vec<Listed> = locals.chain(globals).map(list).collect();
+        let mut symbols: Vec<SymtabEntry> = locals.chain(globals).map(list).collect();
 
         // Locals come first, hidden symbols among them, with each file's together.
         let mut ranks = vec![None; self.inputs.len() + 1];
@@ -85,9 +85,9 @@ impl Linker<'_> {
         };
     }
 
-    pub(super) fn symbol_table(&self, symbols: &[Listed], wide: bool) -> SymbolTable {
+    pub(super) fn symbol_table(&self, symbols: &[SymtabEntry], wide: bool) -> SymbolTable {
         let mut table = SymbolTable::new(symbols.len(), wide);
-        for &Listed { symbol, name } in symbols {
+        for &SymtabEntry { symbol, name } in symbols {
             let symbol = &self.symbols[symbol];
             let binding = if symbol.is_exported() {
                 symbol.binding
@@ -102,7 +102,7 @@ impl Linker<'_> {
                 value: self.value(symbol, 0),
                 size: if symbol.is_defined() { symbol.size } else { 0 },
             };
-            table.add(entry, self.home(symbol));
+            table.add(entry, self.section_index(symbol));
         }
         table
     }

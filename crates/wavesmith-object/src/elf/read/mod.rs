@@ -29,7 +29,7 @@ struct Reader<'a> {
     loaded: Vec<(u64, SectionId)>,
     /// The file has no section headers, so ours come from its segments, and the section indices
     /// in its symbols mean nothing.
-    headers_made_up: bool,
+    headers_synthesized: bool,
     name_budget: usize,
 }
 
@@ -60,8 +60,8 @@ impl<'a> Object<'a> {
         }
         .object()?;
         object.linked = header.e_type.get(LE).0 != ET_REL;
-        let headers_made_up = object.linked && file.sections.is_empty();
-        if headers_made_up {
+        let headers_synthesized = object.linked && file.sections.is_empty();
+        if headers_synthesized {
             file.sections_from_segments()?;
         }
         let mut reader = Reader {
@@ -70,7 +70,7 @@ impl<'a> Object<'a> {
             object,
             referents: Vec::new(),
             loaded: Vec::new(),
-            headers_made_up,
+            headers_synthesized,
             name_budget: bytes.len().saturating_mul(MAX_NAME_SHARING),
         };
         reader.sections(max_decompressed)?;

@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
                 } else {
                     short.into()
                 };
-                let section = if self.headers_made_up {
+                let section = if self.headers_synthesized {
                     self.section_at(value)
                 } else {
                     self.id(index)
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
                     )
                 }) {
                     Some((section, Some(offset))) => Definition::InSection { section, offset },
-                    _ if self.headers_made_up => Definition::Absolute(value),
+                    _ if self.headers_synthesized => Definition::Absolute(value),
                     _ => match self.file.sections.get(index as usize) {
                         Some(header) if header.kind == SHT_GROUP => Definition::Undefined,
                         // A symbol that a linker defines, such as `__ehdr_start`, may lie outside

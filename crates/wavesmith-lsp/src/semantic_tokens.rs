@@ -27,7 +27,7 @@ enum Color {
     Comment,
 }
 
-/// In the same order. Only the protocol's own types have a colour in every theme.
+/// The protocol's name for each `Color`. Only its standard types have a colour in every theme.
 const TYPES: [&str; 11] = [
     "keyword",
     "decorator",
@@ -54,18 +54,18 @@ pub fn capability() -> Value {
 
 /// The latest tokens of each buffer, with the ID that they were sent under.
 #[derive(Default)]
-pub struct Sent {
+pub struct SentTokens {
     count: u64,
     latest: HashMap<String, (String, Vec<u32>)>,
 }
 
-impl Sent {
+impl SentTokens {
     pub fn forget(&mut self, uri: &str) {
         self.latest.remove(uri);
     }
 }
 
-/// On the target, or on any GPU if there is none.
+/// Whether the target has this instruction or, without a target, whether any GPU has.
 fn is_mnemonic(written: &[u8], target: Option<Target>) -> bool {
     let written = String::from_utf8_lossy(written).to_ascii_lowercase();
     let exists = |name| target.is_none_or(|it| !catalog::forms(name, &it).is_empty());

@@ -1,61 +1,72 @@
-//! An output in the making, which takes its place whole or leaves no trace.
+//! An output file that appears complete, in one step, or not at all.
+//!
+//! The `tempfile` crate is not enough for what `docs/limits.md` promises:
+//!
+//! - It cannot give a name to an unnamed (`O_TMPFILE`) file, so a kill would leave its file behind.
+//! - It makes every path absolute, and so fails in a working directory whose parent the user
+//!   cannot enter, as is common in containers.
+//! - It replaces a file with `rename`, which is slow on ext4: see [`TempPath::move_to`].
 
 use std::fs::{self, File};
 use std::io::{self, Cursor, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::signals::{self, Hold};
+use super::signals::{self, SignalGuard};
 
 /// An output up to this size stays in memory until it is complete.
-const SMALL: usize = 64 << 10;
+const MAX_IN_MEMORY: usize = 64 << 10;
 
-pub struct Draft {
-    place: Place,
-    store: Store,
+pub struct AtomicFile {
+    destination: Destination,
+    storage: Storage,
 }
 
-struct Place {
+struct Destination {
     path: PathBuf,
-    is_taken: bool,
+    exists: bool,
 }
 
-enum Store {
+enum Storage {
     Memory(Cursor<Vec<u8>>),
-    /// A file that no directory lists, which goes with the process however that ends.
+    /// A file that is in no directory, so that it vanishes however the process ends.
     Unnamed(File),
-    Named(File, Temporary),
+    Named(File, TempPath),
 }
 
-impl Draft {
+impl AtomicFile {
     /// `None` for standard output, a device or a pipe, which can only be written in place.
-    pub fn create(output: &Path) -> io::Result<Option<Draft>> {
-        let store = Store::Memory(Cursor::default());
-        Ok(Place::of(output)?.map(|place| Draft { place, store }))
+    pub fn create(output: &Path) -> io::Result<Option<AtomicFile>> {
+        let storage = Storage::Memory(Cursor::default());
+        Ok(Destination::of(output)?.map(|destination| AtomicFile {
+            destination,
+            storage,
+        }))
     }
 
     pub fn commit(mut self) -> io::Result<()> {
-        // Only a file with a name can replace another. A small one has it for the same instant
-        // either way, and is cheaper with it from the start.
-        self.leave_memory(self.place.is_taken)?;
-        let place = &self.place;
-        match self.store {
-            Store::Memory(_) => unreachable!("it has just left memory"),
-            Store::Named(file, name) => close(file).and_then(|()| name.move_to(place)),
-            Store::Unnamed(file) => place.give_to(file),
+        // Only a file with a name can replace another. A small output is written in one call, so
+        // creating it unnamed first would cost more and make it no safer.
+        self.spill(self.destination.exists)?;
+        let destination = &self.destination;
+        match self.storage {
+            Storage::Memory(_) => unreachable!("it has just left memory"),
+            Storage::Named(file, name) => close(file).and_then(|()| name.move_to(destination)),
+            Storage::Unnamed(file) => destination.link_from(file),
         }
     }
 
-    fn leave_memory(&mut self, named: bool) -> io::Result<()> {
-        let Store::Memory(held) = &mut self.store else {
+    /// Moves the output from memory to a file, if it is not in one yet.
+    fn spill(&mut self, named: bool) -> io::Result<()> {
+        let Storage::Memory(buffer) = &mut self.storage else {
             return Ok(());
         };
-        let (position, bytes) = (held.position(), std::mem::take(held).into_inner());
-        self.store = match (!named).then(|| system::open_unnamed(&self.place.path)) {
-            Some(Ok(file)) => Store::Unnamed(file),
+        let (position, bytes) = (buffer.position(), std::mem::take(buffer).into_inner());
+        self.storage = match (!named).then(|| system::open_unnamed(&self.destination.path)) {
+            Some(Ok(file)) => Storage::Unnamed(file),
             _ => {
-                let (file, name) = Temporary::beside(&self.place, |it| File::create_new(it))?;
-                Store::Named(file, name)
+                let (file, name) = TempPath::beside(&self.destination, |it| File::create_new(it))?;
+                Storage::Named(file, name)
             }
         };
         self.write_all(&bytes)?;
@@ -66,15 +77,17 @@ impl Draft {
     }
 }
 
-impl Write for Draft {
+impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.store {
-            Store::Memory(held) if held.position() as usize + bytes.len() <= SMALL => {
-                held.write(bytes)
+        match &mut self.storage {
+            Storage::Memory(buffer)
+                if buffer.position() as usize + bytes.len() <= MAX_IN_MEMORY =>
+            {
+                buffer.write(bytes)
             }
-            Store::Memory(_) => self.leave_memory(false).and_then(|()| self.write(bytes)),
+            Storage::Memory(_) => self.spill(false).and_then(|()| self.write(bytes)),
             _ if signals::is_pending() => Err(io::Error::other("a signal ends the run")),
-            Store::Unnamed(file) | Store::Named(file, _) => file.write(bytes),
+            Storage::Unnamed(file) | Storage::Named(file, _) => file.write(bytes),
         }
     }
 
@@ -83,18 +96,18 @@ impl Write for Draft {
     }
 }
 
-impl Seek for Draft {
+impl Seek for AtomicFile {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        match &mut self.store {
-            Store::Memory(held) => held.seek(to),
-            Store::Unnamed(file) | Store::Named(file, _) => file.seek(to),
+        match &mut self.storage {
+            Storage::Memory(buffer) => buffer.seek(to),
+            Storage::Unnamed(file) | Storage::Named(file, _) => file.seek(to),
         }
     }
 }
 
-impl Place {
+impl Destination {
     /// The regular file, present or not, that `path` leads to.
-    fn of(path: &Path) -> io::Result<Option<Place>> {
+    fn of(path: &Path) -> io::Result<Option<Destination>> {
         const MAX_LINKS: usize = 40;
         if super::is_stream(path) {
             return Ok(None);
@@ -102,75 +115,76 @@ impl Place {
         let mut path = path.to_owned();
         for _ in 0..MAX_LINKS {
             match fs::symlink_metadata(&path) {
-                // These stand for a file that the caller holds open, which a rename would cut off.
+                // Such a path means a file that the caller has open. It would not see a new one.
                 Ok(_) if path.starts_with("/proc") || path.starts_with("/dev/fd") => break,
                 Ok(found) if found.is_symlink() => path.set_file_name(fs::read_link(&path)?),
                 Ok(found) if !found.is_file() => break,
                 found => {
-                    let is_taken = found.is_ok();
-                    return Ok(Some(Place { path, is_taken }));
+                    let exists = found.is_ok();
+                    return Ok(Some(Destination { path, exists }));
                 }
             }
         }
         Ok(None)
     }
 
-    fn give_to(&self, mut unnamed: File) -> io::Result<()> {
-        if !self.is_taken && system::link(&unnamed, &self.path).is_ok() {
+    /// Puts an unnamed file at this path.
+    fn link_from(&self, mut unnamed: File) -> io::Result<()> {
+        if !self.exists && system::link(&unnamed, &self.path).is_ok() {
             return Ok(());
         }
-        if let Ok(((), name)) = Temporary::beside(self, |it| system::link(&unnamed, it)) {
+        if let Ok(((), name)) = TempPath::beside(self, |it| system::link(&unnamed, it)) {
             return name.move_to(self);
         }
-        // A sandbox may lack what linking takes.
-        let (mut copy, name) = Temporary::beside(self, |it| File::create_new(it))?;
+        // Linking needs `/proc`, which a sandbox may lack.
+        let (mut copy, name) = TempPath::beside(self, |it| File::create_new(it))?;
         unnamed.rewind()?;
         io::copy(&mut unnamed, &mut copy)?;
         close(copy).and_then(|()| name.move_to(self))
     }
 }
 
-/// A name that is removed when this is dropped, even if a signal comes first.
-struct Temporary {
+/// The path of a temporary file, which is removed when this is dropped. Signals wait till then.
+struct TempPath {
     path: Option<PathBuf>,
-    _hold: Hold,
+    _guard: SignalGuard,
 }
 
-impl Temporary {
+impl TempPath {
     fn beside<Made>(
-        place: &Place,
+        destination: &Destination,
         make: impl Fn(&Path) -> io::Result<Made>,
-    ) -> io::Result<(Made, Temporary)> {
+    ) -> io::Result<(Made, TempPath)> {
         static SERIAL: AtomicU32 = AtomicU32::new(0);
-        let _hold = Hold::new();
+        let _guard = SignalGuard::new();
         loop {
             let (process, serial) = (std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
             let name = format!(".wavesmith-{process}-{serial}.tmp");
-            let path = place.path.with_file_name(name);
+            let path = destination.path.with_file_name(name);
             match make(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 made => {
                     let (made, path) = (made?, Some(path));
-                    return Ok((made, Temporary { path, _hold }));
+                    return Ok((made, TempPath { path, _guard }));
                 }
             }
         }
     }
 
-    fn move_to(mut self, place: &Place) -> io::Result<()> {
+    fn move_to(mut self, destination: &Destination) -> io::Result<()> {
         // ext4 starts writing to the disk when a rename replaces a file, which takes longer than
         // assembling a small kernel does. An exchange is as atomic, and leaves that for later.
         if let Some(path) = &self.path
-            && !(place.is_taken && system::exchange(path, &place.path).is_ok())
+            && !(destination.exists && system::exchange(path, &destination.path).is_ok())
         {
-            fs::rename(path, &place.path)?;
+            fs::rename(path, &destination.path)?;
             self.path = None;
         }
         Ok(())
     }
 }
 
-impl Drop for Temporary {
+impl Drop for TempPath {
     fn drop(&mut self) {
         if let Some(path) = &self.path {
             let _ = fs::remove_file(path);
@@ -178,7 +192,7 @@ impl Drop for Temporary {
     }
 }
 
-/// A network file system may tell of a full disk only now, and dropping a file would not listen.
+/// A network file system may report a full disk only on closing, and `drop` ignores that error.
 #[cfg(unix)]
 fn close(file: File) -> io::Result<()> {
     // SAFETY: the descriptor is ours, and nothing else closes it.
