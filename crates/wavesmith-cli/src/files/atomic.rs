@@ -25,6 +25,8 @@ pub struct AtomicFile {
 struct Destination {
     path: PathBuf,
     exists: bool,
+    /// The old file, if the new one is to have its permissions and its owner.
+    model: Option<Box<fs::Metadata>>,
 }
 
 enum Storage {
@@ -42,6 +44,24 @@ impl AtomicFile {
             destination,
             storage,
         }))
+    }
+
+    /// Treats the old file as an editor would: it must be writable, and its permissions stay.
+    pub fn keep_permissions(&mut self) -> io::Result<()> {
+        let destination = &mut self.destination;
+        if destination.exists {
+            let old = fs::metadata(&destination.path)?;
+            // The system would let root write it all the same.
+            if old.permissions().readonly() {
+                return Err(io::Error::new(
+                    io::ErrorKind::PermissionDenied,
+                    "it is read-only",
+                ));
+            }
+            File::options().write(true).open(&destination.path)?;
+            destination.model = Some(old.into());
+        }
+        Ok(())
     }
 
     pub fn commit(mut self) -> io::Result<()> {
@@ -63,9 +83,9 @@ impl AtomicFile {
         };
         let (position, bytes) = (buffer.position(), std::mem::take(buffer).into_inner());
         self.storage = match (!named).then(|| system::open_unnamed(&self.destination.path)) {
-            Some(Ok(file)) => Storage::Unnamed(file),
+            Some(Ok(file)) => Storage::Unnamed(self.destination.adopt(file)?),
             _ => {
-                let (file, name) = TempPath::beside(&self.destination, |it| File::create_new(it))?;
+                let (file, name) = self.destination.create_named()?;
                 Storage::Named(file, name)
             }
         };
@@ -121,11 +141,42 @@ impl Destination {
                 Ok(found) if !found.is_file() => break,
                 found => {
                     let exists = found.is_ok();
-                    return Ok(Some(Destination { path, exists }));
+                    return Ok(Some(Destination {
+                        path,
+                        exists,
+                        model: None,
+                    }));
                 }
             }
         }
         Ok(None)
+    }
+
+    fn create_named(&self) -> io::Result<(File, TempPath)> {
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        // Nobody else may open it before it has the old file's permissions.
+        #[cfg(unix)]
+        if self.model.is_some() {
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        }
+        let (file, name) = TempPath::beside(self, |it| options.open(it))?;
+        Ok((self.adopt(file)?, name))
+    }
+
+    /// Gives a new file the permissions and the owner of the old one, if those are to stay.
+    fn adopt(&self, file: File) -> io::Result<File> {
+        if let Some(old) = &self.model {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Only root may give a file away, but a member of the group may keep the group.
+                let _ = fchown(&file, Some(old.uid()), Some(old.gid()))
+                    .or_else(|_| fchown(&file, None, Some(old.gid())));
+            }
+            file.set_permissions(old.permissions())?;
+        }
+        Ok(file)
     }
 
     /// Puts an unnamed file at this path.
@@ -137,7 +188,7 @@ impl Destination {
             return name.move_to(self);
         }
         // Linking needs `/proc`, which a sandbox may lack.
-        let (mut copy, name) = TempPath::beside(self, |it| File::create_new(it))?;
+        let (mut copy, name) = self.create_named()?;
         unnamed.rewind()?;
         io::copy(&mut unnamed, &mut copy)?;
         close(copy).and_then(|()| name.move_to(self))

@@ -15,7 +15,7 @@ pub use atomic::AtomicFile;
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
 pub use input::{Contents, read, read_lazily, read_one_of};
-pub use output::{print, write, write_with};
+pub use output::{print, write, write_source};
 
 /// Whether `path` stands for standard input or output.
 pub fn is_stream(path: &Path) -> bool {

@@ -7,20 +7,34 @@ use std::path::Path;
 use super::AtomicFile;
 use crate::failure::Failure;
 
-/// Writes a file, or standard output for `-`.
+/// Writes a file, or standard output for `-`. As with LLVM's objects, a file that it replaces
+/// leaves nothing behind, not even its permissions.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    write_with(path, |sink| sink.write_all(bytes))
+    write_with(path, |_| Ok(()), |sink| sink.write_all(bytes))
 }
 
-/// As `write`, for contents that `produce` gives in parts.
-pub fn write_with(
+/// Like [`write`], for source that `produce` gives in parts. A person may have edited the old file,
+/// so its permissions stay, and a read-only one is refused.
+pub fn write_source(
     path: &Path,
+    produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    write_with(path, AtomicFile::keep_permissions, produce)
+}
+
+fn write_with(
+    path: &Path,
+    prepare: fn(&mut AtomicFile) -> io::Result<()>,
     produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Failure> {
     let written = match super::is_stream(path) {
         true => write_stream(io::stdout().lock(), produce),
         false => AtomicFile::create(path).and_then(|file| match file {
-            Some(mut file) => produce(&mut file).and_then(|()| file.commit()),
+            Some(mut file) => {
+                prepare(&mut file)?;
+                produce(&mut file)?;
+                file.commit()
+            }
             None => write_stream(File::create(path)?, produce),
         }),
     };

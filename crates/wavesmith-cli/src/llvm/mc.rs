@@ -147,7 +147,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     if let Some(object) = &assembled.object {
         files::write(&output, &object.write())?;
     } else if file_type == FileType::Text && (succeeded || files::is_stream(&output)) {
-        files::write(&output, &assembled.text)?;
+        files::write_source(&output, |sink| sink.write_all(&assembled.text))?;
     }
     Ok(succeeded)
 }

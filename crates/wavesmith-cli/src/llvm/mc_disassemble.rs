@@ -59,7 +59,7 @@ impl Disassembler {
         reporter.diagnostics(&run.diagnostics, &mut messages);
         report::show(&messages);
         if !run.has_failed || files::is_stream(output) {
-            files::write(output, &run.out)?;
+            files::write_source(output, |sink| sink.write_all(&run.out))?;
         }
         Ok(!run.has_failed)
     }

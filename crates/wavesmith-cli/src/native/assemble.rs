@@ -227,7 +227,7 @@ impl<'a> Batch<'a> {
                 .extend(listing::render(name, &assembled.source_map, &object).bytes());
         }
         if flags.expand {
-            files::write(output, &assembled.text).map_err(one)?;
+            files::write_source(output, |sink| sink.write_all(&assembled.text)).map_err(one)?;
         } else if flags.no_link {
             files::write(output, &object.write()).map_err(one)?;
         } else if !self.joined {

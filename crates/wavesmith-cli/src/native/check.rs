@@ -133,7 +133,7 @@ impl Flags {
                 false => output.to_string_lossy(),
             };
             let fixed = assembler.fix(source, &name, self.slack)?;
-            files::write(output, &fixed.text)?;
+            files::write_source(output, |sink| sink.write_all(&fixed.text))?;
             findings = fixed.findings;
         }
         let mut report = String::new();

@@ -57,7 +57,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     };
     let write = |listing: &Listing| -> Result<(), Failure> {
         file.end_progress();
-        files::write_with(&flags.output, |sink| listing.write(sink))?;
+        files::write_source(&flags.output, |sink| listing.write(sink))?;
         for warning in listing.warnings() {
             reporter.show(Level::Warning, &warning.clone().into());
         }

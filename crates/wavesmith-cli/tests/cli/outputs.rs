@@ -255,3 +255,30 @@ fn an_output_is_replaced_in_a_directory_that_only_relative_paths_reach() {
     let line = format!("bash -c '{descend}; {replace}'; rm -r {long}");
     assert_eq!(sandbox.run(&line).succeeds(), b"\x7fELF");
 }
+
+#[test]
+fn replaced_source_keeps_its_mode_and_is_refused_if_read_only() {
+    let sandbox = sandbox();
+    let mut lines = writers(&sandbox);
+    lines.retain(|line| {
+        [" -E ", " dis ", " --fix "]
+            .iter()
+            .any(|it| line.contains(it))
+    });
+    lines.push("llvm-mc -mcpu=gfx900 good.s".into());
+    lines.push("echo 0 0 0x81 0xbf | llvm-mc -mcpu=gfx900 -disassemble".into());
+    for line in lines {
+        for (mode, shown) in [("600", "-rw-------\n"), ("775", "-rwxrwxr-x\n")] {
+            let replace = format!("chmod {mode} out; {line} -o out; ls -l out | cut -c1-10");
+            assert_eq!(sandbox.run(&replace).prints(), shown, "{line}");
+            assert_ne!(sandbox.read("out"), b"old");
+            sandbox.write("out", "old");
+        }
+        sandbox
+            .run(&format!("chmod 444 out; {line} -o out"))
+            .ends(1, "`out`: it is read-only");
+        is_untouched(&sandbox);
+    }
+    // Some build systems leave their objects read-only.
+    sandbox.run(&format!("{AS} good.s -o out")).succeeds();
+}
