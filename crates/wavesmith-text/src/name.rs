@@ -142,6 +142,7 @@ names! {
     UNKNOWN_TARGET = "unknown-target",
     UNLINKABLE_RELOCATION = "unlinkable-relocation",
     UNOPENED_BLOCK = "unopened-block",
+    UNPORTABLE_PATH = "unportable-path",
     UNREADABLE_FILE = "unreadable-file",
     UNRECOVERED_REFERENCE = "unrecovered-reference",
     UNSUPPORTED_FIELD = "unsupported-field",

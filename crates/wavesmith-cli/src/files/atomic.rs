@@ -97,6 +97,18 @@ impl AtomicFile {
     }
 }
 
+/// Whether writing both paths would leave only one of the two outputs. Neither need exist yet.
+pub fn is_same_output(one: &Path, other: &Path) -> bool {
+    let paths = [one, other].map(|it| Some(Destination::of(it).ok()??.path));
+    let [Some(one), Some(other)] = paths else {
+        return super::is_stream(one) && super::is_stream(other);
+    };
+    let folder = |path: &Path| path.with_file_name(".").canonicalize().ok();
+    one == other
+        || one.file_name() == other.file_name()
+            && folder(&one).is_some_and(|it| Some(it) == folder(&other))
+}
+
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.storage {

@@ -11,7 +11,7 @@ mod signals;
 
 use std::path::{Path, PathBuf};
 
-pub use atomic::AtomicFile;
+pub use atomic::{AtomicFile, is_same_output};
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
 pub use input::{Contents, read, read_lazily, read_one_of};

@@ -9,12 +9,13 @@ use wavesmith::pipeline::{self, Assembler, Linker};
 use wavesmith_asm::Level;
 use wavesmith_object::Object;
 use wavesmith_object::link::Input;
+use wavesmith_text::name;
 
 use super::assemble_flags::Flags;
 use super::listing;
 use crate::assembler::{self, FileAssembler, Transcript};
 use crate::failure::{Failure, Outcome};
-use crate::files;
+use crate::files::{self, dependencies::Rule};
 use crate::linker::{self, LinkInput};
 use crate::report::{self, Format, Reporter};
 
@@ -50,7 +51,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     let jobs = batch.plan()?;
     let built = batch.run_all(&jobs)?;
     let mut succeeded = built.iter().all(Option::is_some);
-    let mut rules: Vec<(&Path, Vec<&Path>)> = Vec::new();
+    let mut rules: Vec<Rule> = Vec::new();
     let (objects, included): (Vec<_>, Vec<_>) = (built.into_iter())
         .map(|built| built.map(|it| (it.object, it.included)).unzip())
         .unzip();
@@ -60,8 +61,11 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
             .into_iter()
             .chain(included.iter().map(Path::new));
         match rules.last_mut() {
-            Some((_, all)) if batch.joined => all.extend(read),
-            _ => rules.push((&job.output, read.collect())),
+            Some(rule) if batch.joined => rule.inputs.extend(read),
+            _ => rules.push(Rule {
+                output: &job.output,
+                inputs: read.collect(),
+            }),
         }
     }
     if batch.joined {
@@ -77,23 +81,19 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     Ok(succeeded)
 }
 
-fn write_dependencies(flags: &Flags, rules: &[(&Path, Vec<&Path>)]) -> Result<(), Failure> {
-    let rule = |(output, read): &(&Path, Vec<&Path>)| {
-        files::dependencies::rule(output, read.iter().copied())
-    };
+fn write_dependencies(flags: &Flags, rules: &[Rule]) -> Result<(), Failure> {
     let used = rules
         .iter()
-        .flat_map(|(output, read)| read.iter().chain([output]))
-        .copied();
+        .flat_map(|it| it.inputs.iter().chain([&it.output]));
     match &flags.depfile {
         Some(path) if !rules.is_empty() => {
-            files::refuse_overwriting(used, [&**path])?;
-            files::write(path, &rules.iter().flat_map(rule).collect::<Vec<_>>())
+            files::refuse_overwriting(used.copied(), [&**path])?;
+            files::write(path, &Vec::from_iter(rules.iter().flat_map(Rule::text)))
         }
         None if flags.depfiles => {
-            let paths = Vec::from_iter(rules.iter().map(|it| it.0.with_added_extension("d")));
-            files::refuse_overwriting(used, paths.iter().map(PathBuf::as_path))?;
-            (paths.iter().zip(rules)).try_for_each(|(path, it)| files::write(path, &rule(it)))
+            let paths = Vec::from_iter(rules.iter().map(|it| it.output.with_added_extension("d")));
+            files::refuse_overwriting(used.copied(), paths.iter().map(PathBuf::as_path))?;
+            (paths.iter().zip(rules)).try_for_each(|(path, it)| files::write(path, &it.text()))
         }
         _ => Ok(()),
     }
@@ -138,6 +138,16 @@ impl<'a> Batch<'a> {
         if let Some(directory) = &flags.out_dir {
             std::fs::create_dir_all(directory)
                 .map_err(|error| Failure::unwritable(directory, &error))?;
+        }
+        if let Some(depfile) = &flags.depfile
+            && let Some(job) = jobs
+                .iter()
+                .find(|it| files::is_same_output(&it.output, depfile))
+        {
+            let output = job.output.display();
+            return Err(Failure::usage(format!(
+                "the output and the dependency file would both be written to `{output}`"
+            )));
         }
         Ok(jobs)
     }
@@ -220,6 +230,12 @@ impl<'a> Batch<'a> {
         let Some(object) = assembled.object else {
             return Ok(None);
         };
+        let wants_rule = flags.depfiles || flags.depfile.is_some();
+        if wants_rule && !flags.allow.iter().any(|it| it == name::UNPORTABLE_PATH) {
+            let included = assembled.files_read.iter().map(Path::new);
+            let inputs = [job.input].into_iter().chain(included).collect();
+            Rule { output, inputs }.check().map_err(one)?;
+        }
         let name = &*files::input_name(job.input);
         if flags.listing {
             transcript

@@ -61,7 +61,7 @@ pub struct Flags {
     pub reporter: Reporter,
     /// Silence a warning, or take LLVM's result where Wavesmith is stricter
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    allow: Vec<String>,
+    pub allow: Vec<String>,
     /// Make warnings errors
     #[arg(long)]
     deny_warnings: bool,

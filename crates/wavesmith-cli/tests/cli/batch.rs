@@ -68,3 +68,92 @@ fn dependency_files_name_every_file_read() {
     let expected = "a\\ b.co: \\\n  src/a\\ b.s \\\n  src/near.inc \\\n  lib/far$$.bin\n";
     assert_eq!(sandbox.read("a b.co.d"), expected.as_bytes());
 }
+
+#[test]
+fn a_dependency_file_that_is_the_output_is_refused_before_any_writing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", "s_endpgm");
+    for flags in [
+        "-o q.co -MF q.co",
+        "-o q.co -MF bin/../q.co",
+        "-o q.co -MF link",
+        "-MF ./k.co",
+        "-o - -MF -",
+    ] {
+        let run = sandbox.run(&format!("ln -sf q.co link; {AS} k.s {flags}"));
+        run.ends(2, "would both be written");
+        assert_eq!(sandbox.run("ls").prints(), "bin\nk.s\nlink\n");
+    }
+    sandbox
+        .run(&format!(
+            "{AS} k.s -o /dev/null -MF /dev/null; {AS} k.s -o q.co -MF bin/q.co"
+        ))
+        .succeeds();
+}
+
+/// Whether Wavesmith takes these names. If so, both tools must find the output up to date, and
+/// out of date once either input has changed.
+fn is_read_by_make_and_ninja([output, source, include]: [&str; 3]) -> bool {
+    let (sandbox, quote) = (Sandbox::new(), |it: &str| {
+        format!("'{}'", it.replace('\'', r"'\''"))
+    });
+    let in_string = include.replace('\\', r"\\").replace('"', "\\\"");
+    sandbox.write(source, format!(".include \"{in_string}\""));
+    sandbox.write(include, "");
+    let in_ninja = output
+        .replace('$', "$$")
+        .replace(' ', "$ ")
+        .replace(':', "$:");
+    let rule = "rule as\n command = true\n generator = 1\n depfile = deps";
+    sandbox.write("build.ninja", format!("{rule}\nbuild {in_ninja}: as\n"));
+    sandbox.write("Makefile", "%.o:\n\ttrue\ninclude deps\n");
+    let line = format!("{AS} -c {} -o {} -MF deps", quote(source), quote(output));
+    let run = sandbox.run(&line);
+    if run.status != Some(0) {
+        run.ends(1, "[unportable-path]");
+        assert!(!sandbox.path(output).exists() && !sandbox.path("deps").exists());
+        sandbox
+            .run(&format!("{line} --allow unportable-path"))
+            .succeeds();
+        return false;
+    }
+    let inputs = [source, include].map(quote);
+    let age = format!(
+        "touch -t 200101010000 {}; touch -t 200501010000 {}",
+        inputs.join(" "),
+        quote(output)
+    );
+    sandbox.run(&age).succeeds();
+    let ask = "make -rq; echo $?; ninja -n | grep -c true; true";
+    for input in inputs {
+        let dated = |year| format!("touch -t {year}01010000 {input}; {ask}");
+        assert_eq!(sandbox.run(&dated(2010)).prints(), "1\n1\n", "{line}");
+        assert_eq!(sandbox.run(&dated(2001)).prints(), "0\n0\n", "{line}");
+    }
+    true
+}
+
+#[test]
+#[ignore = "needs Make and Ninja"]
+fn make_and_ninja_both_read_a_dependency_file_or_it_is_refused() {
+    let mut taken = String::new();
+    for it in (' '..='~').filter(|it| !it.is_alphanumeric() && *it != '/') {
+        let names = ["o", "s", "inc"].map(|extension| format!("k{it}1.{extension}"));
+        let [output, source, include] = names.each_ref().map(String::as_str);
+        let each = [
+            [output, "k.s", "k.inc"],
+            ["k.o", source, "k.inc"],
+            ["k.o", "k.s", include],
+        ];
+        taken.extend((each.map(is_read_by_make_and_ninja) == [true; 3]).then_some(it));
+    }
+    assert_eq!(taken, r" !#$()+,-.:@[\]_{}~");
+    assert!(is_read_by_make_and_ninja([
+        "k-gfx90a:xnack-.o",
+        "k.s",
+        "a=b"
+    ]));
+    for include in ["a:", "a ", "a\\", "a\\:b", "a(b)", "~"] {
+        assert!(!is_read_by_make_and_ninja(["k.o", "k.s", include]));
+    }
+}
