@@ -92,11 +92,11 @@ impl FileAssembler {
     }
 
     /// Like [`run`](Self::run) for a single source. It shows the diagnostics at once, and refuses
-    /// an `output` that is one of the files read.
+    /// any of `outputs` that is one of the files read.
     pub fn run_for(
         &self,
         input: &Path,
-        output: &Path,
+        outputs: &[PathBuf],
         reporter: &Reporter,
     ) -> Result<Assembled, Failure> {
         let mut transcript = Transcript::default();
@@ -107,7 +107,10 @@ impl FileAssembler {
             &mut transcript,
         )?;
         transcript.show()?;
-        files::refuse_overwriting(included(&assembled).chain([input]), [output])?;
+        files::refuse_overwriting(
+            included(&assembled).chain([input]),
+            outputs.iter().map(PathBuf::as_path),
+        )?;
         Ok(assembled)
     }
 }

@@ -80,7 +80,7 @@ pub fn write(linker: &Linker, inputs: &[Input], output: &Path) -> Result<(), Vec
     }
 }
 
-fn failures(errors: Vec<wavesmith_object::Error>) -> Vec<Failure> {
+pub fn failures(errors: Vec<wavesmith_object::Error>) -> Vec<Failure> {
     errors.into_iter().map(Failure::from).collect()
 }
 

@@ -98,7 +98,13 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     for (path, kind) in inputs {
         let mut member = LinkInput::file(path);
         if kind != Kind::Object {
-            member.assembled = assemble(&assembler, &member.path, kind, output, reporter)?;
+            member.assembled = assemble(
+                &assembler,
+                &member.path,
+                kind,
+                std::slice::from_ref(output),
+                reporter,
+            )?;
             succeeded &= member.assembled.is_some();
         }
         link.members.push(member);
@@ -118,24 +124,28 @@ fn assemble_only(
             "with `-c`, `-o` names the object of a single source",
         ));
     }
-    let mut succeeded = true;
-    for (path, kind) in sources {
-        let output = output
+    let output_of = |path| {
+        output
             .clone()
-            .unwrap_or_else(|| files::output_name(path, "o"));
-        match assemble(assembler, path, *kind, &output, reporter)? {
-            Some(object) => files::write(&output, &object.write())?,
-            None => succeeded = false,
+            .unwrap_or_else(|| files::output_name(path, "o"))
+    };
+    let outputs = Vec::from_iter(sources.clone().map(|(path, _)| output_of(path)));
+    // One source may include the object of another, so all are read before any object is written.
+    let objects = sources.map(|(path, kind)| assemble(assembler, path, *kind, &outputs, reporter));
+    let objects = objects.collect::<Result<Vec<_>, _>>()?;
+    for (output, object) in outputs.iter().zip(&objects) {
+        if let Some(object) = object {
+            files::write(output, &object.write())?;
         }
     }
-    Ok(succeeded)
+    Ok(objects.iter().all(Option::is_some))
 }
 
 fn assemble(
     assembler: &FileAssembler,
     path: &Path,
     kind: Kind,
-    output: &Path,
+    outputs: &[PathBuf],
     reporter: &Reporter,
 ) -> Result<Option<wavesmith_object::Object<'static>>, Failure> {
     if kind == Kind::Preprocessed {
@@ -147,7 +157,7 @@ fn assemble(
             "preprocess it first, or pass `-x assembler` if it uses no `#` directive or C macro";
         return Err(Failure::new(name::UNSUPPORTED_INPUT, message).with_help(help));
     }
-    Ok(assembler.run_for(path, output, reporter)?.object)
+    Ok(assembler.run_for(path, outputs, reporter)?.object)
 }
 
 impl Driver {

@@ -142,7 +142,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     if file_type != FileType::Object {
         assembler.options.text = text;
     }
-    let assembled = assembler.run_for(&input, &output, reporter)?;
+    let assembled = assembler.run_for(&input, std::slice::from_ref(&output), reporter)?;
     let succeeded = !assembled.has_errors();
     if let Some(object) = &assembled.object {
         files::write(&output, &object.write())?;

@@ -1,11 +1,11 @@
 //! `wavesmith as`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use wavesmith::pipeline::{self, Assembler, Linker};
+use wavesmith::pipeline::{self, Assembler, Linker, parallel};
 use wavesmith_asm::Level;
 use wavesmith_object::Object;
 use wavesmith_object::link::Input;
@@ -19,6 +19,10 @@ use crate::files::{self, dependencies::Rule};
 use crate::linker::{self, LinkInput};
 use crate::report::{self, Format, Reporter};
 
+/// The outputs of a batch this small wait until every source has been read, because one of them may
+/// be another source's include. A larger batch would need too much memory for that.
+const MOST_DEFERRED: usize = 64;
+
 struct Job<'a> {
     input: &'a Path,
     output: PathBuf,
@@ -28,6 +32,8 @@ struct Job<'a> {
 struct Built {
     /// Kept only where it has yet to be linked with the others.
     object: Option<Object<'static>>,
+    /// The output, if it has yet to be written.
+    deferred: Option<Vec<u8>>,
     /// The files that it included.
     included: Vec<String>,
 }
@@ -38,6 +44,8 @@ struct Batch<'a> {
     linker: Linker,
     /// All inputs are linked into one output.
     joined: bool,
+    /// See [`MOST_DEFERRED`].
+    defers: bool,
 }
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
@@ -46,10 +54,21 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         assembler: flags.assembler()?,
         linker: flags.linking.linker(),
         joined: flags.inputs.len() > 1 && flags.output.is_some(),
+        defers: (2..=MOST_DEFERRED).contains(&flags.inputs.len()),
         flags: &flags,
     };
     let jobs = batch.plan()?;
-    let built = batch.run_all(&jobs)?;
+    let mut built = batch.run_all(&jobs)?;
+    if jobs.len() > 1 && !batch.joined {
+        let included = built.iter().flatten().flat_map(|it| &it.included);
+        let included = BTreeSet::from_iter(included.map(Path::new));
+        let outputs = jobs.iter().map(|job| &*job.output);
+        if let Err(failure) = files::refuse_overwriting(included, outputs) {
+            reporter.show(Level::Error, &failure);
+            return Ok(false);
+        }
+        batch.write_deferred(&jobs, &mut built);
+    }
     let mut succeeded = built.iter().all(Option::is_some);
     let mut rules: Vec<Rule> = Vec::new();
     let (objects, included): (Vec<_>, Vec<_>) = (built.into_iter())
@@ -209,6 +228,21 @@ impl<'a> Batch<'a> {
         shown.map(|()| all)
     }
 
+    /// A job whose output cannot be written loses its result.
+    fn write_deferred(&self, jobs: &[Job], built: &mut [Option<Built>]) {
+        let take =
+            |(index, it): (usize, &mut Option<Built>)| Some((index, it.as_mut()?.deferred.take()?));
+        let deferred = Vec::from_iter(built.iter_mut().enumerate().filter_map(take));
+        let write = |(index, bytes): &(usize, Vec<u8>)| {
+            files::write(&jobs[*index].output, bytes).map_err(|failure| (*index, failure))
+        };
+        let written = parallel::try_map(&deferred, self.linker.threads, write);
+        for (index, failure) in written.err().into_iter().flatten() {
+            self.flags.reporter.show(Level::Error, &failure);
+            built[index] = None;
+        }
+    }
+
     /// Gives `None` if the source has errors, which are then in `transcript`.
     fn run_one(
         &self,
@@ -242,22 +276,27 @@ impl<'a> Batch<'a> {
                 .stdout
                 .extend(listing::render(name, &assembled.source_map, &object).bytes());
         }
+        let (inputs, mut deferred) = (
+            [Input {
+                name,
+                object: &object,
+            }],
+            None,
+        );
         if flags.expand {
             files::write_source(output, |sink| sink.write_all(&assembled.text)).map_err(one)?;
+        } else if flags.no_link && self.defers {
+            deferred = Some(object.write());
         } else if flags.no_link {
             files::write(output, &object.write()).map_err(one)?;
+        } else if !self.joined && self.defers {
+            deferred = Some(self.linker.link(&inputs).map_err(linker::failures)?);
         } else if !self.joined {
-            linker::write(
-                &self.linker,
-                &[Input {
-                    name,
-                    object: &object,
-                }],
-                output,
-            )?;
+            linker::write(&self.linker, &inputs, output)?;
         }
         Ok(Some(Built {
             object: self.joined.then_some(object),
+            deferred,
             included: assembled.files_read,
         }))
     }

@@ -157,3 +157,33 @@ fn make_and_ninja_both_read_a_dependency_file_or_it_is_refused() {
         assert!(!is_read_by_make_and_ninja(["k.o", "k.s", include]));
     }
 }
+
+#[test]
+fn a_batch_does_not_overwrite_what_another_of_its_sources_includes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("b.s", "s_endpgm");
+    for (line, victim) in [
+        (format!("{AS} a.s b.s --out-dir o"), "o/b.co"),
+        (format!("{AS} b.s a.s --out-dir o -j 1"), "o/b.co"),
+        (format!("{AS} -c b.s a.s"), "b.o"),
+        ("clang -mcpu=gfx900 -c b.s a.s".into(), "b.o"),
+    ] {
+        sandbox.write("a.s", format!(".incbin \"./{victim}\""));
+        sandbox.write(victim, "old!");
+        sandbox.run(&line).ends(1, "[output-is-input]");
+        assert_eq!(sandbox.read(victim), b"old!", "{line}");
+    }
+    // A large batch writes as it goes, but still fails.
+    (0..100).for_each(|n| sandbox.write(&format!("more/{n}.s"), "s_endpgm"));
+    sandbox
+        .run(&format!("{AS} -c b.s more/*.s a.s -j 1"))
+        .ends(1, "[output-is-input]");
+}
+
+#[test]
+fn an_output_that_cannot_be_written_stops_no_other() {
+    let sandbox = sandbox(|_| "");
+    let line = format!("mkdir -p 'out/k 3.co'; {AS} @list --out-dir out -MD");
+    sandbox.run(&line).ends(1, "cannot write `out/k 3.co`");
+    assert!(sandbox.path("out/k 4.co.d").exists() && !sandbox.path("out/k 3.co.d").exists());
+}
