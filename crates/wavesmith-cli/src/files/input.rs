@@ -73,6 +73,7 @@ fn read_file(file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Con
     let lazily = MmapOptions::new();
     let mapping = if size >= MAX_STREAM { &lazily } else { mapping };
     if size >= map_from {
+        super::truncation::catch();
         // SAFETY: the mapping is private and only read. It rests on the input not being rewritten
         // during the run, as in every compiler; our own outputs are renamed into place.
         if let Ok(mapped) = unsafe { mapping.map_copy_read_only(&file) } {

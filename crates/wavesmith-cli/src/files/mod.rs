@@ -8,6 +8,7 @@ mod input;
 mod output;
 pub mod response;
 mod signals;
+pub mod truncation;
 
 use std::path::{Path, PathBuf};
 

@@ -119,6 +119,9 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     };
     let words = ["wavesmith".into()].into_iter().chain(arguments);
     let words: Vec<OsString> = words.map(respell).collect();
+    if crate::report::asks_for_json(&words) {
+        crate::files::truncation::report_as_json();
+    }
     let command = match plain_as(&words[1..]) {
         Some(command) => command,
         None => Command::try_parse_from(&words).map_err(|error| reporter.refuse(&error, &words))?,

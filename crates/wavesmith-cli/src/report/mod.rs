@@ -8,6 +8,7 @@ mod usage;
 
 pub use findings::Origin;
 pub use text::printable;
+pub use usage::asks_for_json;
 
 use std::io::{IsTerminal, Write};
 

@@ -5,11 +5,16 @@ use std::ffi::OsString;
 use super::{Format, Reporter};
 use crate::failure::Failure;
 
+/// Whether a command line has `--format json`, even if it cannot be parsed.
+pub fn asks_for_json(words: &[OsString]) -> bool {
+    let asks = |pair: &[OsString]| pair == ["--format", "json"] || pair[1] == "--format=json";
+    words.windows(2).any(asks)
+}
+
 impl Reporter {
     /// Ends the program as clap does, unless `words` ask for JSON: then gives the failure to show.
     pub fn refuse(&mut self, error: &clap::Error, words: &[OsString]) -> Failure {
-        let asks = |pair: &[OsString]| pair == ["--format", "json"] || pair[1] == "--format=json";
-        if !error.use_stderr() || !words.windows(2).any(asks) {
+        if !error.use_stderr() || !asks_for_json(words) {
             error.exit();
         }
         self.format = Format::Json;

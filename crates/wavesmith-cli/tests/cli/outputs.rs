@@ -282,3 +282,27 @@ fn replaced_source_keeps_its_mode_and_is_refused_if_read_only() {
     // Some build systems leave their objects read-only.
     sandbox.run(&format!("{AS} good.s -o out")).succeeds();
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_input_that_is_truncated_during_the_run_is_an_error() {
+    let sandbox = sandbox();
+    let truncated = |format: &str| {
+        // The pipe opens only once the object before it has been mapped.
+        let line = format!(
+            "mkdir -p in; {AS} -c good.s -o in/a.o; rm -f in/pipe; mkfifo in/pipe
+            wavesmith link -j 1 in/a.o in/pipe -o out --format {format} &
+            exec 3> in/pipe; : > in/a.o; exec 3>&-; wait $!"
+        );
+        sandbox.run(&line).ends(1, "an input was truncated")
+    };
+    assert!(truncated("text").ends_with("[unreadable-file]\n"));
+    is_untouched(&sandbox);
+    let fields = |json: String| {
+        let mut fields: serde_json::Value = serde_json::from_str(&json).unwrap();
+        fields["message"].take();
+        fields
+    };
+    let missing = sandbox.run("wavesmith link absent.o -o out --format json");
+    assert_eq!(fields(truncated("json")), fields(missing.stderr));
+}
