@@ -53,16 +53,14 @@ fn with_fields(mut fields: Value, finding: &Finding, origin: Option<&Origin>) ->
 
 impl Reporter {
     pub fn findings(&self, findings: &[Located], out: &mut String) {
-        for Located {
-            finding,
-            diagnostic,
-        } in findings
-        {
-            match self.format {
-                Format::Text => self.diagnostics(std::slice::from_ref(diagnostic), out),
-                Format::Json => {
-                    *out += &with_fields(json::diagnostic_fields(diagnostic), finding, None)
-                }
+        match self.format {
+            _ if findings.is_empty() => {}
+            // Findings on different lines need different cures, even if their words are the same.
+            Format::Text => self.render(findings.iter().map(|it| &it.diagnostic), false, out),
+            Format::Json => {
+                out.extend(findings.iter().map(|it| {
+                    with_fields(json::diagnostic_fields(&it.diagnostic), &it.finding, None)
+                }))
             }
         }
     }

@@ -3,6 +3,7 @@
 mod findings;
 mod json;
 mod names;
+mod repeats;
 mod text;
 mod usage;
 
@@ -63,6 +64,9 @@ pub struct Reporter {
     /// Drop warnings.
     #[arg(skip)]
     pub quiet: bool,
+    /// Show each cause once. The stand-ins do not, since their callers expect every faulty line.
+    #[arg(skip = true)]
+    groups_repeats: bool,
 }
 
 impl Default for Reporter {
@@ -71,22 +75,38 @@ impl Default for Reporter {
             format: Format::Text,
             color: Color::Auto,
             quiet: false,
+            groups_repeats: false,
         }
     }
 }
 
 impl Reporter {
     pub fn diagnostics(&self, diagnostics: &[Diagnostic], out: &mut String) {
-        if diagnostics.is_empty() {
-            return;
+        if !diagnostics.is_empty() {
+            self.render(diagnostics.iter(), true, out);
         }
+    }
+
+    /// See [`repeats::group`] for `across_lines`.
+    fn render<'a>(
+        &self,
+        diagnostics: impl Iterator<Item = &'a Diagnostic> + Clone,
+        across_lines: bool,
+        out: &mut String,
+    ) {
         let renderer = self.renderer();
-        let wanted = |it: &&Diagnostic| !self.quiet || it.level == Level::Error;
-        for diagnostic in diagnostics.iter().filter(wanted) {
-            match self.format {
-                Format::Text => renderer.diagnostic(diagnostic, out),
-                Format::Json => json::diagnostic(diagnostic, out),
+        let wanted = diagnostics.filter(|it| !self.quiet || it.level == Level::Error);
+        match self.format {
+            Format::Json => wanted.for_each(|it| json::diagnostic(it, out)),
+            Format::Text if self.groups_repeats => {
+                for group in repeats::group(wanted, across_lines) {
+                    renderer.diagnostic(group.first, out);
+                    if let Some(note) = group.note() {
+                        renderer.note(&note, out);
+                    }
+                }
             }
+            Format::Text => wanted.for_each(|it| renderer.diagnostic(it, out)),
         }
     }
 

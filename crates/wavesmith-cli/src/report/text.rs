@@ -73,6 +73,10 @@ impl TextRenderer {
         }
     }
 
+    pub fn note(&self, text: &str, out: &mut String) {
+        self.footer(Severity::Note, text, out);
+    }
+
     pub fn failure(&self, level: Level, failure: &Failure, out: &mut String) {
         self.with_lines("wavesmith", level, failure, &[], out);
     }

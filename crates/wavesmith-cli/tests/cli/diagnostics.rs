@@ -183,3 +183,57 @@ fn a_terminal_has_colour_unless_refused() {
     assert!(!on_terminal("NO_COLOR=1 AS"));
     assert!(!on_terminal("NO_COLOR= AS --color never"));
 }
+
+#[test]
+fn each_cause_is_shown_once_with_a_count() {
+    let sandbox = Sandbox::new();
+    let calls = |line: fn(usize) -> String| String::from_iter((0..100).map(line));
+    let errors = |line: &str| {
+        let run = sandbox.run(&format!("{line} k.s 2>&1"));
+        let text = String::from_utf8(run.stdout).unwrap();
+        (text.matches(": error: ").count(), text)
+    };
+    let unwaited = "s_load_dword s2, s[0:1], 0\n s_mov_b32 s3, s2";
+    for (command, source, count, saying) in [
+        (
+            "as",
+            ".macro m\n s_endpgn\n.endm\n".to_owned() + &calls(|_| "m\n".into()),
+            1,
+            "99 more like this, from lines 5, 6, 7, 8, 9, ...;",
+        ),
+        (
+            "as",
+            ".macro m n\n v_mov_b32 v[300+\\n], 0\n.endm\n".to_owned()
+                + &calls(|n| format!("m {n}\n")),
+            1,
+            "99 more",
+        ),
+        (
+            "as",
+            calls(|n| format!("v_mov_b64 v[0:1], {n}\n buffer_inv sc0\n")),
+            2,
+            "99 more like this, from lines 4, 6,",
+        ),
+        ("as", "s_endpgn\n".repeat(5), 5, "k.s:5:1"),
+        (
+            "check",
+            format!(".macro m\n {unwaited}\n.endm\n") + &calls(|_| "m\n".into()),
+            1,
+            "99 more",
+        ),
+        ("check", format!("{unwaited}\n").repeat(7), 7, "k.s:14:2"),
+    ] {
+        sandbox.write("k.s", source);
+        let (found, text) = errors(&format!("wavesmith {command} --target gfx90a"));
+        assert!(found == count && text.contains(saying), "{text}");
+    }
+    sandbox.write("k.s", "s_endpgn\n".repeat(100));
+    assert_eq!(errors("llvm-mc -mcpu=gfx90a").0, 100);
+    assert_eq!(
+        errors("wavesmith as --target gfx90a --format json")
+            .1
+            .lines()
+            .count(),
+        100
+    );
+}
