@@ -11,6 +11,8 @@ exports.activate = () => {
     { command, args: ["lsp"] },
     {
       documentSelector: [{ language: "amdgpu" }],
+      // Without these, a file that is already open would first be assembled with no settings.
+      initializationOptions: () => workspace.getConfiguration().get("wavesmith"),
       synchronize: { configurationSection: "wavesmith" },
     },
   );

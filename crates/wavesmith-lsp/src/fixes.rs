@@ -16,6 +16,14 @@ use crate::unit::{Fault, Unit};
 /// A longer menu helps nobody.
 const MOST_FAULTS: usize = 20;
 
+/// The command that applies the `WorkspaceEdit` in its argument.
+pub const APPLY: &str = "wavesmith.applyEdit";
+
+/// Whether the editor takes code actions that hold their edit. Any other must be given commands.
+pub fn takes_literals(capabilities: &Value) -> bool {
+    capabilities["codeAction"]["codeActionLiteralSupport"].is_object()
+}
+
 struct Action {
     title: String,
     /// A `WorkspaceEdit`.
@@ -70,6 +78,12 @@ pub fn actions(query: &mut Query) -> Option<Value> {
                     });
                 }
             }
+        }
+    }
+    if !takes_literals(query.capabilities) {
+        for action in &mut all {
+            let (title, edit) = (action["title"].take(), action["edit"].take());
+            *action = object! { "title": title, "command": APPLY, "arguments": vec![edit] };
         }
     }
     Some(all.into())

@@ -75,6 +75,7 @@ struct Server<'a> {
     published: Published,
     sent: SentTokens,
     waiting: VecDeque<Incoming>,
+    requests_sent: i32,
     /// Whether the disk has been polled since the latest message.
     has_polled: bool,
 }
@@ -97,6 +98,7 @@ pub fn serve(input: Box<dyn Read + Send>, output: &mut dyn Write) -> io::Result<
         published: Published::default(),
         sent: SentTokens::default(),
         waiting: VecDeque::new(),
+        requests_sent: 0,
         has_polled: false,
     };
     match server.run(&receiver) {
@@ -124,13 +126,7 @@ impl Server<'_> {
                     self.respond(request.id, answer)?;
                 }
                 Some(Ok(Message::Response(_))) => {}
-                Some(Err(Malformed { id, why })) => {
-                    let why = format!("a message cannot be read: {why}");
-                    match id {
-                        Some(id) => self.respond(id, Err((ErrorCode::InvalidRequest, why)))?,
-                        None => self.tell("window/logMessage", ERROR, &why)?,
-                    }
-                }
+                Some(Err(malformed)) => malformed.answer(self.output)?,
             }
         }
     }
@@ -160,6 +156,13 @@ impl Server<'_> {
     fn notify(&mut self, method: &str, params: Value) -> io::Result<()> {
         let method = method.into();
         Message::from(Notification { method, params }).write(&mut self.output)
+    }
+
+    /// The answer is not awaited.
+    fn request(&mut self, method: &str, params: Value) -> io::Result<()> {
+        self.requests_sent = self.requests_sent.wrapping_add(1);
+        let (id, method) = (self.requests_sent.into(), method.into());
+        Message::from(Request { id, method, params }).write(&mut self.output)
     }
 
     fn tell(&mut self, method: &str, kind: u8, message: &str) -> io::Result<()> {
@@ -197,6 +200,14 @@ impl Server<'_> {
                 return refuse(ErrorCode::InvalidRequest, "only `exit` is left");
             }
             (_, "initialize") => return refuse(ErrorCode::InvalidRequest, "this is the second"),
+            (_, "workspace/executeCommand") if params["command"] == fixes::APPLY => {
+                let edit = params["arguments"][0].clone();
+                self.request("workspace/applyEdit", object! { "edit": edit })?;
+                return Ok(Ok(Value::Null));
+            }
+            (_, "workspace/executeCommand") => {
+                return refuse(ErrorCode::InvalidParams, "there is no such command");
+            }
             (_, "shutdown") => {
                 self.phase = Phase::ShutDown;
                 return Ok(Ok(Value::Null));
@@ -254,10 +265,9 @@ impl Server<'_> {
         };
         store.encoding = encoding;
         self.configure(&Value::Null)?;
-        let capabilities = object! {
+        let mut capabilities = object! {
             "positionEncoding": encoding_name,
             "textDocumentSync": object! { "openClose": true, "change": INCREMENTAL, "save": true },
-            "codeActionProvider": object! { "codeActionKinds": vec!["quickfix"] },
             "completionProvider": object! { "triggerCharacters": vec![".", "\\"] },
             "definitionProvider": true,
             "documentSymbolProvider": true,
@@ -265,6 +275,13 @@ impl Server<'_> {
             "referencesProvider": true,
             "semanticTokensProvider": semantic_tokens::capability(),
         };
+        if fixes::takes_literals(&params["capabilities"]["textDocument"]) {
+            capabilities["codeActionProvider"] = object! { "codeActionKinds": vec!["quickfix"] };
+        } else {
+            let applies_edits = params["capabilities"]["workspace"]["applyEdit"] == true;
+            capabilities["codeActionProvider"] = applies_edits.into();
+            capabilities["executeCommandProvider"] = object! { "commands": vec![fixes::APPLY] };
+        }
         let about = object! { "name": "wavesmith", "version": env!("CARGO_PKG_VERSION") };
         Ok(object! { "capabilities": capabilities, "serverInfo": about })
     }
@@ -294,12 +311,8 @@ impl Server<'_> {
             "method": "workspace/didChangeWatchedFiles",
             "registerOptions": object! { "watchers": vec![object! { "globPattern": WATCHED }] },
         };
-        let request = Request {
-            id: 0.into(),
-            method: "client/registerCapability".into(),
-            params: object! { "registrations": vec![registration] },
-        };
-        Message::from(request).write(&mut self.output)
+        let params = object! { "registrations": vec![registration] };
+        self.request("client/registerCapability", params)
     }
 
     fn handle_notification(&mut self, method: &str, params: &Value) -> io::Result<()> {

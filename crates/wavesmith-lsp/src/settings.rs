@@ -70,6 +70,7 @@ impl Settings {
             ));
         };
         if is_unset(value) {
+            self.reset(name);
             return Ok(());
         }
         if let ("target", Some(id)) = (name, value.as_str()) {
@@ -79,6 +80,18 @@ impl Settings {
         }
         let misfit = || format!("the setting `{name}` takes {expected}, and is {value}");
         self.set(name, value).ok_or_else(misfit)
+    }
+
+    /// The user has cleared a setting, which the server may have started with.
+    fn reset(&mut self, name: &str) {
+        match name {
+            "target" => self.target = None,
+            "includeDirs" => self.include_dirs.clear(),
+            "defines" => self.defines.clear(),
+            "codeObjectVersion" => self.code_object_version = None,
+            "allow" => self.allow.clear(),
+            _ => _ = self.set(name, &Value::Bool(name == "check")),
+        }
     }
 
     fn set(&mut self, name: &str, value: &Value) -> Option<()> {

@@ -1,19 +1,39 @@
-//! Reading messages. `lsp_server`'s own reader trusts the length that it is told, and cannot go on
-//! after a faulty header.
+//! Reads messages, and answers those that have no ID.
+//!
+//! `lsp_server`'s own reader trusts the length that it is told, and cannot go on after a faulty
+//! header. Its responses cannot have a null ID.
 
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 
-use lsp_server::{Message, Notification, Request, RequestId, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde_json::Value;
+
+use crate::json::object;
 
 const LENGTH: &[u8] = b"content-length:";
 const LONGEST_HEADER: u64 = 1 << 20;
 const LONGEST_BODY: u64 = 256 << 20;
 
 pub struct Malformed {
-    /// Of a request that still waits for its answer.
-    pub id: Option<RequestId>,
-    pub why: String,
+    /// Null if the message has none that can be read.
+    id: Value,
+    code: ErrorCode,
+    why: String,
+}
+
+impl Malformed {
+    fn unparsable(why: String) -> Malformed {
+        let (id, code) = (Value::Null, ErrorCode::ParseError);
+        Malformed { id, code, why }
+    }
+
+    pub fn answer(self, output: &mut dyn Write) -> io::Result<()> {
+        let message = format!("a message cannot be read: {}", self.why);
+        let error = object! { "code": self.code as i32, "message": message };
+        let body = object! { "jsonrpc": "2.0", "id": self.id, "error": error }.to_string();
+        write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
+        output.flush()
+    }
 }
 
 /// Nothing at the end of the input.
@@ -21,7 +41,7 @@ pub fn read(input: &mut dyn BufRead) -> Option<Result<Message, Malformed>> {
     let length = read_header(input)?;
     if length > LONGEST_BODY {
         let why = format!("it claims {length} bytes, and the most is {LONGEST_BODY}");
-        return Some(Err(Malformed { id: None, why }));
+        return Some(Err(Malformed::unparsable(why)));
     }
     let mut body = Vec::new();
     input.take(length).read_to_end(&mut body).ok()?;
@@ -53,10 +73,7 @@ fn parse(mut body: Vec<u8>) -> Result<Message, Malformed> {
         match serde_json::from_slice(&body) {
             Ok(value) => break value,
             Err(_) if replace_invalid_text(&mut body) => {}
-            Err(error) => {
-                let why = error.to_string();
-                return Err(Malformed { id: None, why });
-            }
+            Err(error) => return Err(Malformed::unparsable(error.to_string())),
         }
     };
     let mut take = |name: &str| value.get_mut(name).map(Value::take);
@@ -72,9 +89,14 @@ fn parse(mut body: Vec<u8>) -> Result<Message, Malformed> {
             response_result: Ok(Value::Null),
         }
         .into(),
-        (_, id) => {
-            let why = "it is no request, notification or response".into();
-            return Err(Malformed { id, why });
+        _ => {
+            return Err(Malformed {
+                id: id
+                    .filter(|it| it.is_string() || it.is_number())
+                    .unwrap_or_default(),
+                code: ErrorCode::InvalidRequest,
+                why: "it is no request, notification or response".into(),
+            });
         }
     })
 }

@@ -36,12 +36,20 @@ fn from_bytes(bytes: Vec<u8>) -> PathBuf {
 }
 
 pub fn of_path(path: &Path) -> String {
-    let mut bytes = path.as_os_str().as_encoded_bytes().to_vec();
     if cfg!(windows) {
-        let text = path.to_string_lossy();
-        bytes = format!("/{}", text.trim_start_matches(r"\\?\").replace('\\', "/")).into();
+        return of_windows_path(&path.to_string_lossy());
     }
-    format!("file://{}", percent_encode(&bytes, ESCAPED))
+    let bytes = path.as_os_str().as_encoded_bytes();
+    format!("file://{}", percent_encode(bytes, ESCAPED))
+}
+
+/// The server of a network path becomes the URI's host.
+fn of_windows_path(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    let prefixes = [("//?/UNC/", ""), ("//?/", "/"), ("//", ""), ("", "/")];
+    let strip = |(prefix, root)| Some((root, path.strip_prefix::<&str>(prefix)?));
+    let (root, rest) = prefixes.into_iter().find_map(strip).unwrap_or_default();
+    format!("file://{root}{}", percent_encode(rest.as_bytes(), ESCAPED))
 }
 
 /// One spelling for each file, even for one that is not on the disk yet.
@@ -57,4 +65,23 @@ pub fn resolve(path: &Path) -> PathBuf {
         }
         resolved
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_network_path_on_windows_has_its_server_as_host() {
+        for (path, uri) in [
+            (r"\\?\UNC\server\share\a b.s", "file://server/share/a%20b.s"),
+            (r"\\server\share\k.s", "file://server/share/k.s"),
+            (r"\\?\C:\kernels\k.s", "file:///C%3A/kernels/k.s"),
+            (r"C:\k.s", "file:///C%3A/k.s"),
+        ] {
+            assert_eq!(super::of_windows_path(path), uri);
+        }
+        assert_eq!(
+            super::to_path("file://server/share/k.s"),
+            Some("//server/share/k.s".into())
+        );
+    }
 }

@@ -9,6 +9,9 @@ pub struct Flags {
     /// Changes nothing; some editors pass it
     #[arg(long)]
     stdio: bool,
+    /// Changes nothing: the server ends with its input, and so with the editor
+    #[arg(long = "clientProcessId", value_name = "N")]
+    client_process_id: Option<u64>,
 }
 
 pub fn run() -> Outcome {

@@ -12,7 +12,10 @@ fn the_exit_status_tells_whether_the_editor_asked_for_a_shutdown() {
     ]
     .map(frame);
     let sandbox = Sandbox::new();
-    let said = sandbox.feed("wavesmith lsp --stdio", &format!("{start}{shutdown}{exit}"));
+    let said = sandbox.feed(
+        "wavesmith lsp --stdio --clientProcessId=1",
+        &format!("{start}{shutdown}{exit}"),
+    );
     assert!(
         said.prints()
             .ends_with(&frame(r#"{"jsonrpc":"2.0","id":2,"result":null}"#))
@@ -34,4 +37,30 @@ fn neovim_works_with_the_documented_set_up() {
         "HOME=$PWD timeout 120 nvim --headless -n -i NONE -u init.lua -c 'luafile session.lua' -c 'cquit 1'",
     );
     run.ends(0, "the session went as expected");
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn the_extension_for_vs_code_sends_its_settings_with_initialize() {
+    let sandbox = Sandbox::new();
+    let settings = r#"{ wavesmithCommand: "wavesmith", wavesmith: { target: "gfx942" } }"#;
+    sandbox.write(
+        "modules/vscode.js",
+        format!(
+            "exports.workspace = {{ getConfiguration: () => new Map(Object.entries({settings})) }};"
+        ),
+    );
+    sandbox.write(
+        "modules/vscode-languageclient/node.js",
+        "exports.LanguageClient = class {
+            constructor(id, name, server, options) { this.options = options; }
+            start() { console.log(JSON.stringify(this.options.initializationOptions())); }
+        };",
+    );
+    sandbox.write(
+        "extension.js",
+        include_str!("../../../../editors/vscode/extension.js"),
+    );
+    let sent = sandbox.run("NODE_PATH=modules node -e 'require(\"./extension\").activate()'");
+    assert_eq!(sent.prints(), "{\"target\":\"gfx942\"}\n");
 }

@@ -224,3 +224,12 @@ fn very_many_faults_are_cut_short_with_a_word() {
         "at least 200 more faults are not shown"
     );
 }
+
+#[test]
+fn a_setting_that_the_server_started_with_can_be_cleared() {
+    let mut editor = Editor::on("gfx900");
+    assert_eq!(editor.open("a.s", "s_endpgm").faults("a.s"), NONE);
+    let settings = json!({"settings": {"wavesmith": {"target": ""}}});
+    editor.notify("workspace/didChangeConfiguration", settings);
+    assert!(editor.faults("a.s")[0].starts_with("no-target"));
+}

@@ -1,5 +1,8 @@
 //! Quick fixes, applied as an editor would.
 
+use lsp_server::Message;
+use serde_json::json;
+
 use crate::{Editor, LOAD, NONE, items, offsets, string};
 
 impl Editor {
@@ -102,4 +105,27 @@ fn no_cure_spoils_a_counted_branch() {
             );
         }
     }
+}
+
+#[test]
+fn an_editor_without_code_action_literals_gets_commands() {
+    let capabilities = json!({"workspace": {"applyEdit": true}});
+    let mut editor = Editor::with(json!({"target": "gfx900"}), capabilities);
+    let offered = editor.server["capabilities"].clone();
+    assert_eq!(offered["codeActionProvider"], true);
+    let command = editor.open("a.s", "$0s_endpgn").ask("codeAction")[0].take();
+    assert_eq!(
+        command["command"],
+        offered["executeCommandProvider"]["commands"][0]
+    );
+    assert!(command["command"].is_string() && command.get("edit").is_none());
+
+    editor.send_request(1, "workspace/executeCommand", command);
+    let Ok(Message::Request(request)) = editor.output.recv() else {
+        panic!("the server asks for the edit")
+    };
+    assert_eq!(request.method, "workspace/applyEdit");
+    let edit = &request.params["edit"]["changes"][editor.uri("a.s")][0];
+    assert_eq!(edit["newText"], "s_endpgm");
+    assert!(editor.response().response_result.is_ok());
 }

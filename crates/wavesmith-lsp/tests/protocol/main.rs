@@ -106,6 +106,7 @@ impl Editor {
 
     fn on(target: &str) -> Editor {
         let abilities = json!({
+            "codeAction": {"codeActionLiteralSupport": {}},
             "hover": {"contentFormat": ["markdown"]},
             "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
         });

@@ -40,24 +40,47 @@ fn requests_out_of_turn_are_refused() {
 }
 
 #[test]
-fn malformed_messages_are_passed_over() {
+fn a_malformed_message_gets_an_error_and_the_next_is_read() {
+    let frame = |body: &str| format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    let (unparsable, invalid) = (json!([null, -32700]), json!([null, -32600]));
+    let cases = [
+        (frame(""), &unparsable),
+        (frame("{"), &unparsable),
+        (frame(&"[".repeat(100_000)), &unparsable),
+        (frame("[]"), &invalid),
+        (frame("7"), &invalid),
+        (frame(r#"{"id":null}"#), &invalid),
+        (
+            "noise\r\n\r\nContent-Length: many\r\n\r\n{}".to_owned() + &frame("7"),
+            &invalid,
+        ),
+        (
+            "Content-Length: 99999999999999\r\n\r\n{}".into(),
+            &unparsable,
+        ),
+        ("content-length:1\n\n{\"too\":\"long\"}".into(), &unparsable),
+        (frame(r#"{"id":"x","method":5}"#), &json!(["x", -32600])),
+        (
+            frame(r#"{"id":1,"method":"initialize"}"#),
+            &json!([1, null]),
+        ),
+    ];
+    let (input, mut output) = (String::from_iter(cases.iter().map(|it| &*it.0)), Vec::new());
+    wavesmith_lsp::serve(Box::new(std::io::Cursor::new(input)), &mut output).unwrap();
+    let output = String::from_utf8(output).unwrap();
+    let answers = output.split("Content-Length: ").skip(1).map(|framed| {
+        let (length, body) = framed.split_once("\r\n\r\n").unwrap();
+        assert_eq!(length.parse(), Ok(body.len()));
+        let answer: Value = serde_json::from_str(body).unwrap();
+        json!([answer.get("id").unwrap(), answer["error"]["code"]])
+    });
+    assert_eq!(Vec::from_iter(answers), cases.map(|it| it.1.clone()));
+}
+
+#[test]
+fn odd_parameters_are_passed_over() {
     let mut editor = Editor::on("gfx900");
     editor.open("a.s", "s_bad");
-    let deep = "[".repeat(100_000);
-    for body in ["", "{", "[]", "7", "{\"id\":null}", &deep] {
-        editor.send_bytes(body.as_bytes());
-    }
-    let frames = [
-        "noise\r\n\r\n",
-        "Content-Length: many\r\n\r\n{}",
-        "Content-Length: 99999999999999\r\n\r\n{}",
-        "content-length:1\n\n{\"too\":\"long\"}",
-    ];
-    editor.input.write_all(frames.concat().as_bytes()).unwrap();
-    editor.send_bytes(br#"{"id":"x","method":5}"#);
-    assert_eq!(editor.error_code(), ErrorCode::InvalidRequest as i32);
-    assert_eq!(editor.messages.len(), 8, "{:?}", editor.messages);
-
     let (uri, far) = (
         editor.uri("a.s"),
         json!({"line": u64::MAX, "character": u64::MAX}),
