@@ -10,7 +10,7 @@ mod records;
 use std::io;
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyOSError, PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
@@ -20,15 +20,23 @@ use wavesmith::{BuildId, Error, Included, LinkOptions, Options, Output};
 type Made<'py> = (Bound<'py, PyBytes>, Vec<Bound<'py, PyAny>>);
 
 /// What every function on source takes, as `_Settings` in the stub has it.
-type Settings = (
-    Option<String>,
-    String,
-    Option<Vec<(String, i64)>>,
-    Option<Py<PyAny>>,
-    Option<u8>,
-    bool,
-    Option<Vec<String>>,
-);
+type Settings<'py> = [Bound<'py, PyAny>; 7];
+
+/// Converts one of the settings, with an error that names its argument.
+fn argument<'py, T>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T>
+where
+    T: FromPyObjectOwned<'py>,
+{
+    value.extract().map_err(|error| {
+        let (py, error): (_, PyErr) = (value.py(), Into::into(error));
+        let message = format!("{name}: {}", error.value(py));
+        match () {
+            _ if error.is_instance_of::<PyTypeError>(py) => PyTypeError::new_err(message),
+            _ if error.is_instance_of::<PyOverflowError>(py) => PyOverflowError::new_err(message),
+            _ => error,
+        }
+    })
+}
 
 /// Includes that a Python function finds.
 struct Finder {
@@ -63,24 +71,28 @@ fn with_settings<T: Send>(
     settings: Settings,
     work: impl FnOnce(Options, &mut Finder) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
-    let (target, file_name, defines, find, version, legacy, allow) = settings;
-    let mut finder = Finder { find, raised: None };
-    let result = detached(py, || {
-        let mut options = Options::new().file_name(file_name).legacy(legacy);
-        if let Some(target) = target {
-            options = options.target(target.parse()?);
-        }
-        if let Some(version) = version {
-            options = options.code_object_version(version);
-        }
-        for (name, value) in defines.unwrap_or_default() {
-            options = options.define(name, value);
-        }
-        work(
-            allow.into_iter().flatten().fold(options, Options::allow),
-            &mut finder,
-        )
-    });
+    let [target, file_name, defines, find, version, legacy, allow] = &settings;
+    let mut options = Options::new()
+        .file_name(argument::<String>("file_name", file_name)?)
+        .legacy(argument("legacy", legacy)?);
+    if let Some(target) = argument::<Option<String>>("target", target)? {
+        options = options.target(target.parse().map_err(|it| records::exception(py, &it))?);
+    }
+    if let Some(version) = argument("code_object_version", version)? {
+        options = options.code_object_version(version);
+    }
+    let defines: Option<Vec<(String, i64)>> = argument("defines", defines)?;
+    for (name, value) in defines.unwrap_or_default() {
+        options = options.define(name, value);
+    }
+    let allow: Option<Vec<String>> = argument("allow", allow)?;
+    let options = allow.into_iter().flatten().fold(options, Options::allow);
+    records::warn(py, &options.warnings())?;
+    let mut finder = Finder {
+        find: (!find.is_none()).then(|| find.clone().unbind()),
+        raised: None,
+    };
+    let result = detached(py, || work(options, &mut finder));
     finder.raised.map_or(result, Err)
 }
 

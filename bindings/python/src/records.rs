@@ -42,6 +42,16 @@ pub fn exception(py: Python, error: &Error) -> PyErr {
     make().map_or_else(|failure| failure, PyErr::from_value)
 }
 
+/// Sends warnings through Python's `warnings` module, as from the caller of the public function.
+pub fn warn(py: Python, warnings: &[Diagnostic]) -> PyResult<()> {
+    for it in warnings {
+        let warning = class!(py, DiagnosticWarning)?.call1((diagnostic(py, it)?,))?;
+        py.import("warnings")?
+            .call_method1("warn", (warning, py.None(), 2))?;
+    }
+    Ok(())
+}
+
 pub fn diagnostics<'py>(py: Python<'py>, all: &[Diagnostic]) -> PyResult<Vec<Bound<'py, PyAny>>> {
     all.iter().map(|it| diagnostic(py, it)).collect()
 }

@@ -2,6 +2,7 @@ import doctest
 import pickle
 import re
 import warnings
+from pathlib import Path
 
 import pytest
 import wavesmith
@@ -150,20 +151,41 @@ def test_check_takes_source_and_code_objects(source):
 
 
 @pytest.mark.parametrize(
-    "error, call",
+    "error, saying, call",
     [
-        (TypeError, lambda: assemble(4, "gfx942")),
-        (TypeError, lambda: assemble("", 942)),
-        (TypeError, lambda: assemble("", "gfx942", allow="missing-wait")),
-        (TypeError, lambda: assemble("", "gfx942", include_dirs="include")),
-        (TypeError, lambda: assemble("", "gfx942", defines={"N": "4"})),
-        (TypeError, lambda: assemble('.include "a"', "gfx942", includes={"a": 4})),
-        (OverflowError, lambda: assemble("", "gfx942", defines={"N": 2**64})),
-        (TypeError, lambda: link(b"one object")),
-        (ValueError, lambda: link([], build_id="md4")),
-        (TypeError, lambda: info("kernel.co")),
+        (TypeError, "source must be str or bytes", lambda: assemble(4, "gfx942")),
+        (TypeError, "source .* not its path", lambda: assemble(Path("k.s"), "gfx942")),
+        (TypeError, "target: ", lambda: assemble("", 942)),
+        (TypeError, "file_name: ", lambda: check("", file_name=3)),
+        (TypeError, "allow must be a list", lambda: assemble("", allow="missing-wait")),
+        (TypeError, "allow: ", lambda: assemble("", allow=[1])),
+        (TypeError, "include_dirs must", lambda: assemble("", include_dirs="include")),
+        (TypeError, "include_dirs must", lambda: assemble("", include_dirs=Path("include"))),
+        (TypeError, r"defines\['N'\] must be an int", lambda: assemble("", defines={"N": "4"})),
+        (TypeError, "defines must be a mapping", lambda: assemble("", defines=["N=4"])),
+        (TypeError, r"includes\['a'\]", lambda: check('.include "a"', includes={"a": 4})),
+        (OverflowError, "defines: ", lambda: assemble("", defines={"N": 2**64})),
+        (OverflowError, "code_object_version: ", lambda: assemble("", code_object_version=-1)),
+        (TypeError, "objects must be a list", lambda: link(b"one object")),
+        (TypeError, r"objects\[0\] must be bytes", lambda: link(["a.o"])),
+        (ValueError, "build_id", lambda: link([], build_id="md4")),
+        (TypeError, "file must be bytes", lambda: info("kernel.co")),
     ],
 )
-def test_a_wrong_argument_is_refused(error, call):
-    with pytest.raises(error):
+def test_a_wrong_argument_is_refused_by_name(error, saying, call):
+    with pytest.raises(error, match=saying):
         call()
+
+
+@pytest.mark.parametrize("function", [assemble, check, wavesmith.fix])
+def test_an_allowed_name_that_no_diagnostic_has_is_a_warning(function):
+    with pytest.warns(wavesmith.DiagnosticWarning, match="allowing `nope` names no") as caught:
+        function("s_endpgm", "gfx942", allow=["nope", "missing-wait"])
+    assert [it.filename for it in caught] == [__file__]
+
+
+def test_what_the_source_prints_is_a_warning():
+    source = '.print "tile 16"\n s_endpgm'
+    with pytest.warns(wavesmith.DiagnosticWarning, match=r"tile 16 \[print\]"):
+        code_object = assemble(source, "gfx942")
+    assert assemble(source, "gfx942", allow=["print"]) == code_object

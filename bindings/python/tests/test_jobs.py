@@ -8,7 +8,7 @@ LOAD = "s_load_dword s2, s[0:1], 0\ns_mov_b32 s3, s2\ns_waitcnt lgkmcnt(0)\n"
 
 
 def test_a_batch_gives_what_each_source_gives_alone():
-    sources = [f".include \"end\"\n s_nop {count}" for count in range(20)]
+    sources = [f'.include "end"\n s_nop {count}' for count in range(20)]
     options = {"target": "gfx942", "includes": {"end": "s_endpgm"}, "relocatable": True}
     alone = [wavesmith.assemble(source, **options) for source in sources]
     assert wavesmith.assemble_many(sources, threads=3, **options) == alone

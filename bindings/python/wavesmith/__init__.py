@@ -7,6 +7,7 @@ Every function releases the GIL while it works, and any number of threads may ca
 input raises `Error`. A warning goes through the `warnings` module as a `DiagnosticWarning`.
 """
 
+import operator
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -89,7 +90,7 @@ def assemble(
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    return _warn(*_native.assemble(_text(source), settings, relocatable, debug_info))
+    return _warn(*_native.assemble(_text(source, "source"), settings, relocatable, debug_info))
 
 
 def assemble_many(
@@ -150,7 +151,9 @@ def disassemble(code_object: _Bytes) -> str:
 
     It also takes a bundle that holds one code object. To choose among several, use `extract`.
     """
-    return _warn(*_native.disassemble(_bytes(code_object))).decode(errors="surrogateescape")
+    return _warn(*_native.disassemble(_bytes(code_object, "code_object"))).decode(
+        errors="surrogateescape"
+    )
 
 
 def check(
@@ -177,7 +180,7 @@ def check(
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    return _native.check(_text(source), settings, slack)
+    return _native.check(_text(source, "source"), settings, slack)
 
 
 def fix(
@@ -200,7 +203,7 @@ def fix(
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    text, findings = _native.fix(_text(source), settings, slack)
+    text, findings = _native.fix(_text(source, "source"), settings, slack)
     return Fixed(source=text.decode(errors="surrogateescape"), findings=tuple(findings))
 
 
@@ -217,7 +220,7 @@ def extract(file: _Bytes, target: str | None = None) -> list[BundleEntry]:
 
     With a target, it gives only those that suit that GPU.
     """
-    return _native.extract(_bytes(file), target)
+    return _native.extract(_bytes(file, "file"), target)
 
 
 def info(file: _Bytes) -> list[CodeObject]:
@@ -225,20 +228,34 @@ def info(file: _Bytes) -> list[CodeObject]:
 
     The fields are those of `wavesmith info --format json`.
     """
-    return _native.info(_bytes(file))
+    return _native.info(_bytes(file, "file"))
 
 
-def _bytes(data: _Bytes) -> bytes:
-    # A copy, since another thread could change a buffer once the GIL is released.
-    return data if isinstance(data, bytes) else bytes(memoryview(data))
+def _bytes(data: _Bytes, argument: str, expected: str = "bytes") -> bytes:
+    if isinstance(data, bytes):
+        return data
+    try:
+        # A copy, since another thread could change a buffer once the GIL is released.
+        return bytes(memoryview(data))
+    except TypeError:
+        message = f"{argument} must be {expected}, not {type(data).__name__}"
+        if isinstance(data, (str, os.PathLike)):
+            message += "; pass the file's contents, not its path"
+        raise TypeError(message) from None
 
 
-def _text(source: str | _Bytes) -> bytes:
-    return source.encode("utf-8", "surrogateescape") if isinstance(source, str) else _bytes(source)
+def _text(source: str | _Bytes, argument: str) -> bytes:
+    if isinstance(source, str):
+        return source.encode("utf-8", "surrogateescape")
+    return _bytes(source, argument, "str or bytes")
+
+
+def _is_iterable(items: object) -> bool:
+    return hasattr(items, "__iter__") or hasattr(items, "__getitem__")
 
 
 def _several(name: str, items: Iterable[_Item]) -> Iterable[_Item]:
-    if isinstance(items, (str, bytes, bytearray, memoryview)):
+    if isinstance(items, (str, bytes, bytearray, memoryview)) or not _is_iterable(items):
         raise TypeError(f"{name} must be a list, not one {type(items).__name__}")
     return items
 
@@ -247,11 +264,12 @@ def _named(
     name: str,
     noun: str,
     files: Iterable[_Item] | Mapping[str, _Item],
-    convert: Callable[[_Item], bytes],
+    convert: Callable[[_Item, str], bytes],
 ) -> list[tuple[str, bytes]]:
     if isinstance(files, Mapping):
-        return [(key, convert(data)) for key, data in files.items()]
-    return [(f"{noun} {index}", convert(it)) for index, it in enumerate(_several(name, files))]
+        return [(key, convert(data, f"{name}[{key!r}]")) for key, data in files.items()]
+    numbered = enumerate(_several(name, files))
+    return [(f"{noun} {index}", convert(it, f"{name}[{index}]")) for index, it in numbered]
 
 
 def _warn(output: bytes, diagnostics: list[Diagnostic]) -> bytes:
@@ -278,8 +296,18 @@ def _settings(
 
 
 def _symbols(defines: Mapping[str, int]) -> list[tuple[str, int]]:
-    # The assembler's numbers have 64 bits, and may be written signed or unsigned.
-    return [(name, it - (1 << 64) if it >> 63 == 1 else it) for name, it in defines.items()]
+    if not hasattr(defines, "items"):
+        raise TypeError(f"defines must be a mapping, not {type(defines).__name__}")
+    symbols = []
+    for name, given in defines.items():
+        try:
+            value = operator.index(given)
+        except TypeError:
+            kind = type(given).__name__
+            raise TypeError(f"defines[{name!r}] must be an integer, not {kind}") from None
+        # The assembler's numbers have 64 bits, and may be written signed or unsigned.
+        symbols.append((name, value - (1 << 64) if value >> 63 == 1 else value))
+    return symbols
 
 
 def _finder(
@@ -290,7 +318,7 @@ def _finder(
 
     def find(name: str, asker: str) -> tuple[str, bytes]:
         if name in includes:
-            return name, _text(includes[name])
+            return name, _text(includes[name], f"includes[{name!r}]")
         beside = [os.path.dirname(asker)] if asker in on_disk else []
         for folder in folders + beside:
             path = os.path.join(folder, name)

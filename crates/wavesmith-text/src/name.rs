@@ -103,6 +103,7 @@ names! {
     OUTPUT_IS_INPUT = "output-is-input",
     OUTPUT_SIZE_LIMIT = "output-size-limit",
     OVERFLOW = "overflow",
+    PRINT = "print",
     REDEFINITION = "redefinition",
     REGISTER_ALIGNMENT = "register-alignment",
     REGISTER_BANK = "register-bank",

@@ -2,13 +2,14 @@ use std::sync::{Mutex, PoisonError};
 
 use wavesmith_asm::NoIncludes;
 use wavesmith_object::link::Input;
+use wavesmith_text::name;
 
 use crate::includes::Adapter;
 use crate::pipeline::{self, Assembler, Source};
 use crate::{Diagnostic, Error, Included, Includes, Options, Output};
 
 /// Turns source that includes no other file into a loadable code object, or into a
-/// [relocatable](Options::relocatable) one.
+/// [relocatable](Options::relocatable) one. What `.print` writes becomes a warning named `print`.
 ///
 /// # Errors
 ///
@@ -137,7 +138,17 @@ fn run_on(
         text,
         includes,
     });
-    let diagnostics = Vec::from_iter(assembled.diagnostics.into_iter().map(Diagnostic::of_source));
+    let mut diagnostics =
+        Vec::from_iter(assembled.diagnostics.into_iter().map(Diagnostic::of_source));
+    // A library has no standard output of its own.
+    if !assembled.printed.is_empty() && !options.assembler.allow.iter().any(|it| it == name::PRINT)
+    {
+        let text = String::from_utf8_lossy(assembled.printed.trim_ascii_end());
+        diagnostics.push(Diagnostic::warning(wavesmith_object::Error::new(
+            name::PRINT,
+            text,
+        )));
+    }
     let bytes = match &assembled.object {
         None => Err(Vec::new()),
         Some(object) if options.relocatable => Ok(object.write()),

@@ -2,6 +2,8 @@ use std::fmt;
 
 use wavesmith_asm::{Level, Position, StepKind};
 
+use crate::wording;
+
 /// One fault. Its [name](Diagnostic::name) is stable; its wording is not.
 ///
 /// ```
@@ -116,7 +118,7 @@ impl Diagnostic {
                 Level::Warning => Severity::Warning,
             },
             message: found.message,
-            help: found.help,
+            help: wording::help(found.help),
             fix: found.fix.map(|fix| {
                 Box::new(Fix {
                     location: Location(fix.position),
@@ -132,8 +134,8 @@ impl Diagnostic {
         Diagnostic {
             name: error.name,
             severity: Severity::Error,
-            message: error.message,
-            help: error.help,
+            message: wording::message(error.message),
+            help: wording::help(error.help),
             fix: None,
             location: None,
             notes: Vec::new(),

@@ -48,6 +48,7 @@ mod output;
 #[doc(hidden)]
 pub mod pipeline;
 mod target;
+mod wording;
 
 pub use assemble::{assemble, assemble_many, assemble_many_with, assemble_with};
 pub use bundle::{BundleEntry, bundle, extract};

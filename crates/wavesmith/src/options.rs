@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 
 use wavesmith_text::name;
 
-use crate::{Error, LinkOptions, Target};
+use crate::{Diagnostic, Error, LinkOptions, Target, pipeline};
 
 /// How to assemble and check. One value serves any number of calls and threads.
 ///
@@ -174,6 +174,17 @@ impl Options {
             Limit::Diagnostics => limits.diagnostics = count,
         }
         self
+    }
+
+    /// A warning for each [allowed](Options::allow) name that no diagnostic has.
+    ///
+    /// ```
+    /// let warnings = wavesmith::Options::new().allow("missing-wiat").warnings();
+    /// assert_eq!(warnings[0].help(), Some("did you mean `missing-wait`?"));
+    /// ```
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let warnings = pipeline::unknown_names(&self.assembler.allow);
+        warnings.into_iter().map(Diagnostic::warning).collect()
     }
 
     pub(crate) fn checked(&self) -> Result<&Options, Error> {

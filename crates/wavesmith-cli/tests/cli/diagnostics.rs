@@ -237,3 +237,45 @@ fn each_cause_is_shown_once_with_a_count() {
         100
     );
 }
+
+#[test]
+fn the_library_names_no_flag_or_command() {
+    let (mut said, options) = (String::new(), wavesmith::Options::new());
+    for text in files_under(&in_crate("tests/diagnostics")).iter().map(read) {
+        for case in format!("\n{text}").split("\n=== ").skip(1) {
+            let (heading, rest) = case.split_once('\n').unwrap();
+            let source = rest.split("---\n").next().unwrap();
+            let target = heading.split(' ').find_map(|it| it.parse().ok());
+            let options = target
+                .into_iter()
+                .fold(options.clone(), wavesmith::Options::target);
+            let found = match wavesmith::assemble(source, &options) {
+                Ok(output) => output.warnings().to_vec(),
+                Err(error) => error.diagnostics().to_vec(),
+            };
+            said.extend(found.iter().map(|it| format!("{it}\n")));
+        }
+    }
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("wavesmith as $EXAMPLES/saxpy.s -g; wavesmith bundle saxpy.co -o bundle")
+        .succeeds();
+    let (linked, bundle) = (sandbox.read("saxpy.co"), sandbox.read("bundle"));
+    let link = |bytes| {
+        wavesmith::link([("k", bytes)], &Default::default())
+            .unwrap_err()
+            .to_string()
+    };
+    said += &(link(&linked[..]) + &link(&bundle[..]));
+    said += &wavesmith::assemble(&linked, &options)
+        .unwrap_err()
+        .to_string();
+    said += &wavesmith::disassemble(&linked).unwrap().warnings()[0].to_string();
+    assert!(said.contains("turn `legacy` on") && said.contains("give a `target`"));
+    let names_one = |line: &&str| {
+        ["`--", "`-I", "`-B", " -c`", "`wavesmith "]
+            .iter()
+            .any(|it| line.contains(it))
+    };
+    assert_eq!(Vec::from_iter(said.lines().filter(names_one)), [""; 0]);
+}

@@ -11,11 +11,13 @@ mod assembler;
 mod binary;
 mod disassemble;
 mod linker;
+mod names;
 pub mod parallel;
 
 pub use assembler::{Assembler, Checked, Source, batch};
 pub use binary::{Binary, Found, Observer, bundle, is_binary};
 pub use linker::Linker;
+pub use names::unknown_names;
 
 use std::fmt::Display;
 
