@@ -10,7 +10,7 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,17 +35,25 @@ def data_folder() -> Iterator[None]:
 
 build_sdist = data_folder()(maturin.build_sdist)
 prepare_metadata_for_build_wheel = data_folder()(maturin.prepare_metadata_for_build_wheel)
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
-@data_folder()
-def build_wheel(
-    wheel_directory: str,
-    config_settings: Mapping[str, Any] | None = None,
-    metadata_directory: str | None = None,
-) -> str:
-    command = build_command(maturin.get_maturin_pep517_args(config_settings))
-    shutil.copy(command, DATA / "scripts")
-    return str(maturin.build_wheel(wheel_directory, config_settings, metadata_directory))
+def with_command(build: Callable[..., object]) -> Callable[..., str]:
+    @data_folder()
+    def hook(
+        wheel_directory: str,
+        config_settings: Mapping[str, Any] | None = None,
+        metadata_directory: str | None = None,
+    ) -> str:
+        command = build_command(maturin.get_maturin_pep517_args(config_settings))
+        shutil.copy(command, DATA / "scripts")
+        return str(build(wheel_directory, config_settings, metadata_directory))
+
+    return hook
+
+
+build_wheel = with_command(maturin.build_wheel)
+build_editable = with_command(maturin.build_editable)
 
 
 def build_command(maturin_flags: list[str]) -> str:
