@@ -122,6 +122,7 @@ names! {
     SHIFT_COUNT = "shift-count",
     STRAY_FIELD = "stray-field",
     STRAY_METADATA = "stray-metadata",
+    STRIPPED_SYMBOLS = "stripped-symbols",
     SYMBOL_CYCLE = "symbol-cycle",
     SYNTAX = "syntax",
     TARGET_MISMATCH = "target-mismatch",

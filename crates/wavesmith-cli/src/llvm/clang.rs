@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use wavesmith_asm::Level;
 use wavesmith_text::name;
 
 use super::clang_flags::{ASSEMBLER, BACK_END, DRIVER, Meaning};
@@ -41,6 +42,7 @@ struct Driver {
     to_back_end: Vec<OsString>,
     to_linker: Vec<OsString>,
     no_link: bool,
+    syntax_only: bool,
     wave64: bool,
     verbose: bool,
     version: bool,
@@ -58,7 +60,8 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         let triple = driver.settings.triple.as_deref().unwrap_or(DEFAULT_TRIPLE);
         return super::print_version("clang", &format!("Target: {triple}\nThread model: posix\n"));
     }
-    if driver.inputs.is_empty() {
+    // The objects may all be among the linker's own arguments, as with `-Wl,@FILE`.
+    if driver.inputs.is_empty() && (driver.no_link || driver.to_linker.is_empty()) {
         return Err(Failure::usage("no input files"));
     }
     if driver.wave64 {
@@ -84,7 +87,23 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
             stray.display()
         )));
     }
+    // For a link, clang goes by the triple's system alone, and some builds misspell the rest.
+    if inputs.iter().all(|(_, kind)| *kind == Kind::Object) {
+        driver
+            .settings
+            .triple
+            .take_if(|it| it.split('-').any(|part| part == "amdhsa"));
+    }
     let assembler = driver.settings.finish(reporter)?;
+    if driver.syntax_only {
+        let message = "as in clang, `-fsyntax-only` does not read assembly source";
+        let warning = Failure::new(name::IGNORED_OPTION, message);
+        reporter.show(
+            Level::Warning,
+            &warning.with_help("`-c -o /dev/null` checks it"),
+        );
+        return Ok(true);
+    }
     if driver.no_link {
         return assemble_only(&assembler, &inputs, driver.output, reporter);
     }
@@ -209,6 +228,10 @@ impl Driver {
             Meaning::LinkerFlag => self
                 .to_linker
                 .extend(flag.written.split(' ').map(OsString::from)),
+            Meaning::SyntaxOnly => self.syntax_only = true,
+            Meaning::OldVersion(version) => {
+                self.settings.assembler.options.code_object_version = Some(version);
+            }
             Meaning::NoLink => self.no_link = true,
             Meaning::Verbose => self.verbose = true,
             Meaning::Version => self.version = true,

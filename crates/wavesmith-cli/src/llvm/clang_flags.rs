@@ -10,6 +10,9 @@ pub enum Meaning {
     Set(Setting),
     Language,
     NoLink,
+    SyntaxOnly,
+    /// A spelling that LLVM has dropped.
+    OldVersion(u8),
     Output,
     Wave64(bool),
     /// Turns `-g` on as well.
@@ -34,10 +37,13 @@ const CHANGES_OUTPUT: Meaning = Set(Setting::Unsupported("it would change the ou
 pub const DRIVER: &[Row<Meaning>] = &[
     ("x* language=", Meaning::Language),
     ("c", Meaning::NoLink),
+    ("fsyntax-only", Meaning::SyntaxOnly),
     ("o* output=", Meaning::Output),
     ("target=", Set(Setting::Triple)),
     ("mcpu= march=", Set(Setting::Processor)),
     ("mcode-object-version=", Set(Setting::CodeObjectVersion)),
+    ("mno-code-object-v3", Meaning::OldVersion(2)),
+    ("mcode-object-v3", Meaning::OldVersion(3)),
     ("mwavefrontsize64", Meaning::Wave64(true)),
     ("mno-wavefrontsize64", Meaning::Wave64(false)),
     ("mcumode", Set(Setting::Feature("cumode", true))),
@@ -83,11 +89,14 @@ pub const DRIVER: &[Row<Meaning>] = &[
         "O? W? w D* U* L* MD MMD MP MF* MT* MQ* std= isystem* Xclang= offload-arch= rocm-path= \
          rocm-device-lib-path= pipe shared s nogpulib nogpuinc nostdlib nostdinc Qunused-arguments \
          no-canonical-prefixes fPIC fpic fno-PIC fno-pic fintegrated-as fuse-ld=lld fvisibility= \
-         ffunction-sections fdata-sections gz=none",
+         ffunction-sections fdata-sections gz=none integrated-as sysroot= ferror-limit= \
+         fmessage-length= fcaret-diagnostics fno-diagnostics-color fno-ident ffreestanding \
+         fno-builtin fno-exceptions fgpu-rdc fPIE nodefaultlibs pedantic mamdgpu-ieee \
+         munsafe-fp-atomics",
         Set(Setting::Ignored),
     ),
     (
-        "S E M MM fsyntax-only emit-llvm flto? hip-link offload-link",
+        "S E M MM emit-llvm flto? hip-link offload-link",
         ASSEMBLES_ONLY,
     ),
     (
@@ -109,7 +118,7 @@ pub const ASSEMBLER: &[Row<Meaning>] = &[
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
     (limits::SPELLINGS, Set(Setting::Limit)),
-    ("mcpu=", Set(Setting::Ignored)),
+    ("mcpu= noexecstack", Set(Setting::Ignored)),
 ];
 
 /// After `-Xclangas` and `-mllvm`.

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use wavesmith::pipeline::Linker;
+use wavesmith_asm::Level;
 use wavesmith_object::link::{BuildId, HashStyle, Strip, Symbolic};
+use wavesmith_text::name;
 
 use super::flags::{self, Argument, Flag, Row};
 use crate::failure::{Failure, Outcome};
@@ -71,7 +73,7 @@ const FLAGS: &[Row<Meaning>] = &[
     (
         "plugin-opt= mllvm= lto-? L* library-path= as-needed no-as-needed whole-archive \
          no-whole-archive start-group end-group fatal-warnings no-fatal-warnings error-limit= \
-         color-diagnostics=auto O0 O1 g legacy",
+         color-diagnostics=auto O0 O1 O2 O3 g legacy",
         Meaning::Ignored,
     ),
     (
@@ -188,6 +190,15 @@ impl Link {
     }
 
     pub fn finish(self, reporter: &Reporter) -> Outcome {
+        if self.linker.options.strip == Strip::All {
+            let message =
+                "the output will have no `.symtab`, where ROCm's loader looks for kernels";
+            let warning = Failure::new(name::STRIPPED_SYMBOLS, message);
+            reporter.show(
+                Level::Warning,
+                &warning.with_help("`-S` strips only debug information"),
+            );
+        }
         let output = self.output.unwrap_or("a.out".into());
         linker::run(&self.linker, &self.members, &output, reporter)
     }

@@ -11,6 +11,11 @@ use crate::failure::Failure;
 use crate::native::limits;
 use crate::report::{Color, Reporter};
 
+/// Features of `-mattr` that steer only LLVM's compiler, and change no byte of assembled code.
+const COMPILER_FEATURES: &str = "flat-for-global promote-alloca load-store-opt si-scheduler \
+    enable-ds128 enable-prt-strict-null unaligned-access-mode unsafe-ds-offset-folding dumpcode \
+    trap-handler precise-memory auto-waitcnt-before-barrier half-rate-64-ops";
+
 #[derive(Clone, Copy)]
 pub enum Setting {
     Triple,
@@ -61,10 +66,13 @@ impl Settings {
             Setting::Features => {
                 let text = flag.text().to_ascii_lowercase();
                 let features = text.split(',').filter(|it| !it.is_empty());
-                options.target_options.extend(features.map(|feature| {
-                    let name = feature.strip_prefix(['+', '-']).unwrap_or(feature);
-                    (name.into(), !feature.starts_with('-'))
-                }));
+                options
+                    .target_options
+                    .extend(features.filter_map(|feature| {
+                        let name = feature.strip_prefix(['+', '-']).unwrap_or(feature);
+                        let is_ours = COMPILER_FEATURES.split(' ').all(|it| it != name);
+                        is_ours.then(|| (name.into(), !feature.starts_with('-')))
+                    }));
             }
             Setting::Feature(name, on) => {
                 options.target_options.retain(|(other, _)| other != name);

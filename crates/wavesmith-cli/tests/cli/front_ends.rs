@@ -111,3 +111,70 @@ fn a_trap_only_warns() {
     assert!(String::from_utf8_lossy(&run.stdout).contains("; encoding: [0x03,0x00,0x80,0xbf]"));
     run.ends(0, "<stdin>:1:7: warning: ");
 }
+
+#[test]
+fn flags_that_change_no_code_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL);
+    let (clang, mc) = (
+        "clang -mcpu=gfx900 k.s -o -",
+        "llvm-mc -mcpu=gfx900 -filetype=obj k.s",
+    );
+    sandbox.run(&format!("{mc} -o k.o")).succeeds();
+    for (line, flags) in [
+        (
+            clang,
+            "--sysroot=/none -ferror-limit=3 -integrated-as -Wa,--noexecstack -Wl,-O2",
+        ),
+        (mc, "-mattr=-flat-for-global,+promote-alloca"),
+        ("ld.lld -shared k.o -o -", "-O2"),
+    ] {
+        let expected = sandbox.run(line).succeeds();
+        assert!(
+            sandbox.run(&format!("{line} {flags}")).succeeds() == expected,
+            "{flags}"
+        );
+    }
+    sandbox.run(&format!("{mc} -mattr=-dpp")).ends(1, "`dpp`");
+}
+
+#[test]
+fn a_link_takes_a_misspelt_triple_and_objects_from_the_linkers_arguments() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL);
+    sandbox.write("objects", "k.o");
+    let expected = sandbox
+        .run("clang -mcpu=gfx900 -c k.s; clang k.o -o -")
+        .succeeds();
+    for flags in ["-target amdcgn-amdhsa k.o", "-Wl,@objects"] {
+        assert!(
+            sandbox.run(&format!("clang {flags} -o -")).succeeds() == expected,
+            "{flags}"
+        );
+    }
+    for flags in [
+        "-target amdcgn-amdhsa -mcpu=gfx900 k.s",
+        "-target x86_64-linux k.o",
+    ] {
+        sandbox
+            .run(&format!("clang {flags}"))
+            .ends(1, "[unknown-target]");
+    }
+    sandbox.run("clang -Wl,--build-id").ends(1, "no object");
+}
+
+#[test]
+fn clang_takes_old_version_flags_as_legacy_and_syntax_only_writes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL);
+    for (flag, version) in [("-mno-code-object-v3", 2), ("-mcode-object-v3", 3)] {
+        let line = format!("clang -mcpu=gfx900 -c k.s -o - {flag}");
+        sandbox.run(&line).ends(1, "--legacy");
+        let object = sandbox.run(&format!("{line} --legacy")).succeeds();
+        assert_eq!(Object::read(&object).unwrap().version, version);
+    }
+    sandbox
+        .run("clang -mcpu=gfx900 -fsyntax-only k.s")
+        .ends(0, "[ignored-option]");
+    assert_eq!(sandbox.run("ls").prints(), "bin\nk.s\n");
+}
