@@ -223,3 +223,43 @@ fn names_from_a_binary_stay_text() {
     assert_eq!(json("info k.hipfb")["kernels"][0]["name"], NAME);
     assert_eq!(json("extract k.hipfb -o out")["id"], **id);
 }
+
+#[test]
+fn a_bundle_cannot_leave_an_option_open_and_also_set_it() {
+    let sandbox = bundled();
+    sandbox
+        .run("wavesmith as k.s --target gfx906 -o any.co")
+        .succeeds();
+    for inputs in ["any.co b.co", "b.co c.co any.co"] {
+        let run = sandbox.run(&format!("wavesmith bundle {inputs} -o both"));
+        run.ends(1, "[duplicate-bundle-target]");
+    }
+}
+
+#[test]
+fn an_old_code_object_is_read_for_the_gpu_in_its_note() {
+    let sandbox = Sandbox::new();
+    for (version, flags, gpu) in [
+        ("8,0,3", 0, "gfx803"),
+        ("8,0,3", 2, "gfx803"),
+        ("8,0,4", 0, "gfx803"),
+        ("8,0,1", 1, "gfx801:xnack+"),
+        ("9,0,1", 0, "gfx900:xnack+"),
+    ] {
+        sandbox.write(
+            "k.s",
+            format!(".hsa_code_object_isa {version},\"AMD\",\"AMDGPU\"\ns_endpgm"),
+        );
+        let line = "wavesmith as --legacy --code-object-version 2 --target gfx700 k.s -o -";
+        let mut bytes = sandbox.run(line).succeeds();
+        bytes[48..52].copy_from_slice(&[flags, 0, 0, 0]);
+        sandbox.write("k.co", bytes);
+        let info = sandbox
+            .run(&format!("wavesmith info k.co --target {gpu}"))
+            .prints();
+        assert!(
+            info.starts_with(&format!("{gpu}, code object v2")),
+            "{info}"
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! Packs files into a plain bundle.
 
+use wavesmith_isa::{Setting, Target};
 use wavesmith_text::name;
 
 use super::{Entry, MAGIC};
@@ -32,6 +33,7 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
         return Err(Error::new(name::DUPLICATE_BUNDLE_TARGET, message)
             .with_help("link their objects into one code object first"));
     }
+    refuse_overlapping_targets(entries)?;
     let has_host = entries.iter().any(|entry| entry.id.starts_with("host-"));
     let entries = (!has_host).then_some(&HOST).into_iter().chain(entries);
 
@@ -56,4 +58,21 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
         out.extend_from_slice(entry.data);
     }
     Ok(out)
+}
+
+/// Code that leaves an option open also runs where the option is set, so a loader could take either.
+fn refuse_overlapping_targets(entries: &[Entry]) -> Result<(), Error> {
+    let open = |it: &Target| [it.xnack(), it.sramecc()].map(|it| it == Setting::Any);
+    let mut first_of_each = foldhash::HashMap::default();
+    for target in entries.iter().filter_map(Entry::target) {
+        let first = first_of_each
+            .entry(target.processor().machine)
+            .or_insert(target);
+        if open(first) != open(&target) {
+            let message = format!("`{first}` and `{target}` cannot be in one bundle");
+            let help = "set each option, with `+` or `-`, in all the code for a GPU or in none";
+            return Err(Error::new(name::DUPLICATE_BUNDLE_TARGET, message).with_help(help));
+        }
+    }
+    Ok(())
 }

@@ -42,7 +42,9 @@ pub(super) fn common_identity(inputs: &[Input]) -> Result<Identity, Error> {
             .iter()
             .filter(|input| matches!(of(input), Setting::On | Setting::Off));
         if let Some(first) = decided.next() {
-            if let Some(other) = decided.find(|input| of(input) != of(first)) {
+            // An object that has no such option goes with neither setting, wherever it stands.
+            let differs = |input: &&Input| ![of(first), Setting::Any].contains(&of(input));
+            if let Some(other) = inputs.iter().find(differs) {
                 return Err(mixed(first, other));
             }
             let set = common.target.set_option(name, of(first) == Setting::On);

@@ -201,3 +201,13 @@ fn bad_sections() {
     );
     refused(&with(&|it| it.align = 1 << 36), "output-size-limit");
 }
+
+#[test]
+fn an_object_without_xnack_goes_with_no_setting_in_either_order() {
+    let (on, mut fixed) = (Builder::new("gfx1250:xnack+").0, Builder::new("gfx1250").0);
+    fixed.target.fix_xnack();
+    let mut objects = [on, fixed];
+    refused(&objects, "mixed-targets: a.o is for gfx1250:xnack+");
+    objects.reverse();
+    refused(&objects, "mixed-targets: b.o is for gfx1250:xnack+");
+}

@@ -53,6 +53,13 @@ impl<'a> Object<'a> {
             ));
         }
         let (os_abi, abi_version) = (header.e_ident.os_abi.0, header.e_ident.abi_version);
+        // The oldest code objects have no GPU number. That byte holds flags, of which 1 is xnack.
+        let is_unnumbered = flags as u8 == 0 || abi_version == 0 && (flags as u8) < 4;
+        let flags = if is_unnumbered {
+            flags & !0xff | (flags & 1) << 8
+        } else {
+            flags
+        };
         let mut object = Identity {
             os_abi,
             abi_version,
@@ -85,14 +92,19 @@ impl<'a> Object<'a> {
             }
         }
         reader.references()?;
-        if flags as u8 == 0 {
-            reader.object.take_processor_from_note();
+        if is_unnumbered {
+            reader.object.take_processor_from_note(flags & 0x100 != 0);
+            if reader.object.target.processor().machine == 0 && header.e_flags.get(LE).0 as u8 != 0
+            {
+                let message = "neither the ELF header at offset 0x0 nor a note names a known GPU";
+                return Err(Error::new(name::UNSUPPORTED_FILE, message));
+            }
         }
         Ok(reader.object)
     }
 
     /// The oldest code objects name their processor only in an `AMD` note of type 3.
-    fn take_processor_from_note(&mut self) {
+    fn take_processor_from_note(&mut self, has_xnack: bool) {
         let notes = self
             .sections
             .iter()
@@ -102,11 +114,26 @@ impl<'a> Object<'a> {
             let mut words = u32::all_in(section.data.get(start + 12..start + 24)?);
             Some([(); 3].map(|()| words.next().unwrap_or(0)))
         });
-        let mut real = Processor::all()
-            .iter()
-            .filter(|gpu| gpu.machine != 0 && !gpu.is_generic());
-        if let Some(processor) = real.find(|gpu| Some(gpu.version.map(u32::from)) == version) {
+        let real = |version| {
+            let mut all = Processor::all()
+                .iter()
+                .filter(|it| it.machine != 0 && !it.is_generic());
+            all.find(|gpu| gpu.version.map(u32::from) == version)
+        };
+        let (version, has_xnack) = match version {
+            // On gfx9, an odd stepping meant the one before it with xnack.
+            Some([9, 0, stepping @ (1 | 3 | 5 | 7)]) => ([9, 0, stepping - 1], true),
+            Some([8, 0, 0]) => ([8, 0, 2], has_xnack),
+            Some([8, 0, 4]) => ([8, 0, 3], has_xnack),
+            Some(version) => (version, has_xnack),
+            None => return,
+        };
+        if let Some(processor) = real(version) {
             self.target = Target::new(processor);
+            if has_xnack {
+                // As in the header, an option that the processor lacks means nothing.
+                self.target.set_option("xnack", true).ok();
+            }
         }
     }
 }
