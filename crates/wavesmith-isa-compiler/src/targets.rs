@@ -42,6 +42,10 @@ pub struct Targets {
     /// The name and the features of each processor.
     pub gpus: Vec<(String, u64)>,
     processors: Vec<String>,
+    /// The name and the ELF machine number of each processor.
+    machines: Vec<(String, u64)>,
+    /// The machine numbers of a generic target and of a processor that it covers.
+    covered: Vec<(u64, u64)>,
 }
 
 /// A `mattr` row.
@@ -112,6 +116,9 @@ impl Targets {
                     let index = targets.family(&row, family)?;
                     targets.families[index].common.need &= features;
                     targets.families[index].common.refuse &= !features;
+                    targets
+                        .machines
+                        .push((name.into(), row.hex(machine)?.into()));
                     targets.processors.push(format!(
                         "Processor {{ name: {name:?}, aliases: &{aliases:?}, family: Family::{}, \
                          version: [{}], machine: {}, features: Features({features:#x}), index: {} }},\n",
@@ -122,8 +129,19 @@ impl Targets {
                     ));
                     targets.gpus.push((name.into(), features));
                 }
+                ["covers", generic, ref gpus @ ..] => {
+                    let machine = |name: &str| {
+                        let known = targets.machines.iter().find(|it| it.0 == name);
+                        known
+                            .map(|it| it.1)
+                            .ok_or_else(|| row.error(format!("unknown GPU `{name}`")))
+                    };
+                    for gpu in gpus {
+                        targets.covered.push((machine(generic)?, machine(gpu)?));
+                    }
+                }
                 _ => {
-                    let kinds = "an option, feature, mattr, alternative, family or gpu row";
+                    let kinds = "an option, feature, mattr, alternative, family, gpu or covers row";
                     return Err(row.error(format!("expected {kinds}")));
                 }
             }
@@ -217,6 +235,7 @@ impl Targets {
         }
         let (count, rows) = (self.processors.len(), self.processors.concat());
         code += &format!("}}\nstatic PROCESSORS: [Processor; {count}] = [\n{rows}];\n");
+        code += &format!("const COVERED: &[(u8, u8)] = &{:?};\n", self.covered);
         code + &self.emit_options()
     }
 

@@ -63,6 +63,11 @@ impl Processor {
     pub fn is_generic(&self) -> bool {
         self.name.ends_with("-generic")
     }
+
+    /// Whether this is a generic target whose code runs on `other`.
+    pub fn covers(&self, other: &Processor) -> bool {
+        COVERED.contains(&(self.machine, other.machine))
+    }
 }
 
 /// What a code object asks of xnack or sramecc.

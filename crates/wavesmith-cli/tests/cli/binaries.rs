@@ -263,3 +263,33 @@ fn an_old_code_object_is_read_for_the_gpu_in_its_note() {
         );
     }
 }
+
+#[test]
+fn generic_code_is_chosen_for_a_gpu_that_has_none_of_its_own() {
+    let sandbox = bundled();
+    let make = "for gpu in gfx11 gfx9; do wavesmith as k.s --target $gpu-generic -o $gpu.co; done";
+    sandbox
+        .run(&format!("{make}; wavesmith bundle gfx*.co c.co -o fat"))
+        .succeeds();
+    for (file, wanted, found) in [
+        ("fat", "gfx1151", "gfx11-generic"),
+        ("fat", "gfx1100", "gfx1100"),
+        ("fat", "gfx906:xnack-", "gfx9-generic"),
+        ("gfx11.co", "gfx1100", "gfx11-generic"),
+    ] {
+        let info = sandbox.run(&format!(
+            "wavesmith info {file} --target {wanted} --format json"
+        ));
+        let only: Value = serde_json::from_str(&info.prints()).unwrap();
+        assert_eq!(only["target"], found);
+        let listing = sandbox
+            .run(&format!("wavesmith dis {file} --target {wanted}"))
+            .prints();
+        assert!(listing.contains(&format!("--{found}\"")), "{listing}");
+    }
+    for gpu in ["gfx908", "gfx1201"] {
+        sandbox
+            .run(&format!("wavesmith info fat --target {gpu}"))
+            .ends(1, "[no-code-object]");
+    }
+}

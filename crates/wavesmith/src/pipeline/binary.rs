@@ -63,7 +63,7 @@ pub fn bundle<'a>(files: impl Iterator<Item = (impl Display, &'a [u8])>) -> Resu
 fn suits(wanted: &Target, found: &Target) -> bool {
     let is_set = |setting| matches!(setting, Setting::On | Setting::Off);
     let agree = |a, b| a == b || !is_set(a) || !is_set(b);
-    wanted.processor() == found.processor()
+    (wanted.processor() == found.processor() || found.processor().covers(wanted.processor()))
         && agree(wanted.xnack(), found.xnack())
         && agree(wanted.sramecc(), found.sramecc())
 }
@@ -159,10 +159,21 @@ impl<'a> Binary<'a> {
         for number in 0..=self.bundle.unwrap_or(usize::MAX) {
             let Some(bundle) = bundles.next() else { break };
             let bundle = bundle.map_err(|it| self.locate(None, it))?;
-            let entries = bundle.entries();
-            let entries = entries.filter(|_| self.bundle.is_none_or(|it| it == number));
-            for entry in entries.filter(|it| it.id.contains("-amdgcn-") && !it.data.is_empty()) {
-                if !is_wanted(entry.target()) {
+            let entries = || {
+                let entries = bundle
+                    .entries()
+                    .filter(|_| self.bundle.is_none_or(|it| it == number));
+                entries.filter(|it| it.id.contains("-amdgcn-") && !it.data.is_empty())
+            };
+            // As for the runtime, generic code counts only where the GPU has none of its own.
+            let is_generic = |it: Option<Target>| it.is_some_and(|it| it.processor().is_generic());
+            let has_own = self.target.is_some()
+                && entries()
+                    .map(|it| it.target())
+                    .any(|it| is_wanted(it) && !is_generic(it));
+            for entry in entries() {
+                let target = entry.target();
+                if !is_wanted(target) || has_own && is_generic(target) {
                     other_gpus.insert(gpu_of(&entry));
                     continue;
                 }
