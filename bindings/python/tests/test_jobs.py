@@ -1,7 +1,6 @@
 """Batches, cures, slack and bundles."""
 
 import pytest
-
 import wavesmith
 
 LOAD = "s_load_dword s2, s[0:1], 0\ns_mov_b32 s3, s2\ns_waitcnt lgkmcnt(0)\n"
