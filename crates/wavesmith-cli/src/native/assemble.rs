@@ -13,7 +13,7 @@ use wavesmith_text::name;
 
 use super::assemble_flags::Flags;
 use super::listing;
-use crate::assembler::{self, FileAssembler, Transcript};
+use crate::assembler::{FileAssembler, Transcript};
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, dependencies::Rule};
 use crate::linker::{self, LinkInput};
@@ -28,13 +28,15 @@ struct Job<'a> {
     output: PathBuf,
 }
 
-/// The result of a job that succeeded.
+/// What a job leaves.
+#[derive(Default)]
 struct Built {
+    succeeded: bool,
     /// Kept only where it has yet to be linked with the others.
     object: Option<Object<'static>>,
     /// The output, if it has yet to be written.
     deferred: Option<Vec<u8>>,
-    /// The files that it included.
+    /// The files that it included, even if it failed.
     included: Vec<String>,
 }
 
@@ -60,7 +62,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     let jobs = batch.plan()?;
     let mut built = batch.run_all(&jobs)?;
     if jobs.len() > 1 && !batch.joined {
-        let included = built.iter().flatten().flat_map(|it| &it.included);
+        let included = built.iter().flat_map(|it| &it.included);
         let included = BTreeSet::from_iter(included.map(Path::new));
         let outputs = jobs.iter().map(|job| &*job.output);
         if let Err(failure) = files::refuse_overwriting(included, outputs) {
@@ -69,16 +71,23 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         }
         batch.write_deferred(&jobs, &mut built);
     }
-    let mut succeeded = built.iter().all(Option::is_some);
+    let mut succeeded = built.iter().all(|it| it.succeeded);
+    if batch.joined {
+        let member = |(job, built): (&Job, &mut Built)| LinkInput {
+            path: job.input.into(),
+            assembled: built.object.take(),
+        };
+        let members = Vec::from_iter(jobs.iter().zip(&mut built).map(member));
+        succeeded = succeeded && linker::run(&batch.linker, &members, &jobs[0].output, reporter)?;
+        if !succeeded {
+            return Ok(false);
+        }
+    }
     let mut rules: Vec<Rule> = Vec::new();
-    let (objects, included): (Vec<_>, Vec<_>) = (built.into_iter())
-        .map(|built| built.map(|it| (it.object, it.included)).unzip())
-        .unzip();
-    for (job, included) in jobs.iter().zip(&included) {
-        let Some(included) = included else { continue };
+    for (job, built) in jobs.iter().zip(&built).filter(|it| it.1.succeeded) {
         let read = [job.input]
             .into_iter()
-            .chain(included.iter().map(Path::new));
+            .chain(built.included.iter().map(Path::new));
         match rules.last_mut() {
             Some(rule) if batch.joined => rule.inputs.extend(read),
             _ => rules.push(Rule {
@@ -86,15 +95,6 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
                 inputs: read.collect(),
             }),
         }
-    }
-    if batch.joined {
-        let member = |(job, object): (&Job, Option<_>)| LinkInput {
-            path: job.input.into(),
-            assembled: object.flatten(),
-        };
-        let members: Vec<_> = jobs.iter().zip(objects).map(member).collect();
-        succeeded = succeeded && linker::run(&batch.linker, &members, &jobs[0].output, reporter)?;
-        rules.retain(|_| succeeded);
     }
     write_dependencies(&flags, &rules)?;
     Ok(succeeded)
@@ -194,20 +194,16 @@ impl<'a> Batch<'a> {
         Ok(output)
     }
 
-    fn run_all(&self, jobs: &[Job]) -> Result<Vec<Option<Built>>, Failure> {
+    fn run_all(&self, jobs: &[Job]) -> Result<Vec<Built>, Failure> {
         let reporter = &self.flags.reporter;
         let watched = jobs.len() > 1 && reporter.format == Format::Text && report::is_interactive();
         let bar = watched.then(|| ProgressBar::new(jobs.len() as u64));
         let work = |assembler: &mut Assembler, job| {
-            let mut transcript = Transcript::default();
-            let built = self
-                .run_one(assembler, job, &mut transcript)
-                .unwrap_or_else(|failures| {
-                    for failure in &failures {
-                        reporter.failure(Level::Error, failure, &mut transcript.stderr);
-                    }
-                    None
-                });
+            let (mut built, mut transcript) = (Built::default(), Transcript::default());
+            let result = self.run_one(assembler, job, &mut built, &mut transcript);
+            for failure in result.err().iter().flatten() {
+                reporter.failure(Level::Error, failure, &mut transcript.stderr);
+            }
             bar.iter().for_each(|bar| bar.inc(1));
             (built, transcript)
         };
@@ -228,10 +224,8 @@ impl<'a> Batch<'a> {
         shown.map(|()| all)
     }
 
-    /// A job whose output cannot be written loses its result.
-    fn write_deferred(&self, jobs: &[Job], built: &mut [Option<Built>]) {
-        let take =
-            |(index, it): (usize, &mut Option<Built>)| Some((index, it.as_mut()?.deferred.take()?));
+    fn write_deferred(&self, jobs: &[Job], built: &mut [Built]) {
+        let take = |(index, it): (usize, &mut Built)| Some((index, it.deferred.take()?));
         let deferred = Vec::from_iter(built.iter_mut().enumerate().filter_map(take));
         let write = |(index, bytes): &(usize, Vec<u8>)| {
             files::write(&jobs[*index].output, bytes).map_err(|failure| (*index, failure))
@@ -239,35 +233,37 @@ impl<'a> Batch<'a> {
         let written = parallel::try_map(&deferred, self.linker.threads, write);
         for (index, failure) in written.err().into_iter().flatten() {
             self.flags.reporter.show(Level::Error, &failure);
-            built[index] = None;
+            built[index].succeeded = false;
         }
     }
 
-    /// Gives `None` if the source has errors, which are then in `transcript`.
+    /// Errors in the source go to `transcript`, and any others are returned.
     fn run_one(
         &self,
         assembler: &mut Assembler,
         job: &Job,
+        built: &mut Built,
         transcript: &mut Transcript,
-    ) -> Result<Option<Built>, Vec<Failure>> {
+    ) -> Result<(), Vec<Failure>> {
         let (flags, output, one) = (self.flags, &*job.output, |failure| vec![failure]);
         let mut assembled = self
             .assembler
             .run(assembler, job.input, &flags.reporter, transcript)
             .map_err(one)?;
-        files::refuse_overwriting(assembler::included(&assembled), [output]).map_err(one)?;
+        built.included = std::mem::take(&mut assembled.files_read);
+        let included = || built.included.iter().map(Path::new);
+        files::refuse_overwriting(included(), [output]).map_err(one)?;
         if files::is_stream(output) {
             // What `.print` says must not get into the output.
             transcript.stderr += &String::from_utf8_lossy(&std::mem::take(&mut transcript.stdout));
             transcript.stdout.append(&mut assembled.text);
         }
         let Some(object) = assembled.object else {
-            return Ok(None);
+            return Ok(());
         };
         let wants_rule = flags.depfiles || flags.depfile.is_some();
         if wants_rule && !flags.allow.iter().any(|it| it == name::UNPORTABLE_PATH) {
-            let included = assembled.files_read.iter().map(Path::new);
-            let inputs = [job.input].into_iter().chain(included).collect();
+            let inputs = [job.input].into_iter().chain(included()).collect();
             Rule { output, inputs }.check().map_err(one)?;
         }
         let name = &*files::input_name(job.input);
@@ -276,28 +272,23 @@ impl<'a> Batch<'a> {
                 .stdout
                 .extend(listing::render(name, &assembled.source_map, &object).bytes());
         }
-        let (inputs, mut deferred) = (
-            [Input {
-                name,
-                object: &object,
-            }],
-            None,
-        );
+        let inputs = [Input {
+            name,
+            object: &object,
+        }];
         if flags.expand {
             files::write_source(output, |sink| sink.write_all(&assembled.text)).map_err(one)?;
         } else if flags.no_link && self.defers {
-            deferred = Some(object.write());
+            built.deferred = Some(object.write());
         } else if flags.no_link {
             files::write(output, &object.write()).map_err(one)?;
         } else if !self.joined && self.defers {
-            deferred = Some(self.linker.link(&inputs).map_err(linker::failures)?);
+            built.deferred = Some(self.linker.link(&inputs).map_err(linker::failures)?);
         } else if !self.joined {
             linker::write(&self.linker, &inputs, output)?;
         }
-        Ok(Some(Built {
-            object: self.joined.then_some(object),
-            deferred,
-            included: assembled.files_read,
-        }))
+        built.object = self.joined.then_some(object);
+        built.succeeded = true;
+        Ok(())
     }
 }

@@ -173,6 +173,11 @@ fn a_batch_does_not_overwrite_what_another_of_its_sources_includes() {
         sandbox.run(&line).ends(1, "[output-is-input]");
         assert_eq!(sandbox.read(victim), b"old!", "{line}");
     }
+    sandbox.write("faulty.s", ".incbin \"b.o\"\n s_endpgn");
+    sandbox
+        .run(&format!("{AS} -c b.s faulty.s"))
+        .ends(1, "[output-is-input]");
+    assert_eq!(sandbox.read("b.o"), b"old!");
     // A large batch writes as it goes, but still fails.
     (0..100).for_each(|n| sandbox.write(&format!("more/{n}.s"), "s_endpgm"));
     sandbox
