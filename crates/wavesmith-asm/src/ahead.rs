@@ -1,305 +1,166 @@
-//! Other threads read a large file ahead of the assembler.
+//! Other threads read a large file ahead of the assembler, which meets them coming from the back.
 //!
-//! The assembler reads the main file's chunks from the front, and helpers take them from the back.
-//! A helper knows only the target, the constants and the macros' names as they were after the first
-//! chunk. It encodes each run of instructions that needs no more than that. The assembler takes a
-//! run only if it arrives at its very start with all of that unchanged, and reads everything else
-//! itself, so the result never depends on the helpers.
+//! They know nothing but the target, and encode each run of instructions that needs no more than
+//! that. The assembler takes a run only if it arrives at its very start with that same target. It
+//! reads everything else itself and never waits, so the result does not depend on them.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::thread;
 
 use wavesmith_isa::{Inst, RegisterCounts, Target};
-use wavesmith_text::{Cursor, Span};
+use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Span, Value};
 
-use crate::macros::Filter;
-use crate::symbols::State;
-use crate::{Assembler, NoIncludes, Options, amdgpu, lex};
+use crate::lex;
+use crate::memo::{Memo, Reads};
+use crate::symbols::{Symbols, fold};
 
-const CHUNK: usize = 64 << 10;
+const CHUNK: usize = 32 << 10;
 /// With less to read than this, a thread costs more than it saves.
-const CHUNKS_PER_THREAD: usize = 8;
-/// A run that cannot be taken at its start is lost, so runs are short.
-const LONGEST_RUN: usize = 8 << 10;
-/// Explaining a fault is slow, so a helper leaves a chunk with this many.
-const MOST_FAULTS: usize = 8;
-/// That of a main thread, so that an expression nests equally deep.
-const STACK_SIZE: usize = 8 << 20;
-
-/// What helpers assume.
-struct Premises {
-    target: Target,
-    macros: Filter,
-    constants: Vec<(Vec<u8>, i64)>,
-    /// `Symbols::reassignments`, when the constants were copied.
-    reassignments: u64,
-}
+const CHUNKS_PER_THREAD: usize = 16;
+/// A failure is slow, so a thread leaves a chunk that has this many more than it has successes.
+const MOST_FAILURES: isize = 16;
 
 /// Instructions with nothing but comments between them.
-struct Run {
-    text: Range<usize>,
-    bytes: Range<usize>,
-    registers: RegisterCounts,
-    may_name_constants: bool,
+pub struct Run {
+    pub text: Range<usize>,
+    pub bytes: Vec<u8>,
+    pub registers: RegisterCounts,
 }
 
-#[derive(Default)]
-struct Chunk {
-    /// The last comes first.
-    runs: Vec<Run>,
-    bytes: Vec<u8>,
+struct Shared {
+    /// Nothing, if the threads are not needed after all.
+    target: OnceLock<Option<Target>>,
+    /// The runs of each chunk, the last first.
+    chunks: Vec<Mutex<Vec<Run>>>,
+    untaken: Mutex<Range<usize>>,
 }
 
 /// The assembler's side.
-pub struct Ahead {
-    /// The position in the main file at which there is next something to do.
-    pub stop: usize,
-    helpers: Vec<Sender<Arc<Premises>>>,
-    premises: Option<Arc<Premises>>,
-    /// The chunks that nobody has taken yet.
-    untaken: Arc<Mutex<Range<usize>>>,
-    results: Vec<Receiver<Chunk>>,
-    current: Chunk,
+pub struct Reader<'s> {
+    shared: &'s Shared,
+    runs: Vec<Run>,
     next_chunk: usize,
+    /// The position in the main file from which [`Reader::run_at`] is next worth calling.
+    pub stop: usize,
 }
 
-impl Default for Ahead {
-    fn default() -> Ahead {
-        Ahead {
-            stop: usize::MAX,
-            helpers: Vec::new(),
-            premises: None,
-            untaken: Arc::default(),
-            results: Vec::new(),
-            current: Chunk::default(),
+/// Runs `read` while up to `threads`, less one, read `source` ahead of it.
+pub fn with_threads(source: &[u8], threads: Option<NonZeroUsize>, read: impl FnOnce(&mut Reader)) {
+    let chunks = source.len().div_ceil(CHUNK);
+    let most = NonZeroUsize::new(chunks / CHUNKS_PER_THREAD).filter(|it| it.get() > 1);
+    let threads = most.and_then(|_| threads.or_else(|| thread::available_parallelism().ok()));
+    let others = threads.min(most).map_or(0, |it| it.get() - 1);
+    let chunks = if others == 0 { 0 } else { chunks };
+    let shared = &Shared {
+        target: OnceLock::new(),
+        chunks: (0..chunks).map(|_| Mutex::default()).collect(),
+        untaken: Mutex::new(0..chunks),
+    };
+    thread::scope(|scope| {
+        for _ in 0..others {
+            // Where the system has no more threads to give, the assembler does the work.
+            _ = thread::Builder::new().spawn_scoped(scope, || read_from_the_back(source, shared));
+        }
+        read(&mut Reader {
+            shared,
+            runs: Vec::new(),
             next_chunk: 0,
-        }
-    }
+            stop: if others == 0 { usize::MAX } else { 0 },
+        });
+    });
 }
 
-impl Assembler<'_> {
-    /// Reads the whole of `source`, the main file, on as many threads as it is worth.
-    pub fn run_with_helpers(&mut self, source: &[u8]) {
-        let (options, chunks) = (self.options, source.len().div_ceil(CHUNK));
-        let threads = match chunks / CHUNKS_PER_THREAD {
-            most @ 2.. if !self.listing.active => {
-                let allowed = options
-                    .threads
-                    .or_else(|| thread::available_parallelism().ok());
-                allowed.map_or(1, NonZeroUsize::get).min(most)
-            }
-            _ => 1,
-        };
-        self.memo.expect(source.len() / threads);
-        if threads == 1 {
-            return self.run();
-        }
-        let (senders, results): (Vec<_>, _) = (0..chunks).map(|_| channel()).unzip();
-        // A helper holds these while it lives, so that nobody waits for one that has died.
-        let senders: Arc<[Sender<Chunk>]> = senders.into();
-        let untaken = Arc::new(Mutex::new(0..chunks));
-        thread::scope(|scope| {
-            let mut helpers = Vec::new();
-            for _ in 1..threads {
-                let (helper, start) = channel::<Arc<Premises>>();
-                let (senders, untaken) = (senders.clone(), &untaken);
-                let help = move || {
-                    let Ok(premises) = start.recv() else { return };
-                    let includes = &mut NoIncludes;
-                    let mut reader = Reader::new(options, includes, source, &premises);
-                    reader.asm.memo.expect(source.len() / threads);
-                    while let Some(index) = locked(untaken, Range::next_back) {
-                        _ = senders[index].send(reader.chunk(index));
-                    }
-                };
-                // Where the system has no more threads to give, the others do the work.
-                _ = (thread::Builder::new().stack_size(STACK_SIZE)).spawn_scoped(scope, help);
-                helpers.push(helper);
-            }
-            drop(senders);
-            let guard = Dismiss(self);
-            guard.0.ahead = Ahead {
-                stop: CHUNK,
-                helpers,
-                untaken: untaken.clone(),
-                results,
-                ..Ahead::default()
-            };
-            guard.0.run();
-        });
-    }
-
-    /// Runs at a statement of the main file at or past `Ahead::stop`. Says whether it took a run.
-    #[inline(never)]
-    pub fn take_run(&mut self, cursor: &mut Cursor) -> bool {
-        if self.ahead.premises.is_none() {
-            self.start_helpers();
-        }
-        let (ahead, pos) = (&mut self.ahead, cursor.pos);
+impl Reader<'_> {
+    /// The run that starts at `pos`, if any does. `target` is absent where none could be used.
+    pub fn run_at(&mut self, pos: usize, target: Option<Target>) -> Option<Run> {
         let index = pos / CHUNK;
-        if index >= ahead.next_chunk {
-            ahead.next_chunk = index + 1;
-            let is_ours = locked(&ahead.untaken, |untaken| {
-                untaken.start = index + 1;
-                index < untaken.end
-            });
-            let theirs = (!is_ours).then(|| ahead.results[index].recv().ok());
-            ahead.current = theirs.flatten().unwrap_or_default();
+        if index >= self.next_chunk {
+            self.next_chunk = index + 1;
+            self.shared.untaken.lock().ok()?.start = index + 1;
+            self.runs = std::mem::take(&mut *self.shared.chunks[index].lock().ok()?);
         }
-        let runs = &mut ahead.current.runs;
-        runs.truncate(runs.partition_point(|run| run.text.start >= pos));
-        let run = runs.pop_if(|run| run.text.start == pos);
-        ahead.stop = (runs.last()).map_or(ahead.next_chunk * CHUNK, |run| run.text.start);
-        let Some(run) = run.filter(|run| self.holds(run)) else {
-            return false;
-        };
-        self.before_instruction(run.registers, Span::default());
-        let bytes = &self.ahead.current.bytes[run.bytes];
-        self.sections.data().extend_from_slice(bytes);
-        cursor.pos = run.text.end;
-        true
-    }
-
-    fn start_helpers(&mut self) {
-        let Some(target) = self.target else { return };
-        let symbols = &self.symbols;
-        // Instructions change some symbols, whose names all start with a dot.
-        let constant = |id| match (symbols[id].state, symbols.name(id)) {
-            (_, [b'.', ..]) => None,
-            (State::Constant(value), name) if symbols.find(name) == Some(id) => {
-                Some((name.to_vec(), value))
-            }
-            _ => None,
-        };
-        let premises = Arc::new(Premises {
-            target,
-            macros: self.macros.filter,
-            constants: symbols.ids().filter_map(constant).collect(),
-            reassignments: symbols.reassignments,
-        });
-        for helper in self.ahead.helpers.drain(..) {
-            _ = helper.send(premises.clone());
-        }
-        self.ahead.premises = Some(premises);
-    }
-
-    fn holds(&self, run: &Run) -> bool {
-        self.ahead.premises.as_ref().is_some_and(|premises| {
-            self.target == Some(premises.target)
-                && self.macros.filter == premises.macros
-                && (!run.may_name_constants || self.symbols.reassignments == premises.reassignments)
-                && !self.dwarf.watching
-                && amdgpu::counters_are_constants(self)
-        })
+        (self.runs).truncate(self.runs.partition_point(|run| run.text.start >= pos));
+        let run = self.runs.pop_if(|run| run.text.start == pos);
+        self.stop = (self.runs.last()).map_or(self.next_chunk * CHUNK, |run| run.text.start);
+        let assumed = target.and_then(|_| *self.shared.target.get_or_init(|| target))?;
+        run.filter(|_| Some(assumed) == target)
     }
 }
 
-fn locked<T>(untaken: &Mutex<Range<usize>>, change: impl FnOnce(&mut Range<usize>) -> T) -> T {
-    change(&mut untaken.lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-/// Lets the helpers end, however the assembler does.
-struct Dismiss<'s, 'a>(&'s mut Assembler<'a>);
-
-impl Drop for Dismiss<'_, '_> {
+/// Lets the other threads end, however the assembler does.
+impl Drop for Reader<'_> {
     fn drop(&mut self) {
-        locked(&std::mem::take(&mut self.0.ahead).untaken, |all| {
-            all.end = 0
-        });
+        _ = self.shared.untaken.lock().map(|mut all| all.end = 0);
+        _ = self.shared.target.set(None);
     }
 }
 
-/// A helper: an assembler of its own, which reads only instructions.
-struct Reader<'a> {
-    asm: Assembler<'a>,
-    text: &'a [u8],
-    macros: Filter,
-    /// Once set it stays, since a remembered line does not consult its constants again.
-    has_named_constants: bool,
-}
+/// Expressions of numbers alone. It notes whether anything was reported.
+struct Numbers(Symbols, bool);
 
-impl<'a> Reader<'a> {
-    fn new(
-        options: &'a Options,
-        includes: &'a mut NoIncludes,
-        text: &'a [u8],
-        premises: &Premises,
-    ) -> Reader<'a> {
-        let mut asm = Assembler::new(options, includes);
-        asm.open_text_section();
-        asm.enter_main_file("", text);
-        asm.set_target(premises.target);
-        for (name, value) in &premises.constants {
-            let symbol = asm.symbols.intern(name);
-            asm.symbols.set_constant(symbol, *value);
-        }
-        Reader {
-            asm,
-            text,
-            macros: premises.macros,
-            has_named_constants: false,
-        }
+impl Expressions for Numbers {
+    fn parse(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
+        let value = (extent == Extent::Whole).then(|| fold::constant(cursor, &self.0, drop));
+        let refusal = || Fault::error("not-constant", Span::default(), "");
+        value.flatten().map(Value::Constant).ok_or_else(refusal)
     }
 
-    fn chunk(&mut self, index: usize) -> Chunk {
-        let (text, end) = (self.text, (index + 1) * CHUNK);
-        let pos = lex::line_end(text, index * CHUNK);
-        let (mut cursor, mut inst) = (Cursor { text, pos }, Inst::default());
-        let (mut runs, mut faults, mut in_run) = (Vec::<Run>::new(), 0, false);
-        self.asm.memo.forget_upcoming();
-        while faults < MOST_FAULTS && lex::seek_statement(&mut cursor) && cursor.pos < end {
-            let (start, offset) = (cursor.pos, self.asm.sections.data().len());
-            let Some(registers) = self.instruction(&mut cursor, &mut inst, &mut faults) else {
-                (cursor.pos, in_run) = (lex::line_end(text, start), false);
-                continue;
-            };
-            let mut run = Run {
-                text: start..cursor.pos,
-                bytes: offset..self.asm.sections.data().len(),
-                registers,
-                may_name_constants: self.has_named_constants,
-            };
-            match runs.last_mut() {
-                Some(last) if in_run && last.text.len() < LONGEST_RUN => {
-                    (run.text.start, run.bytes.start) = (last.text.start, last.bytes.start);
-                    run.registers = registers.union(last.registers);
-                    *last = run;
-                }
-                _ => runs.push(run),
+    fn print(&self, _: ExprId, _: &mut Vec<u8>) {}
+
+    fn report(&mut self, _: Fault) {
+        self.1 = true;
+    }
+}
+
+fn read_from_the_back(text: &[u8], shared: &Shared) -> Option<()> {
+    let target = (*shared.target.wait())?;
+    let (mut memo, mut inst) = (Memo::default(), Inst::default());
+    let mut numbers = Numbers(Symbols::default(), false);
+    memo.set_target(target);
+    // Appends the bytes of the statement, if it is an instruction that needs only the target.
+    let mut instruction = |cursor: &mut Cursor, bytes: &mut Vec<u8>| {
+        let (start, rest, name) = (cursor.pos, cursor.rest(), cursor.name()?);
+        (name[0] != b'.' && !matches!(cursor.peek(), b':' | b'=')).then_some(())?;
+        let miss = match memo.recall(rest, &numbers.0) {
+            Ok((known, length)) => {
+                known.append_to(bytes);
+                cursor.pos = start + length;
+                return Some(known.registers());
             }
-            in_run = true;
+            Err(miss) => miss,
+        };
+        numbers.1 = false;
+        let mnemonic = Span::new(start, start + name.len());
+        inst.parse(&target, mnemonic, cursor, &mut numbers).ok()?;
+        (!numbers.1 && cursor.pos == start + miss.length).then_some(())?;
+        let result = (inst.bytes(), inst.register_counts());
+        memo.keep(miss, rest, result, &Reads::default(), &numbers.0);
+        bytes.extend_from_slice(result.0);
+        Some(result.1)
+    };
+    loop {
+        let index = shared.untaken.lock().ok()?.next_back()?;
+        let (pos, end) = (lex::line_end(text, index * CHUNK), (index + 1) * CHUNK);
+        let (mut cursor, mut runs, mut failures) = (Cursor { text, pos }, Vec::new(), 0);
+        while failures < MOST_FAILURES && lex::seek_statement(&mut cursor) && cursor.pos < end {
+            let mut run = Run {
+                text: cursor.pos..cursor.pos,
+                bytes: Vec::new(),
+                registers: RegisterCounts::default(),
+            };
+            while let Some(registers) = instruction(&mut cursor, &mut run.bytes) {
+                (run.text.end, run.registers) = (cursor.pos, run.registers.union(registers));
+                failures -= 1;
+                if !lex::seek_statement(&mut cursor) || cursor.pos >= end {
+                    break;
+                }
+            }
+            (cursor.pos, failures) = (lex::line_end(text, cursor.pos), failures + 1);
+            runs.extend((!run.bytes.is_empty()).then_some(run));
         }
         runs.reverse();
-        self.asm.fixups.clear();
-        let room = Vec::with_capacity(self.asm.sections.data().len() * 9 / 8);
-        let bytes = std::mem::replace(self.asm.sections.data(), room);
-        Chunk { runs, bytes }
-    }
-
-    /// Takes the statement, if it is an instruction that follows from the premises.
-    #[inline(always)]
-    fn instruction(
-        &mut self,
-        cursor: &mut Cursor,
-        inst: &mut Inst,
-        faults: &mut usize,
-    ) -> Option<RegisterCounts> {
-        let (asm, start) = (&mut self.asm, cursor.pos);
-        let key = asm.memo.key_in_main_file(cursor.text, start);
-        if let Some(registers) = key.and_then(|key| asm.recall(&key, cursor)) {
-            return Some(registers);
-        }
-        let name = cursor.name()?;
-        if name[0] == b'.' || matches!(cursor.peek(), b':' | b'=') || self.macros.may_hold(name) {
-            return None;
-        }
-        let before = asm.entanglements();
-        let result = asm.instruction(Span::new(start, start + name.len()), key, cursor, inst);
-        self.has_named_constants |= asm.symbols.consulted;
-        *faults += usize::from(result.is_err());
-        result.ok().filter(|_| asm.entanglements() == before)
+        *shared.chunks[index].lock().ok()? = runs;
     }
 }

@@ -1,120 +1,126 @@
-//! The state of one assembly, from its start to its result.
+//! One assembly: its input, its symbols and its output, and what statements need of all three.
 
-use wavesmith_isa::Target;
-use wavesmith_object::OsAbi;
-use wavesmith_text::{Fault, Span};
+use wavesmith_isa::{RegisterCounts, Target};
+use wavesmith_object::SectionId;
+use wavesmith_text::print::Print;
+use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Severity, Span, Value};
 
-use crate::ahead::Ahead;
-use crate::directives::{Call, Conditions};
-use crate::expr::Arena;
-use crate::fixups::Fixup;
-use crate::listing::Listing;
-use crate::macros::Macros;
-use crate::memo::Memo;
-use crate::report::Reports;
-use crate::reread::Rereading;
-use crate::sections::Sections;
-use crate::source::{Location, Sources};
-use crate::symbols::{SymbolId, Symbols};
-use crate::{Assembled, Includes, Options, TextOutput, amdgpu, dwarf};
+use crate::files::Location;
+use crate::input::Input;
+use crate::input::macros::Library;
+use crate::memo::{Memo, Reads};
+use crate::names::Names;
+use crate::options::{Includes, Options, TextOutput};
+use crate::output::{Backend, Output};
+use crate::symbols::{Parser, Stage, State, SymbolId, Symbols, Unresolved, fold, print_name};
 
-const DEFAULT_CODE_OBJECT_VERSION: u8 = 6;
+/// With more names than this, the next source of a series starts afresh.
+const MOST_CARRIED_NAMES: usize = 1 << 14;
 
 pub struct Assembler<'a> {
     pub options: &'a Options,
-    pub includes: &'a mut dyn Includes,
-    pub target: Option<Target>,
-    pub abi: OsAbi,
-    pub code_object_version: u8,
-    pub sources: Sources<'a>,
-    pub macros: Macros<'a>,
-    pub memo: Memo,
-    pub rereading: Rereading,
-    pub ahead: Ahead,
-    pub conditions: Conditions,
+    pub input: Input<'a>,
     pub symbols: Symbols,
-    pub exprs: Arena,
-    pub sections: Sections,
-    pub fixups: Vec<Fixup>,
-    /// The symbols of `.addrsig_sym`, once `.addrsig` has asked for their table.
-    pub address_significant: (bool, Vec<SymbolId>),
-    pub call_graph: Vec<Call>,
-    /// Names for `STT_FILE` symbols.
-    pub file_symbols: Vec<Vec<u8>>,
-    pub reports: Reports,
+    pub output: Output,
+    pub memo: Memo,
+    /// Not before there is a target, nor when each instruction is to be printed.
+    pub uses_memo: bool,
+    /// What the expressions of the instruction in hand have depended on.
+    pub reads: Reads,
     pub listing: Listing,
-    pub output: Assembled,
-    pub amdgpu: amdgpu::State,
-    pub dwarf: dwarf::State,
-    /// Bytes of expansion so far.
-    pub spent: u64,
-    /// Set by a fault that makes going on pointless.
-    pub abandoned: bool,
+    pub amdgpu: Amdgpu,
+}
+
+/// What one source of a series leaves for the next. The memo holds the numbers of these names.
+#[derive(Default)]
+pub struct Carried {
+    names: Names,
+    memo: Memo,
+    library: Library,
+}
+
+/// What is produced beside the object.
+#[derive(Default)]
+pub struct Listing {
+    /// Whether statements are listed in any way.
+    pub active: bool,
+    pub maps_source: bool,
+    /// What [`Options::text`] asks for.
+    pub text: Vec<u8>,
+    /// What `.print` wrote.
+    pub printed: Vec<u8>,
+    /// The name that an inspection follows.
+    pub watched: Option<Vec<u8>>,
+    /// What that name has stood for, each with how many statements had run.
+    pub history: Vec<(usize, State)>,
+}
+
+/// What the directives for AMD GPUs keep between statements.
+#[derive(Default)]
+pub struct Amdgpu {
+    pub predefined: Vec<SymbolId>,
+    /// The symbols that count vector and scalar registers, under HSA.
+    pub next_free: Option<[SymbolId; 2]>,
+    /// What the `.kernel.` symbols say, where they exist.
+    pub kernel_counts: Option<RegisterCounts>,
+    pub lds: Vec<SymbolId>,
+    /// Whether a directive has been used that code object v2 lacks.
+    pub past_v2: bool,
+    /// Whether `.wavesmith_options` has allowed code objects v2 and v3.
+    pub legacy_abi: bool,
+    /// Options that were given before there was a target.
+    pub waiting_options: Vec<(&'static str, bool)>,
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(options: &'a Options, includes: &'a mut dyn Includes) -> Self {
-        let version = options.code_object_version;
+    pub fn new(options: &'a Options, includes: &'a mut dyn Includes, carried: Carried) -> Self {
         Assembler {
             options,
-            includes,
-            target: None,
-            abi: options.abi.unwrap_or(OsAbi::Hsa),
-            code_object_version: version.unwrap_or(DEFAULT_CODE_OBJECT_VERSION),
-            sources: Sources::default(),
-            macros: Macros::default(),
-            memo: Memo::default(),
-            rereading: Rereading::default(),
-            ahead: Ahead::default(),
-            conditions: Conditions::default(),
-            symbols: Symbols::default(),
-            exprs: Arena::default(),
-            sections: Sections::default(),
-            fixups: Vec::new(),
-            address_significant: (false, Vec::new()),
-            call_graph: Vec::new(),
-            file_symbols: Vec::new(),
-            reports: Reports::default(),
-            listing: Listing::new(options),
-            output: Assembled::default(),
-            amdgpu: amdgpu::State::default(),
-            dwarf: dwarf::State::default(),
-            spent: 0,
-            abandoned: false,
+            input: Input::new(options, includes, carried.library),
+            symbols: Symbols::new(carried.names),
+            output: Output::new(options),
+            memo: carried.memo,
+            uses_memo: false,
+            reads: Reads::default(),
+            listing: Listing {
+                active: options.text != TextOutput::None || options.source_map,
+                maps_source: options.source_map,
+                ..Listing::default()
+            },
+            amdgpu: Amdgpu::default(),
         }
     }
 
-    pub fn start(&mut self, name: &str, source: &'a [u8]) {
-        self.open_text_section();
-        self.enter_main_file(name, source);
-        if let Some(target) = self.options.target {
-            self.set_target(target);
+    pub fn into_carried(self) -> Carried {
+        if self.symbols.names.len() > MOST_CARRIED_NAMES {
+            return Carried::default();
         }
-        for (name, value) in &self.options.defines {
-            let symbol = self.symbols.intern(name.as_bytes());
-            self.symbols.set_constant(symbol, *value);
-            self.symbols[symbol].redefinable = self.options.legacy;
+        Carried {
+            names: self.symbols.names,
+            memo: self.memo,
+            library: self.input.library,
         }
-        amdgpu::start(self);
-        dwarf::start(self);
+    }
+
+    pub fn backend(&mut self) -> Backend<'_, 'a> {
+        Backend {
+            output: &mut self.output,
+            symbols: &mut self.symbols,
+            reports: &mut self.input.reports,
+        }
     }
 
     pub fn set_target(&mut self, mut target: Target) {
         target.set_legacy(self.options.legacy);
-        if self.target != Some(target) {
-            self.memo.set_target(target);
-            self.rereading.forget_encodings();
-        }
-        self.target = Some(target);
+        self.memo.set_target(target);
+        self.uses_memo = self.options.short_cuts && !self.options.text.prints_instructions();
+        self.output.target = Some(target);
     }
 
     /// The target, for the statement at `span` that cannot do without one.
     #[inline]
     pub fn need_target(&mut self, span: Span) -> Result<Target, Fault> {
-        match self.target {
-            Some(target) => Ok(target),
-            None => Err(self.no_target(span)),
-        }
+        self.output.target.ok_or_else(|| self.no_target(span))
     }
 
     #[cold]
@@ -124,90 +130,152 @@ impl<'a> Assembler<'a> {
         self.fatal(Fault::error("no-target", span, "no GPU has been named yet").with_help(help))
     }
 
-    /// Makes `fault` the last one: assembly stops after this statement.
+    pub fn locate(&mut self, span: Span) -> Location {
+        self.input.locate(span)
+    }
+
+    /// Reports a fault whose spans are in the text being read.
     #[cold]
+    pub fn report_fault(&mut self, fault: Fault) {
+        self.input.report(fault, None);
+    }
+
+    #[cold]
+    pub fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+        self.report_fault(Fault::new(Severity::Warning, name, span, message));
+    }
+
     pub fn fatal(&mut self, fault: Fault) -> Fault {
-        self.abandoned = true;
-        self.sources.switched = true;
-        fault
+        self.input.reports.fatal(fault)
     }
 
-    #[cold]
-    pub fn past_limit(&mut self, name: &'static str, span: Span, message: String) -> Fault {
-        let help = format!(
-            "if this is meant, raise the `{}` limit",
-            name.trim_end_matches("-limit")
-        );
-        self.fatal(Fault::error(name, span, message).with_help(help))
-    }
-
-    /// Counts `bytes` of generated text, or work worth as much, against the limits.
     #[inline]
-    pub fn spend(&mut self, bytes: u64, span: Span) -> Result<(), Fault> {
-        self.spent = self.spent.saturating_add(bytes);
-        let limits = &self.options.limits;
-        if self.spent > limits.expansion {
-            let message = format!("the source expands to more than {} bytes", limits.expansion);
-            return Err(self.past_limit("expansion-limit", span, message));
-        }
-        self.check_entries(span)
+    pub fn entries(&self) -> usize {
+        self.input.weight() + self.symbols.weight() + self.output.weight()
     }
 
     #[inline]
     pub fn check_entries(&mut self, span: Span) -> Result<(), Fault> {
-        let limit = self.options.limits.entries;
-        let tables = self.macros.weight()
-            + self.conditions.depth()
-            + self.address_significant.1.len()
-            + self.call_graph.len()
-            + self.symbols.weight()
-            + self.exprs.len()
-            + self.sections.weight();
-        if tables + self.fixups.len() + self.sources.weight() + self.listing.recorder.weight()
-            > limit
+        self.input.reports.check_entries(self.entries(), span)
+    }
+
+    #[inline]
+    pub fn reserve(&mut self, bytes: u64, span: Span) -> Result<(), Fault> {
+        self.output.reserve(bytes, span, &mut self.input.reports)
+    }
+
+    pub fn section(&mut self, name: &[u8], kind: u32, flags: u64) -> SectionId {
+        (self.output.sections).named(name, kind, flags, &mut self.symbols)
+    }
+
+    pub fn define(&mut self, id: SymbolId, state: State, redefinable: bool, span: Span) {
+        (self.symbols).define(id, state, redefinable, span, &mut self.input);
+    }
+
+    pub fn print_label(&mut self, symbol: SymbolId) {
+        if self.options.text.prints_instructions() {
+            print_name(self.symbols.name(symbol), &mut self.listing.text);
+            self.listing.text.text(":\n");
+        }
+    }
+
+    /// Whether constants are folded in one loop, which does not count the depth of an expression.
+    #[inline(always)]
+    pub fn folds(&self) -> bool {
+        self.options.short_cuts && self.options.limits.expression_depth >= fold::DEEPEST
+    }
+
+    #[inline(always)]
+    pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Value, Fault> {
+        self.parse(cursor, Extent::Whole)
+    }
+
+    pub fn number(&mut self, value: Value, stage: Stage) -> Result<i64, Unresolved> {
+        (self.symbols).number(value, stage, &self.output, &mut self.input.reports)
+    }
+
+    pub fn explain(&self, why: Unresolved, stage: Stage, span: Span) -> Fault {
+        self.symbols.explain(why, stage, span, &self.input.reports)
+    }
+
+    /// Parses an expression that must have a value here. Unlike an instruction's constant, it may
+    /// use the distance between labels that have nothing elastic between them.
+    #[inline]
+    pub fn absolute(&mut self, cursor: &mut Cursor) -> Result<i64, Fault> {
+        self.known(cursor, Stage::Reading)
+    }
+
+    /// The same, refusing a value outside `min..=max`.
+    pub fn bounded(
+        &mut self,
+        cursor: &mut Cursor,
+        what: &str,
+        min: i64,
+        max: i64,
+    ) -> Result<i64, Fault> {
+        let start = cursor.pos;
+        let (value, span) = (self.absolute(cursor)?, cursor.span_from(start));
+        match (min..=max).contains(&value) {
+            true => Ok(value),
+            false => Err(Fault::out_of_range(span, what, value, min, max)),
+        }
+    }
+
+    #[inline(always)]
+    fn known(&mut self, cursor: &mut Cursor, stage: Stage) -> Result<i64, Fault> {
+        let start = cursor.pos;
+        match self.expression(cursor)? {
+            Value::Constant(value) => Ok(value),
+            value => self.known_late(value, stage, cursor.span_from(start)),
+        }
+    }
+
+    #[cold]
+    fn known_late(&mut self, value: Value, stage: Stage, span: Span) -> Result<i64, Fault> {
+        let number = self.number(value, stage);
+        number.map_err(|why| self.explain(why, stage, span))
+    }
+
+    #[inline(never)]
+    fn any_expression(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
+        self.reads.more_than_constants();
+        let (start, dot) = (cursor.pos, self.symbols.latest_dot);
+        let parser = Parser::new(&mut self.symbols, &mut self.input, &self.output);
+        let value = parser.parse(cursor, extent);
+        if let Some(new) = self.symbols.latest_dot.filter(|&new| Some(new) != dot) {
+            self.print_label(new);
+        }
+        if let Ok(Value::Deferred(_)) = value {
+            self.check_entries(cursor.span_from(start))?;
+        }
+        value
+    }
+}
+
+/// An instruction reaches the assembler only through this, so `reads` misses nothing.
+impl Expressions for Assembler<'_> {
+    #[inline(always)]
+    fn parse(&mut self, cursor: &mut Cursor, extent: Extent) -> Result<Value, Fault> {
+        if extent == Extent::Whole
+            && self.folds()
+            && let Some(value) = fold::constant(cursor, &self.symbols, |name| self.reads.add(name))
         {
-            let message = format!("more than {limit} symbols, unresolved terms and fixups");
-            return Err(self.past_limit("entries-limit", span, message));
+            return Ok(Value::Constant(value));
         }
-        Ok(())
+        self.any_expression(cursor, extent)
     }
 
-    pub fn finish(&mut self) {
-        if !self.abandoned {
-            self.report_open_conditions(0);
-            self.apply_symbol_versions();
-            self.check_local_labels();
-            amdgpu::finish(self);
-        }
-        let text_only = matches!(
-            self.options.text,
-            TextOutput::Instructions | TextOutput::Encodings
-        );
-        if !self.abandoned && !text_only {
-            match self.need_target(Span::default()) {
-                Ok(target) => self.make_object(target),
-                Err(fault) => self.report_at(Location::default(), fault),
-            }
-        }
-        if self.listing.maps_source {
-            let recorder = std::mem::take(&mut self.listing.recorder);
-            self.output.source_map = recorder.finish(&self.sources.files, &self.sections);
-        }
+    fn print(&self, id: ExprId, out: &mut Vec<u8>) {
+        self.symbols.print_expression(id, out);
     }
 
-    fn make_object(&mut self, target: Target) {
-        self.lay_out();
-        if !self.abandoned {
-            dwarf::finish(self);
-            self.lay_out();
-        }
-        if self.abandoned {
-            return;
-        }
-        amdgpu::after_layout(self);
-        let object = self.build_object(target);
-        self.report_late_wraps();
-        let is_wanted = !self.reports.failed || self.listing.watch.is_some();
-        self.output.object = is_wanted.then_some(object);
+    fn report(&mut self, fault: Fault) {
+        self.reads.more_than_constants();
+        self.report_fault(fault);
+    }
+
+    #[inline]
+    fn constant(&mut self, cursor: &mut Cursor) -> Result<i64, Fault> {
+        self.known(cursor, Stage::Operand)
     }
 }

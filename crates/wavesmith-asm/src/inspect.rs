@@ -6,16 +6,12 @@ use wavesmith_isa::Target;
 use wavesmith_object::{Object, SectionId};
 use wavesmith_text::Value;
 
-use crate::expr::Stage;
+use crate::assembler::{Assembler, Carried};
+use crate::diagnostic::Diagnostic;
+use crate::lex;
+use crate::options::{Includes, Options};
+use crate::output::source_map::{SourceMap, Statement};
 use crate::symbols::State;
-use crate::{Assembler, Diagnostic, Includes, Options, SourceMap, Statement, lex};
-
-/// Follows what one name stands for, from statement to statement.
-pub struct Watch {
-    name: Option<Vec<u8>>,
-    /// Each with how many statements had run.
-    changes: Vec<(usize, State)>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -31,6 +27,8 @@ pub enum Meaning {
 /// Statements are numbered in the order in which they ran.
 pub struct Inspection<'a> {
     asm: Assembler<'a>,
+    object: Option<Object<'static>>,
+    source_map: SourceMap,
 }
 
 /// Assembles as [`assemble`](crate::assemble) does, and keeps the history of the symbol `watched`.
@@ -41,54 +39,37 @@ pub fn inspect<'a>(
     includes: &'a mut dyn Includes,
     watched: Option<&[u8]>,
 ) -> Inspection<'a> {
-    let mut asm = Assembler::new(options, includes);
+    let mut asm = Assembler::new(options, includes, Carried::default());
     (asm.listing.active, asm.listing.maps_source) = (true, true);
-    asm.listing.watch = Some(Watch {
-        name: watched.map(Vec::from),
-        changes: Vec::new(),
-    });
-    asm.start(name, source);
-    asm.watch();
-    asm.memo.expect(source.len());
-    asm.run();
-    asm.finish();
-    Inspection { asm }
-}
-
-impl Assembler<'_> {
-    /// Runs after each statement is recorded.
-    pub fn watch(&mut self) {
-        if let Some(watch) = &mut self.listing.watch
-            && let Some(id) = watch.name.as_ref().and_then(|it| self.symbols.find(it))
-            && let state = self.symbols[id].state
-            && state != watch.changes.last().map_or(State::Undefined, |it| it.1)
-        {
-            watch.changes.push((self.listing.recorder.len(), state));
-        }
+    asm.listing.watched = watched.map(Vec::from);
+    Inspection {
+        object: asm.assemble(name, source),
+        source_map: asm.backend().take_source_map(),
+        asm,
     }
 }
 
 impl Inspection<'_> {
     pub fn target(&self) -> Option<Target> {
-        self.asm.target
+        self.asm.output.target
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.asm.output.diagnostics
+        &self.asm.input.reports.diagnostics
     }
 
     /// Absent after an error.
     pub fn object(&self) -> Option<&Object<'static>> {
-        self.draft().filter(|_| !self.asm.reports.failed)
+        self.draft().filter(|_| !self.asm.input.reports.failed)
     }
 
     /// The object without the faulty statements, unless a fault stopped the assembly.
     pub fn draft(&self) -> Option<&Object<'static>> {
-        self.asm.output.object.as_ref()
+        self.object.as_ref()
     }
 
     pub fn source_map(&self) -> &SourceMap {
-        &self.asm.output.source_map
+        &self.source_map
     }
 
     pub fn statement_count(&self) -> usize {
@@ -114,8 +95,7 @@ impl Inspection<'_> {
 
     /// Each meaning that the watched symbol took, with how many statements had run by then.
     pub fn history(&mut self) -> Vec<(usize, Meaning)> {
-        let watch = self.asm.listing.watch.as_ref();
-        let changes = watch.map(|it| it.changes.clone()).unwrap_or_default();
+        let changes = self.asm.listing.history.clone();
         let meaning = |(count, state)| (count, self.meaning(state).unwrap_or(Meaning::Unknown));
         changes.into_iter().map(meaning).collect()
     }
@@ -125,10 +105,10 @@ impl Inspection<'_> {
         let (label, distance) = match state {
             State::Constant(value) => return Some(Meaning::Number(value)),
             State::Variable(id) if is_laid_out => {
-                if let Ok(value) = self.asm.number(Value::Deferred(id), Stage::LaidOut) {
+                if let Ok(value) = self.asm.backend().number(Value::Deferred(id)) {
                     return Some(Meaning::Number(value));
                 }
-                let sum = self.asm.evaluate(id, Stage::LaidOut).ok()?;
+                let sum = self.asm.backend().evaluate(id).ok()?;
                 let label = sum.add.filter(|_| sum.subtract.is_none())?;
                 (self.asm.symbols[label].state, sum.constant)
             }
@@ -137,7 +117,7 @@ impl Inspection<'_> {
         let (State::Label(place), true) = (label, is_laid_out) else {
             return None;
         };
-        let sections = &self.asm.sections;
+        let sections = &self.asm.output.sections;
         Some(Meaning::Address {
             section: lex::lossy(&sections[sections.section_of(place)].key.name).into(),
             offset: sections.offset_of(place).wrapping_add_signed(distance),
@@ -157,6 +137,6 @@ impl Inspection<'_> {
     }
 
     pub fn macros(&self) -> impl Iterator<Item = &str> {
-        self.asm.macros.names()
+        self.asm.input.macro_names()
     }
 }

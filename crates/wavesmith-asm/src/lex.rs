@@ -79,7 +79,7 @@ pub fn look_alike(text: &[u8], start: usize) -> Option<Fault> {
 /// The offset of the line ending at or after `from`, or of the end of the text.
 #[inline]
 pub fn line_end(text: &[u8], from: usize) -> usize {
-    scan::next(text, from, const { scan::any_of(b"\n\r") })
+    scan::next_far(text, from, const { scan::any_of(b"\n\r") })
 }
 
 /// The length of a string or a character constant, else one.
@@ -106,7 +106,7 @@ pub fn skip_statement(cursor: &mut Cursor) {
 /// Moves to the comment or the line ending that ends the statement.
 pub fn skip_to_statement_end(cursor: &mut Cursor) {
     loop {
-        cursor.pos = scan::next(
+        cursor.pos = scan::next_far(
             cursor.text,
             cursor.pos,
             const { scan::any_of(b"\n\r;/\"'") },
@@ -116,6 +116,20 @@ pub fn skip_to_statement_end(cursor: &mut Cursor) {
             return;
         }
         cursor.pos += token_length(cursor.rest());
+    }
+}
+
+/// Where the statement ends, unless the comment or line end that is found is in a string or a
+/// block comment.
+#[inline(always)]
+pub fn likely_statement_end(cursor: &Cursor) -> usize {
+    let mut end = *cursor;
+    loop {
+        end.pos = scan::next_far(end.text, end.pos, const { scan::any_of(b"\n\r;/") });
+        if end.at_statement_end() {
+            return end.pos;
+        }
+        end.pos += 1;
     }
 }
 
@@ -131,24 +145,19 @@ pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
 /// Moves over blanks, comments and empty lines, and says whether a statement follows.
 #[inline(always)]
 pub fn seek_statement(cursor: &mut Cursor) -> bool {
-    // The usual way from one statement to the next.
-    cursor.pos = scan::past(cursor.text, cursor.pos, const { scan::any_of(b" \t\n") });
-    is_name_start(cursor.peek()) || seek_past_comments(cursor)
-}
-
-#[inline(never)]
-fn seek_past_comments(cursor: &mut Cursor) -> bool {
-    while cursor.pos < cursor.text.len() {
-        cursor.skip_blanks();
-        match cursor.peek() {
-            b'\n' | b'\r' => cursor.pos += 1,
-            byte if byte == b'#' || cursor.at_statement_end() => {
-                cursor.pos = line_end(cursor.text, cursor.pos) + 1;
-            }
-            _ => return true,
+    loop {
+        cursor.pos = scan::past(cursor.text, cursor.pos, const { scan::any_of(b" \t\n\r") });
+        let start = cursor.pos;
+        match cursor.rest() {
+            [first, ..] if is_name_start(*first) => return true,
+            [b';' | b'#', ..] | [b'/', b'/', ..] => cursor.pos = line_end(cursor.text, start),
+            [] => return false,
+            _ => cursor.skip_blanks(),
+        }
+        if cursor.pos == start {
+            return true;
         }
     }
-    false
 }
 
 #[inline]
@@ -157,6 +166,23 @@ pub fn end_of_statement(cursor: &Cursor) -> Result<(), Fault> {
         return Ok(());
     }
     Err(cursor.expected("the end of the line"))
+}
+
+/// Runs `item` for each of none or more items with commas between them.
+#[inline]
+pub fn list(
+    cursor: &mut Cursor,
+    mut item: impl FnMut(&mut Cursor) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let mut more = !cursor.at_statement_end();
+    while more {
+        item(cursor)?;
+        more = cursor.eat(b',');
+    }
+    match cursor.at_statement_end() {
+        true => Ok(()),
+        false => Err(cursor.expected("`,` or the end of the line")),
+    }
 }
 
 /// Takes everything up to and including the statement `end`, and gives the text before it.
@@ -276,6 +302,13 @@ pub fn symbol_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {
         Some(name) => Ok(name),
         None => unusual_name(cursor),
     }
+}
+
+/// The same, with the span of the name inside any quotes.
+#[inline(always)]
+pub fn name_and_span<'t>(cursor: &mut Cursor<'t>) -> Result<(&'t [u8], Span), Fault> {
+    let start = cursor.pos + usize::from(cursor.peek() == b'"');
+    symbol_name(cursor).map(|name| (name, Span::new(start, start + name.len())))
 }
 
 fn unusual_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {

@@ -2,33 +2,30 @@
 //!
 //! One pass over the text appends bytes to sections, and leaves a gap or a fixup wherever a size
 //! or a value is not known yet. Layout then sizes the gaps, and fixups become bytes or relocations.
+//!
+//! Three parts own the state of an assembly, and each uses only those before it: `input` gives the
+//! text of each statement, `symbols` gives names and expressions their values, and `output` holds
+//! what becomes the object. `assembler` puts the three together for `directives`, `instruction`
+//! and the loop in `statement`.
 
-mod advice;
+#![forbid(unsafe_code)]
+
 mod ahead;
-mod amdgpu;
 mod assembler;
-mod contents;
 mod diagnostic;
 mod directives;
-mod dwarf;
-mod emit;
-mod expr;
 mod files;
-mod fixups;
+mod input;
 mod inspect;
-mod layout;
+mod instruction;
 mod lex;
 mod listing;
-mod macros;
 mod memo;
 mod names;
-mod object;
+mod number;
 mod options;
+mod output;
 mod report;
-mod reread;
-mod sections;
-mod source;
-mod source_map;
 mod statement;
 mod symbols;
 
@@ -36,10 +33,11 @@ pub use diagnostic::{Diagnostic, Fix, Label, Level, Position, Step, StepKind};
 pub use directives::directive_names;
 pub use inspect::{Inspection, Meaning, inspect};
 pub use options::{Included, Includes, Limits, NoIncludes, Options, TextOutput, Traps};
-pub use source_map::{SourceMap, Statement};
+pub use output::source_map::{SourceMap, Statement};
 
-use assembler::Assembler;
-use memo::Memo;
+use std::mem::take;
+
+use assembler::{Assembler, Carried};
 use wavesmith_object::Object;
 
 #[derive(Debug, Default)]
@@ -75,18 +73,18 @@ pub fn assemble(
     Series::new(options).assemble(name, source, includes)
 }
 
-/// Assembles one source after another, faster for the lines that they have in common. Each result
+/// Assembles one source after another, faster for the lines and the included files that they share. Each result
 /// is that of [`assemble`].
 pub struct Series<'o> {
     options: &'o Options,
-    memo: Memo,
+    carried: Carried,
 }
 
 impl<'o> Series<'o> {
     pub fn new(options: &'o Options) -> Series<'o> {
         Series {
             options,
-            memo: Memo::default(),
+            carried: Carried::default(),
         }
     }
 
@@ -96,21 +94,31 @@ impl<'o> Series<'o> {
         source: &[u8],
         includes: &mut dyn Includes,
     ) -> Assembled {
-        let mut assembler = Assembler::new(self.options, includes);
-        self.memo.start_source();
-        assembler.memo = std::mem::take(&mut self.memo);
-        assembler.start(name, source);
-        assembler.run_with_helpers(source);
-        self.memo = std::mem::take(&mut assembler.memo);
-        assembler.finish();
-        let (mut output, is_vague) = (assembler.output, assembler.reports.is_vague);
-        if is_vague && !self.options.source_map {
+        let mut asm = Assembler::new(self.options, includes, take(&mut self.carried));
+        let object = asm.assemble(name, source);
+        let source_map = self
+            .options
+            .source_map
+            .then(|| asm.backend().take_source_map());
+        let reports = &mut asm.input.reports;
+        let files = reports.files.all.drain(1..);
+        let mut assembled = Assembled {
+            object: object.filter(|_| !reports.failed),
+            diagnostics: take(&mut reports.diagnostics),
+            files_read: files.map(|file| file.path).collect(),
+            text: take(&mut asm.listing.text),
+            printed: take(&mut asm.listing.printed),
+            source_map: source_map.unwrap_or_default(),
+        };
+        let needs_source_map = reports.needs_source_map;
+        self.carried = asm.into_carried();
+        if needs_source_map && !self.options.source_map {
             let again = inspect(name, source, self.options, includes, None);
             // The source map counts against a limit, which may have cut that run short.
             if again.draft().is_some() {
-                output.diagnostics = again.diagnostics().into();
+                assembled.diagnostics = again.diagnostics().into();
             }
         }
-        output
+        assembled
     }
 }

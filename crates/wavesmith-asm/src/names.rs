@@ -1,9 +1,9 @@
-//! A hash table from names to numbers. Most names are short, so a slot holds the name itself.
+//! Interned names. Most are short, so a slot of this table holds the name itself, which a general
+//! hash table would have to fetch from elsewhere.
 
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
-use wavesmith_text::Span;
 use wavesmith_text::hash::same_name;
 
 /// Up to this length, a name's two ends are all of it.
@@ -34,18 +34,30 @@ fn ends(name: &[u8]) -> [u64; 2] {
     }
 }
 
+/// Names are numbered from zero, in the order in which they came.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NameId(pub u32);
+
+impl NameId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Slot {
     ends: [u64; 2],
-    /// The name is in the caller's `text`.
+    /// The name is in `Names::text`.
     start: u32,
     length: u32,
-    number: Option<u32>,
+    id: Option<NameId>,
 }
 
-/// Open addressing, at most half full. The caller keeps the text of the names.
+/// Open addressing, at most half full.
 pub struct Names {
     slots: Vec<Slot>,
+    text: Vec<u8>,
     count: usize,
 }
 
@@ -53,6 +65,7 @@ impl Default for Names {
     fn default() -> Names {
         Names {
             slots: vec![Slot::default(); FIRST_SIZE],
+            text: Vec::new(),
             count: 0,
         }
     }
@@ -61,7 +74,7 @@ impl Default for Names {
 impl Names {
     /// The slot that has `name`, or else the empty one where it belongs.
     #[inline(always)]
-    fn place(&self, name: &[u8], text: &[u8]) -> usize {
+    fn place(&self, name: &[u8]) -> usize {
         let (ends, is_short) = (ends(name), name.len() <= SHORT);
         let mut at = if is_short {
             let product = u128::from(ends[0] ^ 0x9e37_79b9_7f4a_7c15)
@@ -76,8 +89,8 @@ impl Names {
             if slot.ends[0] == ends[0]
                 && slot.ends[1] == ends[1]
                 && slot.length as usize == name.len()
-                && (is_short || same_name(&text[slot.start as usize..][..name.len()], name))
-                || slot.number.is_none()
+                && (is_short || same_name(&self.text[slot.start as usize..][..name.len()], name))
+                || slot.id.is_none()
             {
                 return at;
             }
@@ -85,33 +98,43 @@ impl Names {
         }
     }
 
-    #[inline(always)]
-    pub fn get(&self, name: &[u8], text: &[u8]) -> Option<u32> {
-        self.slots[self.place(name, text)].number
+    pub fn len(&self) -> usize {
+        self.count
     }
 
-    /// Makes the name at `span` of `text` lead to `number`.
-    pub fn set(&mut self, span: Span, text: &[u8], number: u32) {
-        if self.count * 2 >= self.slots.len() {
-            self.grow(text);
-        }
-        let name = span.of(text);
-        let at = self.place(name, text);
-        self.count += usize::from(self.slots[at].number.is_none());
+    #[inline(always)]
+    pub fn find(&self, name: &[u8]) -> Option<NameId> {
+        self.slots[self.place(name)].id
+    }
+
+    #[inline]
+    pub fn intern(&mut self, name: &[u8]) -> NameId {
+        let at = self.place(name);
+        self.slots[at].id.unwrap_or_else(|| self.insert(at, name))
+    }
+
+    fn insert(&mut self, at: usize, name: &[u8]) -> NameId {
+        let id = NameId(self.count as u32);
         self.slots[at] = Slot {
             ends: ends(name),
-            start: span.start,
-            length: span.end - span.start,
-            number: Some(number),
+            start: self.text.len() as u32,
+            length: name.len() as u32,
+            id: Some(id),
         };
+        self.text.extend_from_slice(name);
+        self.count += 1;
+        if self.count * 2 > self.slots.len() {
+            self.grow();
+        }
+        id
     }
 
     #[cold]
-    fn grow(&mut self, text: &[u8]) {
+    fn grow(&mut self) {
         let larger = vec![Slot::default(); self.slots.len() * 2];
         let old = std::mem::replace(&mut self.slots, larger);
-        for slot in old.into_iter().filter(|slot| slot.number.is_some()) {
-            let at = self.place(&text[slot.start as usize..][..slot.length as usize], text);
+        for slot in old.into_iter().filter(|slot| slot.id.is_some()) {
+            let at = self.place(&self.text[slot.start as usize..][..slot.length as usize]);
             self.slots[at] = slot;
         }
     }
@@ -123,20 +146,15 @@ mod tests {
 
     #[test]
     fn names_that_differ_in_any_byte_or_in_length_stay_apart() {
-        let (mut text, mut spans) = (Vec::new(), Vec::new());
-        for length in 0..40 {
-            for odd in 0..=length {
-                spans.push(Span::new(text.len(), text.len() + length));
-                text.extend((0..length).map(|at| if at == odd { b'b' } else { b'a' }));
-            }
-        }
+        let spell = |length, odd| Vec::from_iter((0..length).map(|at| b'a' + u8::from(at == odd)));
+        let all = (0..40).flat_map(|length| (0..=length).map(move |odd| spell(length, odd)));
         let mut names = Names::default();
-        for (&span, number) in spans.iter().zip(0..) {
-            assert_eq!(names.get(span.of(&text), &text), None);
-            names.set(span, &text, number);
+        for (name, number) in all.clone().zip(0..) {
+            assert_eq!(names.find(&name), None);
+            assert_eq!(names.intern(&name), NameId(number));
         }
-        for (span, number) in spans.iter().zip(0..) {
-            assert_eq!(names.get(span.of(&text), &text), Some(number));
+        for (name, number) in all.zip(0..) {
+            assert_eq!(names.find(&name), Some(NameId(number)));
         }
     }
 }

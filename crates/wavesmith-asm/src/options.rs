@@ -39,6 +39,9 @@ pub struct Options {
     pub source_map: bool,
     /// The most threads that a large source may use; when absent, one for each core.
     pub threads: Option<NonZeroUsize>,
+    /// The memo of encodings, reading ahead, folding constants in one loop, and taking lines of
+    /// data in runs. They never change the result, and tests turn them off to show that.
+    pub short_cuts: bool,
 }
 
 impl Default for Options {
@@ -63,6 +66,7 @@ impl Default for Options {
             text: TextOutput::None,
             source_map: false,
             threads: Some(NonZeroUsize::MIN),
+            short_cuts: true,
         }
     }
 }
@@ -85,6 +89,13 @@ pub enum TextOutput {
     Encodings,
     /// The source with macros, repeats, conditions and includes expanded.
     Expanded,
+}
+
+impl TextOutput {
+    #[inline]
+    pub(crate) fn prints_instructions(self) -> bool {
+        matches!(self, TextOutput::Instructions | TextOutput::Encodings)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,72 +1,104 @@
-//! Turning faults into diagnostics.
+//! Turning faults into diagnostics, and stopping at a limit.
 
 use foldhash::HashSet;
 use wavesmith_text::{Fault, Severity, Span};
 
-use crate::source::{Location, Origin};
-use crate::{Assembler, Diagnostic, Fix, Label, Level, Traps, lex};
+use crate::diagnostic::{Diagnostic, Fix, Label, Level};
+use crate::files::{Files, Location};
+use crate::options::{Options, Traps};
 
-/// After this many errors that were told before, repeats that hold one are cut short.
-const PATIENCE: usize = 1000;
+/// After this many errors that were reported before, repeats that hold one are cut short.
+pub const MOST_REPEATED: usize = 1000;
 /// Nobody reads more diagnostics than this.
 const MOST_ADVISED: usize = 1000;
+/// A fault takes as long as this many bytes of text do.
+const FAULT_COST: u64 = 256;
 
-#[derive(Default)]
-pub struct Reports {
+pub struct Reports<'a> {
+    pub options: &'a Options,
+    pub files: Files<'a>,
+    pub diagnostics: Vec<Diagnostic>,
     pub failed: bool,
-    /// Counts every fault, even one that is allowed or was told before.
-    pub raised: usize,
-    told: HashSet<(&'static str, Location)>,
+    /// Set by a fault that makes going on pointless.
+    pub abandoned: bool,
+    /// How many errors were left out, since they had been reported at their location before.
     pub repeated: usize,
-    /// Some fault would be better placed by a second run that records its statements.
-    pub is_vague: bool,
+    /// Some fault would be better placed by a second run that keeps a source map.
+    pub needs_source_map: bool,
+    /// Bytes of expansion so far.
+    spent: u64,
+    reported: HashSet<(&'static str, Location)>,
+    /// The diagnostics, and the steps of their chains.
     weight: usize,
 }
 
-impl Assembler<'_> {
-    /// Reports a fault whose spans are in the text being read.
-    #[cold]
-    pub fn report_fault(&mut self, fault: Fault) {
-        self.report_with(fault, None);
-    }
-
-    /// The same, with a label at a place that was kept from earlier.
-    #[cold]
-    pub fn report_with(&mut self, mut fault: Fault, earlier: Option<(Location, &str)>) {
-        let at = self.locate_words(fault.span);
-        let labels = std::mem::take(&mut fault.0.labels).into_iter();
-        let mut labels: Vec<_> = labels
-            .map(|(span, text)| (self.locate_words(span), text))
-            .collect();
-        labels.extend(earlier.map(|(at, text)| (at, text.into())));
-        let expanded = self.expanded_line(fault.span);
-        let replaced = match fault.fix {
-            Some(wavesmith_text::Fix::Replace(span, _)) => self.locate_verbatim(span),
-            _ => None,
-        };
-        self.tell(at, fault, labels, expanded, replaced);
-    }
-
-    /// An operand's span includes the blanks after it, which are not worth underlining.
-    fn locate_words(&mut self, mut span: Span) -> Location {
-        if let Some(frame) = self.sources.frames.last() {
-            let text = span.of(&frame.text.bytes);
-            span.end -= (text.len() - text.trim_ascii_end().len()) as u32;
+impl<'a> Reports<'a> {
+    pub fn new(options: &'a Options) -> Reports<'a> {
+        Reports {
+            options,
+            files: Files::default(),
+            diagnostics: Vec::new(),
+            failed: false,
+            abandoned: false,
+            repeated: 0,
+            needs_source_map: false,
+            spent: 0,
+            reported: HashSet::default(),
+            weight: 0,
         }
-        self.locate(span)
     }
 
-    /// Where `span` came from, unless a macro's argument had a part in it.
-    fn locate_verbatim(&mut self, span: Span) -> Option<Location> {
-        let at = self.locate(span);
-        let read = span.of(&self.sources.frames.last()?.text.bytes);
-        (self.sources.files.text(at) == read).then_some(at)
+    /// Makes `fault` the last one: assembly stops after this statement.
+    #[cold]
+    pub fn fatal(&mut self, fault: Fault) -> Fault {
+        self.abandoned = true;
+        fault
+    }
+
+    #[cold]
+    pub fn past_limit(&mut self, name: &'static str, span: Span, message: String) -> Fault {
+        let limit = name.trim_end_matches("-limit");
+        let help = format!("if this is meant, raise the `{limit}` limit");
+        self.fatal(Fault::error(name, span, message).with_help(help))
+    }
+
+    /// Counts work that is worth `bytes` of generated text. The next `spend` checks the limit.
+    #[inline]
+    pub fn charge(&mut self, bytes: u64) {
+        self.spent = self.spent.saturating_add(bytes);
+    }
+
+    /// Counts `bytes` of generated text, or work worth as much, against the limit.
+    #[inline]
+    pub fn spend(&mut self, bytes: u64, span: Span) -> Result<(), Fault> {
+        self.charge(bytes);
+        let limit = self.options.limits.expansion;
+        if self.spent > limit {
+            let message = format!("the source expands to more than {limit} bytes");
+            return Err(self.past_limit("expansion-limit", span, message));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn check_entries(&mut self, entries: usize, span: Span) -> Result<(), Fault> {
+        let limit = self.options.limits.entries;
+        if entries > limit {
+            let message = format!("more than {limit} symbols, unresolved terms and fixups");
+            return Err(self.past_limit("entries-limit", span, message));
+        }
+        Ok(())
     }
 
     /// Reports a fault at a place that was kept; the fault's own spans are ignored.
     #[cold]
     pub fn report_at(&mut self, at: Location, fault: Fault) {
-        self.record(at, fault, Vec::new(), None);
+        self.report_labelled(at, fault, Vec::new());
+    }
+
+    #[cold]
+    pub fn report_labelled(&mut self, at: Location, fault: Fault, labels: Vec<(Location, String)>) {
+        self.add(at, fault, labels, None, None);
     }
 
     #[cold]
@@ -74,34 +106,10 @@ impl Assembler<'_> {
         self.report_at(at, Fault::error(name, Span::default(), message));
     }
 
-    #[cold]
-    pub fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
-        self.report_fault(Fault::new(Severity::Warning, name, span, message));
-    }
-
     /// Whether to search for spellings and fixes, which is slow.
     pub fn is_worth_advising(&self) -> bool {
-        let is_flood =
-            self.output.diagnostics.len() > MOST_ADVISED || self.reports.repeated > 2 * PATIENCE;
+        let is_flood = self.diagnostics.len() > MOST_ADVISED || self.repeated > 2 * MOST_REPEATED;
         !is_flood && !self.abandoned
-    }
-
-    /// The statement that wrote a byte of a part's data. Only a run that records statements knows.
-    #[cold]
-    pub fn writer_of(&mut self, part: u32, offset: usize) -> Option<Location> {
-        self.reports.is_vague = true;
-        self.listing.recorder.writer_of(part, offset as u32)
-    }
-
-    fn expanded_line(&self, span: Span) -> Option<String> {
-        let text = &self.sources.frames.last()?.text;
-        let Origin::Expansion { .. } = text.origin else {
-            return None;
-        };
-        let at = text.bytes.len().min(span.start as usize);
-        let start = memchr::memrchr2(b'\n', b'\r', &text.bytes[..at]).map_or(0, |end| end + 1);
-        let end = lex::line_end(&text.bytes, at).min(start + 400);
-        Some(lex::lossy(text.bytes[start..end].trim_ascii()).into())
     }
 
     fn level(&self, fault: &Fault) -> Option<Level> {
@@ -115,18 +123,8 @@ impl Assembler<'_> {
         }
     }
 
-    pub fn record(
-        &mut self,
-        at: Location,
-        fault: Fault,
-        labels: Vec<(Location, String)>,
-        expanded: Option<String>,
-    ) {
-        self.tell(at, fault, labels, expanded, None);
-    }
-
     /// `replaced` is the place of the span that the fault's fix names.
-    fn tell(
+    pub fn add(
         &mut self,
         at: Location,
         fault: Fault,
@@ -134,38 +132,31 @@ impl Assembler<'_> {
         expanded: Option<String>,
         replaced: Option<Location>,
     ) {
-        // A fault costs as much time as this much text does.
-        self.spent = self.spent.saturating_add(256);
-        self.reports.raised += 1;
+        self.charge(FAULT_COST);
         let limit = self.options.limits.diagnostics;
         let Some(level) = self.level(&fault) else {
             return;
         };
-        self.reports.failed |= level == Level::Error;
-        if !self.reports.told.insert((fault.name, at)) {
-            self.reports.repeated += usize::from(level == Level::Error);
-            if level == Level::Error && self.reports.repeated > PATIENCE {
-                for frame in &mut self.sources.frames {
-                    frame.replay = None;
-                }
-            }
+        self.failed |= level == Level::Error;
+        if !self.reported.insert((fault.name, at)) {
+            self.repeated += usize::from(level == Level::Error);
             return;
         }
-        if self.reports.weight > limit {
+        if self.weight > limit {
             return;
         }
         let diagnostic = Diagnostic {
             fix: self.resolve_fix(at, &fault, replaced),
             ..self.resolve(at, level, fault, labels, expanded)
         };
-        self.reports.weight += 1 + diagnostic.chain.len();
-        self.output.diagnostics.push(diagnostic);
-        if self.reports.weight > limit && !self.abandoned {
+        self.weight += 1 + diagnostic.chain.len();
+        self.diagnostics.push(diagnostic);
+        if self.weight > limit && !self.abandoned {
             let message = "too many faults to go on".into();
             let fault = self.past_limit("diagnostics-limit", Span::default(), message);
             let last = self.resolve(at, Level::Error, fault, Vec::new(), None);
-            self.output.diagnostics.push(last);
-            self.reports.failed = true;
+            self.diagnostics.push(last);
+            self.failed = true;
         }
     }
 
@@ -173,7 +164,7 @@ impl Assembler<'_> {
         let (place, replacement) = match fault.fix.as_ref()? {
             wavesmith_text::Fix::Replace(_, text) => (replaced?, &**text),
             respelling => {
-                let file = &self.sources.files.all[at.file as usize].bytes;
+                let file = &self.files.all[at.file as usize].bytes;
                 let whole = Span::new(at.start as usize, at.end as usize);
                 let (word, meant) = respelling.edit(file, whole)?;
                 let mut place = at;
@@ -181,7 +172,7 @@ impl Assembler<'_> {
                 (place, meant)
             }
         };
-        let position = self.sources.files.position(place);
+        let position = self.files.position(place);
         // A position shows one line, and only so much of it.
         let is_whole = position.underline.len() == (place.end - place.start) as usize;
         is_whole.then(|| Fix {
@@ -199,10 +190,10 @@ impl Assembler<'_> {
         expanded: Option<String>,
     ) -> Diagnostic {
         let label = |(at, text)| Label {
-            position: self.sources.files.position(at),
+            position: self.files.position(at),
             text,
         };
-        let position = self.sources.files.position(at);
+        let position = self.files.position(at);
         Diagnostic {
             name: fault.name,
             level,
@@ -210,7 +201,7 @@ impl Assembler<'_> {
             labels: labels.into_iter().map(label).collect(),
             expanded: expanded.filter(|line| line != position.source_line.trim_ascii()),
             position,
-            chain: self.sources.files.steps_to(at),
+            chain: self.files.steps_to(at),
             message: fault.0.message,
             help: fault.0.help,
             fix: None,

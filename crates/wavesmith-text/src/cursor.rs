@@ -47,10 +47,15 @@ pub fn hex_digit(byte: u8) -> Option<u8> {
 }
 
 /// Of the block comment that `text` starts with.
-#[cold]
 #[inline(never)]
 fn comment_length(text: &[u8]) -> Option<usize> {
-    Some(memchr::memmem::find(&text[2..], b"*/")? + 4)
+    let mut slash = 2;
+    loop {
+        slash = scan::next_far(text, slash + 1, const { scan::any_of(b"/") });
+        if text.get(slash - 1..=slash)? == b"*/" {
+            return Some(slash + 1);
+        }
+    }
 }
 
 /// Methods that take a token also take the blanks after it, so between calls the cursor stands on

@@ -3,6 +3,7 @@
 use wide::u8x16;
 
 const WIDTH: usize = 16;
+const BLOCK: usize = 4 * WIDTH;
 
 /// A set of bytes, as inclusive ranges. It must be a constant for the scans to be fast.
 pub type Class<const N: usize> = [[u8; 2]; N];
@@ -20,44 +21,61 @@ pub const fn any_of<const N: usize>(bytes: &[u8; N]) -> Class<N> {
 /// The position of the first byte from `from` on that is not in `class`, or the text's length.
 #[inline(always)]
 pub fn past<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> usize {
-    first(text, from, |chunk| members(chunk, class) ^ 0xffff)
+    first(text, from, class, 0xffff)
 }
 
 /// The position of the first byte from `from` on that is in `class`, or the text's length.
 #[inline(always)]
 pub fn next<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> usize {
-    first(text, from, |chunk| members(chunk, class))
+    first(text, from, class, 0)
 }
 
-/// As [`next`], with no branch inside each 64 bytes. Nothing if the text runs out of such blocks.
+/// As [`next`], for a byte that is seldom near. Lines differ in length, so a branch for each
+/// sixteen bytes would be mispredicted; this has one for each block.
 #[inline(always)]
-pub fn next_in_blocks<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> Option<usize> {
+pub fn next_far<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> usize {
     let mut at = from;
-    loop {
-        let block: &[u8; 4 * WIDTH] = text.get(at..)?.first_chunk()?;
+    while let Some(block) = text.get(at..).and_then(<[u8]>::first_chunk::<BLOCK>) {
         let mut marks = 0;
         for (index, chunk) in block.as_chunks().0.iter().enumerate() {
             marks |= u64::from(members(*chunk, class)) << (index * WIDTH);
         }
         if marks != 0 {
-            return Some(at + marks.trailing_zeros() as usize);
+            return at + marks.trailing_zeros() as usize;
         }
-        at += block.len();
+        at += BLOCK;
     }
+    next(text, at, class)
 }
 
+/// Whether both texts start with the same `length` bytes. It too goes by blocks.
 #[inline(always)]
-fn first(text: &[u8], from: usize, stops: impl Fn([u8; WIDTH]) -> u32) -> usize {
+pub fn same_start(a: &[u8], b: &[u8], length: usize) -> bool {
+    let (Some(x), Some(y), ..=BLOCK) = (a.first_chunk::<BLOCK>(), b.first_chunk::<BLOCK>(), length)
+    else {
+        return a.get(..length).is_some_and(|start| b.starts_with(start));
+    };
+    let mut same = 0;
+    for (index, (x, y)) in x.as_chunks().0.iter().zip(y.as_chunks().0).enumerate() {
+        let marks = u8x16::from_array(*x).simd_eq(u8x16::from_array(*y));
+        same |= u64::from(marks.to_bitmask()) << (index * WIDTH);
+    }
+    same.trailing_ones() as usize >= length
+}
+
+/// `flip` has a bit for each byte of a chunk, to stop at those that are not in `class`.
+#[inline(always)]
+fn first<const N: usize>(text: &[u8], from: usize, class: Class<N>, flip: u32) -> usize {
     let mut at = from;
     while let Some(chunk) = text.get(at..).and_then(<[u8]>::first_chunk) {
-        match stops(*chunk) {
+        match members(*chunk, class) ^ flip {
             0 => at += WIDTH,
             marks => return at + marks.trailing_zeros() as usize,
         }
     }
     let at = at.min(text.len());
     let last = text.last_chunk().copied().unwrap_or_else(|| padded(text));
-    let marks = (stops(last) | 1 << WIDTH) >> (WIDTH - (text.len() - at));
+    let marks = (members(last, class) ^ flip | 1 << WIDTH) >> (WIDTH - (text.len() - at));
     at + marks.trailing_zeros() as usize
 }
 
@@ -89,12 +107,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn blocks_find_the_same_while_they_last() {
+    fn every_byte_of_a_block_counts() {
         for at in 0..150 {
-            let mut text = [b'a'; 150];
+            let (plain, mut text) = ([b'a'; 150], [b'a'; 150]);
             text[at] = b';';
-            let expected = (3..131).contains(&at).then_some(at);
-            assert_eq!(next_in_blocks(&text, 3, any_of(b";")), expected);
+            let expected = if at < 3 { 150 } else { at };
+            assert_eq!(next_far(&text, 3, any_of(b";")), expected);
+            for length in 0..160 {
+                assert_eq!(same_start(&plain, &text, length), length <= at);
+                assert_eq!(same_start(&text[..at], &plain, length), length <= at);
+            }
         }
     }
 

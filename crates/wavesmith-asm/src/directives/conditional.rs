@@ -2,135 +2,13 @@
 
 use wavesmith_text::{Cursor, Fault, Span};
 
-use crate::expr::{Stage, Unresolved};
-use crate::reread::Stretch;
-use crate::source::Location;
-use crate::symbols::State;
-use crate::{Assembler, amdgpu, lex};
-
-#[derive(Clone, Copy)]
-enum Test {
-    /// Which of a negative, a zero and a positive value pass.
-    Sign([bool; 3]),
-    Defined(bool),
-    Blank(bool),
-    SameText(bool),
-    SameString(bool),
-}
-
-#[derive(Clone, Copy)]
-enum Keyword {
-    If(Test),
-    ElseIf,
-    Else,
-    EndIf,
-}
-
-const NOT_ZERO: Test = Test::Sign([true, false, true]);
-
-macro_rules! keywords {
-    ($($($name:literal)|+ => $keyword:expr,)*) => {
-        pub const NAMES: &[&[u8]] = &[$($($name,)+)*];
-
-        #[inline]
-        fn lower_case_keyword(name: &[u8]) -> Option<Keyword> {
-            match name {
-                $($($name)|+ => Some($keyword),)*
-                _ => None,
-            }
-        }
-    };
-}
-
-keywords! {
-    b".if" | b".ifne" => Keyword::If(NOT_ZERO),
-    b".ifeq" => Keyword::If(Test::Sign([false, true, false])),
-    b".iflt" => Keyword::If(Test::Sign([true, false, false])),
-    b".ifle" => Keyword::If(Test::Sign([true, true, false])),
-    b".ifgt" => Keyword::If(Test::Sign([false, false, true])),
-    b".ifge" => Keyword::If(Test::Sign([false, true, true])),
-    b".ifdef" => Keyword::If(Test::Defined(true)),
-    b".ifndef" | b".ifnotdef" => Keyword::If(Test::Defined(false)),
-    b".ifb" => Keyword::If(Test::Blank(true)),
-    b".ifnb" => Keyword::If(Test::Blank(false)),
-    b".ifc" => Keyword::If(Test::SameText(true)),
-    b".ifnc" => Keyword::If(Test::SameText(false)),
-    b".ifeqs" => Keyword::If(Test::SameString(true)),
-    b".ifnes" => Keyword::If(Test::SameString(false)),
-    b".elseif" => Keyword::ElseIf,
-    b".else" => Keyword::Else,
-    b".endif" => Keyword::EndIf,
-}
-
-#[inline]
-fn keyword(name: &[u8]) -> Option<Keyword> {
-    if !matches!(name, [_, b'i' | b'e' | b'I' | b'E', ..]) {
-        return None;
-    }
-    lower_case_keyword(name).or_else(|| {
-        let upper = name.iter().any(u8::is_ascii_uppercase);
-        upper.then(|| lower_case_keyword(&name.to_ascii_lowercase()))?
-    })
-}
-
-/// `depth` counts the conditions that are open inside the branch.
-#[inline]
-fn end_of_branch(cursor: &mut Cursor, depth: &mut usize) -> Option<(Keyword, Span)> {
-    while lex::seek_statement(cursor) {
-        let name = match cursor.peek() {
-            b'.' => cursor.peek_name(),
-            _ => &[],
-        };
-        match (keyword(name), *depth) {
-            (Some(Keyword::If(_)), _) => *depth += 1,
-            (Some(Keyword::EndIf), 1..) => *depth -= 1,
-            (Some(keyword), 0) => {
-                return Some((keyword, Span::new(cursor.pos, cursor.pos + name.len())));
-            }
-            _ => {}
-        }
-        lex::skip_statement(cursor);
-    }
-    None
-}
-
-/// Working out a location takes time, so that waits until the `.if` outlives its text.
-#[derive(Clone, Copy)]
-enum Opening {
-    InFrame(usize, Span),
-    Kept(Location),
-}
-
-struct Condition {
-    opening: Opening,
-    /// One of its branches has been chosen.
-    taken: bool,
-    after_else: bool,
-}
-
-#[derive(Default)]
-pub struct Conditions {
-    open: Vec<Condition>,
-    /// While a branch is being skipped, how many conditions are open inside it.
-    skipped: Option<usize>,
-}
-
-impl Conditions {
-    #[inline]
-    pub fn depth(&self) -> usize {
-        self.open.len()
-    }
-
-    #[inline]
-    pub fn skipping(&self) -> bool {
-        self.skipped.is_some()
-    }
-
-    pub fn close_down_to(&mut self, depth: usize) {
-        self.open.truncate(depth);
-        self.skipped = None;
-    }
-}
+use super::amdgpu::predefined;
+use crate::assembler::Assembler;
+use crate::input::conditions::{
+    Condition, Keyword, NOT_ZERO, Opening, Test, end_of_branch, keyword,
+};
+use crate::lex;
+use crate::symbols::{Stage, State, Unresolved};
 
 impl Assembler<'_> {
     /// Runs the directive, if it is conditional, and skips any branch that is not chosen.
@@ -145,17 +23,17 @@ impl Assembler<'_> {
             return Ok(false);
         };
         self.branch(keyword, at, cursor)?;
-        if self.conditions.skipping() {
+        if self.input.conditions.skipping() {
             self.skip_branch(cursor);
         }
         Ok(true)
     }
 
     fn branch(&mut self, keyword: Keyword, at: Span, cursor: &mut Cursor) -> Result<(), Fault> {
-        let conditions = &mut self.conditions;
+        let conditions = &mut self.input.conditions;
         if let Keyword::If(_) = keyword {
             conditions.open.push(Condition {
-                opening: Opening::InFrame(self.sources.frames.len(), at),
+                opening: Opening::InFrame(self.input.frames.len(), at),
                 taken: false,
                 after_else: false,
             });
@@ -191,10 +69,10 @@ impl Assembler<'_> {
             None => !was_taken,
         };
         lex::end_of_statement(cursor)?;
-        if let Some(condition) = self.conditions.open.last_mut() {
+        if let Some(condition) = self.input.conditions.open.last_mut() {
             condition.taken = was_taken || holds;
         }
-        self.conditions.skipped = (!holds).then_some(0);
+        self.input.conditions.skipped = (!holds).then_some(0);
         Ok(())
     }
 
@@ -230,23 +108,28 @@ impl Assembler<'_> {
     fn is_defined(&mut self, name: &[u8]) -> bool {
         let mut symbol = self.symbols.find(name);
         if let Some(State::Variable(value)) = symbol.map(|id| self.symbols[id].state) {
-            symbol = match self.evaluate(value, Stage::Reading) {
+            symbol = match self.symbols.evaluate(
+                value,
+                Stage::Reading,
+                &self.output,
+                &mut self.input.reports,
+            ) {
                 Ok(sum) if sum.add.is_some() && sum.subtract.is_none() => sum.add,
                 Err(Unresolved::Symbol(symbol)) => Some(symbol),
                 _ => return true,
             };
         }
         let symbol =
-            symbol.filter(|&id| !(self.options.legacy && amdgpu::is_provisional(self, id)));
+            symbol.filter(|&id| !(self.options.legacy && predefined::is_provisional(self, id)));
         let state = symbol.map(|id| self.symbols[id].state);
         matches!(state, Some(State::Constant(_) | State::Label(_)))
     }
 
     /// Moves to the branch that is chosen, or past the `.endif`, or to the end of the text.
     pub fn skip_branch(&mut self, cursor: &mut Cursor) {
-        while self.conditions.skipping()
-            && !self.abandoned
-            && let Some((keyword, at)) = self.next_branch(cursor)
+        while let Some(depth) = &mut self.input.conditions.skipped
+            && !self.input.reports.abandoned
+            && let Some((keyword, at)) = end_of_branch(cursor, depth)
         {
             cursor.advance(at.of(cursor.text).len());
             if let Err(fault) = self.branch(keyword, at, cursor) {
@@ -254,39 +137,5 @@ impl Assembler<'_> {
                 lex::skip_statement(cursor);
             }
         }
-    }
-
-    /// Moves to the directive that ends the branch being skipped.
-    fn next_branch(&mut self, cursor: &mut Cursor) -> Option<(Keyword, Span)> {
-        match self.conditions.skipped.as_mut()? {
-            depth @ 0 => {
-                (self.rereading).find_end(Stretch::Branch, cursor, |it| end_of_branch(it, depth))
-            }
-            depth => end_of_branch(cursor, depth),
-        }
-    }
-
-    /// Runs before the top frame's text goes away.
-    #[inline]
-    pub fn keep_open_conditions(&mut self) {
-        for index in (0..self.conditions.depth()).rev() {
-            match self.conditions.open[index].opening {
-                Opening::InFrame(depth, at) if depth >= self.sources.frames.len() => {
-                    self.conditions.open[index].opening = Opening::Kept(self.locate(at));
-                }
-                _ => break,
-            }
-        }
-    }
-
-    /// Reports and closes the conditions beyond the first `depth`, which are all kept by now.
-    #[cold]
-    pub fn report_open_conditions(&mut self, depth: usize) {
-        for index in depth..self.conditions.depth() {
-            if let Opening::Kept(location) = self.conditions.open[index].opening {
-                self.error_at(location, "unclosed-block", "this condition has no `.endif`");
-            }
-        }
-        self.conditions.close_down_to(depth);
     }
 }

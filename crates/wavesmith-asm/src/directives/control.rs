@@ -2,7 +2,8 @@
 
 use wavesmith_text::{Cursor, Fault, Span};
 
-use crate::{Assembler, lex};
+use crate::assembler::Assembler;
+use crate::lex;
 
 /// The text of `.error` or `.warning`.
 fn message(at: Span, cursor: &mut Cursor) -> Result<String, Fault> {
@@ -20,27 +21,16 @@ impl Assembler<'_> {
         let start = cursor.pos;
         let name = lex::string(cursor)?;
         lex::end_of_statement(cursor)?;
-        let limit = self.options.limits.include_depth;
-        if self.sources.include_depth > limit {
-            let message = format!("includes are nested more than {limit} deep");
-            return Err(self.past_limit("include-depth-limit", at, message));
-        }
-        let file = self.find_file(name, cursor.span_from(start))?;
-        let length = self.sources.files.all[file as usize].bytes.len();
-        self.spend(length as u64 + 256, at)?;
-        self.enter_file(file, at);
-        Ok(())
+        self.check_entries(at)?;
+        self.input.include(at, name, cursor.span_from(start))
     }
 
     pub(super) fn end(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
         lex::end_of_statement(cursor)?;
-        while !self.sources.frames.is_empty() {
-            self.keep_open_conditions();
-            self.pop_frame();
-        }
+        self.input.leave_frames(0);
         // `.error` and `.end` under a condition are one fault, not two.
-        if self.reports.failed {
-            self.abandoned = true;
+        if self.input.reports.failed {
+            self.input.reports.abandoned = true;
         }
         Ok(())
     }
@@ -68,10 +58,12 @@ impl Assembler<'_> {
         let text = lex::raw_string(cursor)?;
         lex::end_of_statement(cursor)?;
         // It is held in memory, so it counts for more than other text.
-        self.spend(text.len() as u64 * 2, cursor.span_from(start))?;
-        let out = match self.listing.prints_instructions {
-            true => &mut self.output.text,
-            false => &mut self.output.printed,
+        self.input
+            .reports
+            .spend(text.len() as u64 * 2, cursor.span_from(start))?;
+        let out = match self.options.text.prints_instructions() {
+            true => &mut self.listing.text,
+            false => &mut self.listing.printed,
         };
         out.extend(text);
         out.push(b'\n');
@@ -81,7 +73,7 @@ impl Assembler<'_> {
     /// `.line` takes a number, and has no effect.
     pub(super) fn line(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
         if cursor.peek().is_ascii_digit() {
-            crate::expr::integer(cursor)?;
+            crate::number::integer(cursor)?;
             cursor.skip_blanks();
         }
         Ok(())

@@ -1,13 +1,15 @@
 //! Numbers, strings and files as data.
 
 use rustc_apfloat::{Float, ieee};
+use wavesmith_text::hash::same_name;
 use wavesmith_text::{Cursor, Fault, Span, Value};
 
-use super::list;
-use crate::emit::{fits, leb128, misfit};
-use crate::expr::{self, Stage};
-use crate::sections::GapKind;
-use crate::{Assembler, dwarf, lex};
+use crate::assembler::Assembler;
+use crate::lex::{self, list};
+use crate::number::{self, fits, leb128, misfit, short_integer};
+use crate::output::sections::GapKind;
+use crate::output::size_limit;
+use crate::symbols::Stage;
 
 #[derive(Clone, Copy)]
 pub enum Real {
@@ -21,14 +23,14 @@ impl Assembler<'_> {
     pub(super) fn data(&mut self, bytes: &[u8], span: Span) -> Result<(), Fault> {
         self.reserve(bytes.len() as u64, span)?;
         self.before_data();
-        self.emit_bytes(bytes);
+        self.output.emit_bytes(bytes);
         Ok(())
     }
 
     #[inline]
     pub fn before_data(&mut self) {
-        if self.dwarf.watching {
-            dwarf::before_bytes(self, None);
+        if self.output.dwarf.watching {
+            self.output.dwarf.before_bytes(&self.output.sections);
         }
     }
 
@@ -45,11 +47,70 @@ impl Assembler<'_> {
         Ok((value, cursor.span_from(start)))
     }
 
-    pub(super) fn integers(&mut self, cursor: &mut Cursor, width: u8) -> Result<(), Fault> {
+    pub(super) fn integers(
+        &mut self,
+        at: Span,
+        cursor: &mut Cursor,
+        width: u8,
+    ) -> Result<(), Fault> {
         list(cursor, |cursor| {
             let (value, span) = self.value(cursor)?;
             self.integer(value, width, span)
-        })
+        })?;
+        if self.options.short_cuts && !self.listing.active && !self.output.dwarf.watching {
+            self.further_lines(at.of(cursor.text), cursor, width);
+        }
+        Ok(())
+    }
+
+    /// Takes the lines that follow, for as long as each is this same `directive` with plain
+    /// numbers that fit. Tables, and kernels that are stored as words, have thousands of them.
+    #[inline(never)]
+    fn further_lines(&mut self, directive: &[u8], cursor: &mut Cursor, width: u8) {
+        let room = size_limit(self.options).saturating_sub(self.output.sections.bulk) as usize;
+        // What does not fit this as an unsigned number is left to the general path.
+        let most = u64::MAX >> (64 - 8 * width);
+        let (text, mut data) = (cursor.text, std::mem::take(self.output.sections.data()));
+        let (start, mut end, mut rest) = (data.len(), data.len(), cursor.rest());
+        // The text from the end of one statement to the first number of the next, last time.
+        let mut lead: &[u8] = &[];
+        'lines: loop {
+            if lead.is_empty() || !rest.get(..lead.len()).is_some_and(|it| same_name(it, lead)) {
+                let mut ahead = Cursor::new(rest);
+                lex::seek_statement(&mut ahead);
+                let Some([b' ' | b'\t', ..]) = ahead.rest().strip_prefix(directive) else {
+                    break;
+                };
+                ahead.advance(directive.len());
+                lead = &rest[..ahead.pos];
+            }
+            let mut items = &rest[lead.len()..];
+            loop {
+                let Some((value, after)) = short_integer(items).filter(|it| it.0 as u64 <= most)
+                else {
+                    break 'lines;
+                };
+                // A copy of fixed size needs no call.
+                let length = data.len() + usize::from(width);
+                data.extend_from_slice(&value.to_le_bytes());
+                data.truncate(length);
+                items = after;
+                match after {
+                    [b',', b' ', next @ ..] | [b',', next @ ..] => items = next,
+                    _ => break,
+                }
+            }
+            let mut after = Cursor::new(items);
+            after.skip_blanks();
+            if !after.at_statement_end() || data.len() - start > room {
+                break;
+            }
+            (rest, end) = (after.rest(), data.len());
+        }
+        data.truncate(end);
+        *self.output.sections.data() = data;
+        self.output.sections.bulk += (end - start) as u64;
+        cursor.pos = text.len() - rest.len();
     }
 
     #[inline]
@@ -62,7 +123,7 @@ impl Assembler<'_> {
             Value::Deferred(_) => {
                 self.before_data();
                 let location = self.locate(span);
-                self.emit_value(value, width, location);
+                self.output.emit_value(value, width, location);
                 self.check_entries(span)
             }
         }
@@ -74,7 +135,7 @@ impl Assembler<'_> {
             if !cursor.peek().is_ascii_digit() {
                 return Err(cursor.expected("an unsigned number"));
             }
-            let value = expr::integer(cursor)?;
+            let value = number::integer(cursor)?;
             cursor.skip_blanks();
             self.data(&value.to_le_bytes(), span)
         })
@@ -107,7 +168,7 @@ impl Assembler<'_> {
         let start = cursor.pos;
         let negative = !cursor.eat(b'+') && cursor.eat(b'-');
         let word = cursor.token_span().of(cursor.text);
-        let length = expr::float_length(cursor.rest()).unwrap_or(word.len());
+        let length = number::float_length(cursor.rest()).unwrap_or(word.len());
         let written = lex::lossy(&cursor.rest()[..length]).to_ascii_lowercase();
         let numeric = written.starts_with(|first: char| first.is_ascii_digit() || first == '.');
         if written.bytes().all(|byte| byte.is_ascii_digit())
@@ -227,9 +288,9 @@ impl Assembler<'_> {
             }
         }
         let span = cursor.span_from(start);
-        let file = self.find_file(name, name_span)?;
-        let text = self.sources.texts[file as usize].clone();
-        let length = text.bytes.len() as i64;
+        let file = self.input.find_file(name, name_span)?;
+        let bytes = self.input.reports.files.all[file as usize].bytes.clone();
+        let length = bytes.len() as i64;
         if !(0..=length).contains(&skip) {
             return Err(Fault::out_of_range(span, "the offset", skip, 0, length));
         }
@@ -241,7 +302,7 @@ impl Assembler<'_> {
             self.report_fault(Fault::trap("truncated-value", span, message));
         }
         self.data(
-            &text.bytes[skip as usize..][..count.clamp(0, left) as usize],
+            &bytes[skip as usize..][..count.clamp(0, left) as usize],
             span,
         )
     }

@@ -1,21 +1,21 @@
-//! The directives that every ELF assembler has.
+//! The directives. Each reads its operands and acts on the input, the symbols or the output.
 
-mod call_graph;
+pub mod amdgpu;
 mod conditional;
 mod control;
 mod data;
+pub mod dwarf;
+mod macros;
 mod padding;
 mod section;
 mod symbol;
 
-pub use call_graph::Call;
-pub use conditional::Conditions;
-pub use symbol::{Version, stronger_kind};
-
 use wavesmith_object::{Binding, Visibility};
 use wavesmith_text::{Cursor, Fault, Span};
 
-use crate::{Assembler, amdgpu, dwarf, lex};
+use crate::assembler::Assembler;
+use crate::input::conditions;
+use crate::lex;
 use data::Real::{Double, Single};
 use symbol::Attribute;
 
@@ -48,15 +48,15 @@ directives! { |asm, at, cursor|
     Steering {
         b".macro" => asm.define_macro(at, cursor),
         b".purgem" => asm.purge_macro(cursor),
-        b".exitm" => asm.leave_expansion(at, cursor, true),
-        b".endm" | b".endmacro" | b".endr" => asm.leave_expansion(at, cursor, false),
+        b".exitm" => asm.input.leave_expansion(at, cursor, true),
+        b".endm" | b".endmacro" | b".endr" => asm.input.leave_expansion(at, cursor, false),
         b".rept" | b".rep" => asm.rept(at, cursor),
         b".irp" => asm.irp(at, cursor, false),
         b".irpc" => asm.irp(at, cursor, true),
-        b".altmacro" => set(&mut asm.macros.alternate, true),
-        b".noaltmacro" => set(&mut asm.macros.alternate, false),
-        b".macros_on" => set(&mut asm.macros.disabled, false),
-        b".macros_off" => set(&mut asm.macros.disabled, true),
+        b".altmacro" => set(&mut asm.input.macros.alternate, true),
+        b".noaltmacro" => set(&mut asm.input.macros.alternate, false),
+        b".macros_on" => set(&mut asm.input.macros.disabled, false),
+        b".macros_off" => set(&mut asm.input.macros.disabled, true),
         b".include" => asm.include(at, cursor),
         b".end" => asm.end(cursor),
         b".error" | b".err" => asm.user_error(at, cursor),
@@ -73,13 +73,13 @@ directives! { |asm, at, cursor|
         b".line" => asm.line(cursor),
         b".comm" | b".common" => asm.common(cursor, false),
         b".lcomm" => asm.common(cursor, true),
-        b".addrsig" => set(&mut asm.address_significant.0, true),
+        b".addrsig" => set(&mut asm.output.address_significant.0, true),
         b".addrsig_sym" => asm.address_significant_symbol(cursor),
         b".reloc" => asm.reloc(cursor),
-        b".byte" | b".dc.b" => asm.integers(cursor, 1),
-        b".short" | b".value" | b".2byte" | b".dc" | b".dc.w" => asm.integers(cursor, 2),
-        b".long" | b".int" | b".4byte" | b".dc.l" => asm.integers(cursor, 4),
-        b".quad" | b".8byte" | b".dc.a" => asm.integers(cursor, 8),
+        b".byte" | b".dc.b" => asm.integers(at, cursor, 1),
+        b".short" | b".value" | b".2byte" | b".dc" | b".dc.w" => asm.integers(at, cursor, 2),
+        b".long" | b".int" | b".4byte" | b".dc.l" => asm.integers(at, cursor, 4),
+        b".quad" | b".8byte" | b".dc.a" => asm.integers(at, cursor, 8),
         b".octa" => asm.octas(cursor),
         b".float" | b".single" | b".dc.s" => asm.reals(cursor, Single),
         b".double" | b".dc.d" => asm.reals(cursor, Double),
@@ -132,7 +132,7 @@ directives! { |asm, at, cursor|
 }
 
 pub fn directive_names() -> impl Iterator<Item = &'static str> {
-    let generic = NAMES.iter().chain(conditional::NAMES);
+    let generic = NAMES.iter().chain(conditions::NAMES);
     let generic = generic.filter_map(|name| str::from_utf8(name).ok());
     generic.chain(amdgpu::DIRECTIVES.iter().chain(dwarf::DIRECTIVES).copied())
 }
@@ -145,23 +145,6 @@ fn set(flag: &mut bool, value: bool) -> Result<(), Fault> {
 fn ignore(cursor: &mut Cursor) -> Result<(), Fault> {
     lex::skip_to_statement_end(cursor);
     Ok(())
-}
-
-/// Runs `item` for each of none or more items with commas between them.
-#[inline]
-fn list(
-    cursor: &mut Cursor,
-    mut item: impl FnMut(&mut Cursor) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    let mut more = !cursor.at_statement_end();
-    while more {
-        item(cursor)?;
-        more = cursor.eat(b',');
-    }
-    match cursor.at_statement_end() {
-        true => Ok(()),
-        false => Err(cursor.expected("`,` or the end of the line")),
-    }
 }
 
 impl Assembler<'_> {
@@ -193,10 +176,10 @@ impl Assembler<'_> {
             b".word" | b".hword" | b".half" => "use `.short` for 16 bits or `.long` for 32",
             b".dword" | b".xword" => "use `.long` for 32 bits or `.quad` for 64",
             b".eqv" => "use `.set`",
-            _ if !self.is_worth_advising() => return fault,
+            _ if !self.input.reports.is_worth_advising() => return fault,
             _ => {
                 let known = directive_names().map(|name| -> &str { name });
-                return fault.suggesting(name, known.chain(self.macros.names().take(1000)));
+                return fault.suggesting(name, known.chain(self.input.macro_names().take(1000)));
             }
         };
         fault.with_help(instead)

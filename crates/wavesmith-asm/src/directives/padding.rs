@@ -4,9 +4,9 @@ use wavesmith_object::elf;
 use wavesmith_text::{Cursor, Fault, Span, Value};
 
 use super::data::Real;
-use crate::Assembler;
-use crate::emit::{fits, misfit};
-use crate::sections::{GapKind, Pattern};
+use crate::assembler::Assembler;
+use crate::number::{fits, misfit};
+use crate::output::sections::{GapKind, Pattern};
 
 /// A longer fill waits as a gap, so that a `@nobits` section never holds it.
 const LONGEST_DIRECT_FILL: u64 = 256;
@@ -19,12 +19,12 @@ impl Assembler<'_> {
         span: Span,
     ) -> Result<(), Fault> {
         let location = self.locate(span);
-        self.sections.add_gap(kind, size, location);
+        self.output.sections.add_gap(kind, size, location);
         self.check_entries(span)
     }
 
     fn in_nobits(&self) -> bool {
-        self.sections[self.sections.current_id()].kind == elf::SHT_NOBITS
+        self.output.sections[self.output.sections.current_id()].kind == elf::SHT_NOBITS
     }
 
     /// Appends `count` times the pattern; a negative count is the caller's to refuse.
@@ -36,7 +36,7 @@ impl Assembler<'_> {
         if let Some(size) = size.filter(|&size| size <= LONGEST_DIRECT_FILL || !self.in_nobits()) {
             self.reserve(size, span)?;
             if size <= LONGEST_DIRECT_FILL {
-                let data = self.sections.data();
+                let data = self.output.sections.data();
                 let start = data.len();
                 data.resize(start + size as usize, 0);
                 pattern.write(&mut data[start..]);
@@ -207,13 +207,14 @@ impl Assembler<'_> {
             self.warn("no-effect", at, "a `@nobits` section is padded with zeros");
             fill = Some(0);
         }
-        let is_code = self.sections[self.sections.current_id()].flags & elf::SHF_EXECINSTR != 0;
+        let is_code =
+            self.output.sections[self.output.sections.current_id()].flags & elf::SHF_EXECINSTR != 0;
         // LLVM 14 took a zero byte to mean the default.
         let default = fill.is_none() || (self.options.legacy && (fill, width) == (Some(0), 1));
         let value = fill.unwrap_or(0);
         let pattern = (!is_code || !default).then_some(Pattern { value, width });
         let location = self.locate(at);
-        self.emit_alignment(log2, pattern, most, location);
+        self.output.emit_alignment(log2, pattern, most, location);
         self.check_entries(at)
     }
 

@@ -7,9 +7,10 @@ use wavesmith_object::elf::{
 };
 use wavesmith_text::{Cursor, Fault, Span};
 
-use crate::sections::{Pattern, SectionId, SectionKey};
+use crate::assembler::Assembler;
+use crate::lex;
+use crate::output::sections::{Pattern, SectionId, SectionKey};
 use crate::symbols::{State, SymbolId};
-use crate::{Assembler, lex};
 
 /// A section's type, flags and entry size.
 type Traits = (u32, u64, u64);
@@ -129,7 +130,7 @@ fn section_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t [u8], Fault> {
 /// The whole of `text` as an integer.
 fn whole_number(text: &[u8]) -> Option<u32> {
     let mut cursor = Cursor::new(text);
-    let value = crate::expr::integer(&mut cursor).ok()?;
+    let value = crate::number::integer(&mut cursor).ok()?;
     value.try_into().ok().filter(|_| cursor.rest().is_empty())
 }
 
@@ -203,10 +204,10 @@ impl Assembler<'_> {
     }
 
     fn enter_section(&mut self, id: SectionId, subsection: u32, at: Span) -> Result<(), Fault> {
-        if self.sections[id].location.end == 0 {
-            self.sections[id].location = self.locate(at);
+        if self.output.sections[id].location.end == 0 {
+            self.output.sections[id].location = self.locate(at);
         }
-        self.sections.switch(id, subsection);
+        self.output.sections.switch(id, subsection);
         self.check_entries(at)
     }
 
@@ -222,7 +223,7 @@ impl Assembler<'_> {
     pub(super) fn subsection(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
         let at = cursor.token_span();
         let number = self.subsection_number(cursor)?;
-        self.enter_section(self.sections.current_id(), number, at)
+        self.enter_section(self.output.sections.current_id(), number, at)
     }
 
     pub(super) fn pop_section(&mut self, at: Span) -> Result<(), Fault> {
@@ -233,11 +234,11 @@ impl Assembler<'_> {
                 "this `.popsection` has no `.pushsection`",
             )
         };
-        self.sections.pop().then_some(()).ok_or_else(fault)
+        self.output.sections.pop().then_some(()).ok_or_else(fault)
     }
 
     pub(super) fn previous_section(&mut self, at: Span) -> Result<(), Fault> {
-        let sections = &mut self.sections;
+        let sections = &mut self.output.sections;
         let previous = sections.previous.as_mut();
         let previous =
             previous.ok_or_else(|| bad_section(at, "no section came before this one"))?;
@@ -266,7 +267,7 @@ impl Assembler<'_> {
         let subsection = request.subsection;
         let id = self.requested_section(request, at);
         if push {
-            self.sections.push();
+            self.output.sections.push();
         }
         self.enter_section(id, subsection, at)
     }
@@ -282,7 +283,7 @@ impl Assembler<'_> {
                     "`G` and `?` both choose a group",
                 ));
             }
-            let current = &self.sections[self.sections.current_id()];
+            let current = &self.output.sections[self.output.sections.current_id()];
             (request.key.group, request.comdat) = (current.key.group, current.comdat);
         }
         if flags & (M | SHF_GROUP | SHF_LINK_ORDER) == 0 && cursor.peek() != b',' {
@@ -343,7 +344,7 @@ impl Assembler<'_> {
             implied_flags | request.flags,
             entry_size,
         );
-        let id = self.sections.find(&key).unwrap_or_else(|| {
+        let id = self.output.sections.find(&key).unwrap_or_else(|| {
             let plain = (key.group, key.link, key.unique) == (None, None, None);
             let (kind, flags, entry_size) = fixed(&key.name).filter(|_| plain).unwrap_or(wanted);
             let taken = self.symbols.find(&key.name).map(|id| &self.symbols[id]);
@@ -353,11 +354,17 @@ impl Assembler<'_> {
                 let message = format!("`{}` is already a symbol", lex::lossy(&key.name));
                 self.report_fault(Fault::error("redefinition", at, message));
             }
-            let id = self.add_section(key, kind, flags);
-            (self.sections[id].entry_size, self.sections[id].comdat) = (entry_size, request.comdat);
+            let id = self
+                .output
+                .sections
+                .add(key, kind, flags, &mut self.symbols);
+            (
+                self.output.sections[id].entry_size,
+                self.output.sections[id].comdat,
+            ) = (entry_size, request.comdat);
             id
         });
-        let section = &self.sections[id];
+        let section = &self.output.sections[id];
         let spelt_out = request.flags != 0 || kind.is_some() || section.key.group.is_some();
         let (what, was) = if kind.is_some_and(|kind| kind != section.kind) {
             let name = TYPES.iter().find(|it| it.1 == section.kind);
@@ -381,7 +388,7 @@ impl Assembler<'_> {
         };
         let earlier = (section.location.end > 0).then_some((section.location, "first used here"));
         let message = format!("this section's {what} cannot change from {was}");
-        self.report_with(bad_section(at, message), earlier);
+        self.input.report(bad_section(at, message), earlier);
         id
     }
 
@@ -389,16 +396,16 @@ impl Assembler<'_> {
         let at = cursor.token_span();
         let text = lex::raw_string(cursor)?;
         let id = self.section(b".comment", SHT_PROGBITS, M | S);
-        if self.sections[id].flags & M != 0 {
-            self.sections[id].entry_size = 1;
+        if self.output.sections[id].flags & M != 0 {
+            self.output.sections[id].entry_size = 1;
         }
-        let first = !std::mem::replace(&mut self.sections.identified, true);
+        let first = !std::mem::replace(&mut self.output.sections.identified, true);
         let bytes = [&b"\0"[..first.into()], text, b"\0"].concat();
         self.reserve(bytes.len() as u64, at)?;
-        self.sections.push();
-        self.sections.switch(id, 0);
-        self.emit_bytes(&bytes);
-        self.sections.pop();
+        self.output.sections.push();
+        self.output.sections.switch(id, 0);
+        self.output.emit_bytes(&bytes);
+        self.output.sections.pop();
         Ok(())
     }
 
@@ -409,11 +416,12 @@ impl Assembler<'_> {
         let bytes = [header.as_flattened(), name, b"\0"].concat();
         self.reserve(bytes.len() as u64, at)?;
         let (id, location) = (self.section(b".note", SHT_NOTE, 0), self.locate(at));
-        self.sections.push();
-        self.sections.switch(id, 0);
-        self.emit_bytes(&bytes);
-        self.emit_alignment(2, Some(Pattern::byte(0)), 0, location);
-        self.sections.pop();
+        self.output.sections.push();
+        self.output.sections.switch(id, 0);
+        self.output.emit_bytes(&bytes);
+        self.output
+            .emit_alignment(2, Some(Pattern::byte(0)), 0, location);
+        self.output.sections.pop();
         Ok(())
     }
 }

@@ -1,14 +1,13 @@
 //! Directives about symbols and relocations.
 
 use wavesmith_object::{Binding, RelocationKind, Visibility, elf};
-use wavesmith_text::{Cursor, Fault, Span, Value};
+use wavesmith_text::{Cursor, Expressions, Fault, Span, Value};
 
-use super::list;
-use crate::fixups::{Fixup, FixupKind};
-use crate::sections::{GapKind, Pattern};
-use crate::source::Location;
-use crate::symbols::{State, SymbolId};
-use crate::{Assembler, lex};
+use crate::assembler::Assembler;
+use crate::lex::{self, list};
+use crate::output::pending::{Call, Fixup, FixupKind};
+use crate::output::sections::{GapKind, Pattern};
+use crate::symbols::{Node, STT_GNU_IFUNC, State, SymbolId, Version, stronger_kind};
 
 #[derive(Clone, Copy)]
 pub enum Attribute {
@@ -16,16 +15,6 @@ pub enum Attribute {
     Binding(Binding),
     Visibility(Visibility),
 }
-
-/// A `.symver`, which takes effect at the end.
-pub struct Version {
-    symbol: SymbolId,
-    name: Vec<u8>,
-    keep_original: bool,
-    location: Location,
-}
-
-const STT_GNU_IFUNC: u8 = 10;
 
 const TYPES: &[(&str, &str, u8)] = &[
     ("function", "STT_FUNC", elf::STT_FUNC),
@@ -42,28 +31,6 @@ const GENERIC_RELOCATIONS: &[(&str, RelocationKind)] = &[
     ("BFD_RELOC_32", RelocationKind::Abs32),
     ("BFD_RELOC_64", RelocationKind::Abs64),
 ];
-
-/// Of two symbol types, the one that says more.
-pub fn stronger_kind(first: u8, second: u8) -> u8 {
-    let order = [
-        elf::STT_NOTYPE,
-        elf::STT_OBJECT,
-        elf::STT_FUNC,
-        STT_GNU_IFUNC,
-        elf::STT_TLS,
-    ];
-    let rank = |kind| {
-        order
-            .iter()
-            .position(|&known| known == kind)
-            .unwrap_or(order.len())
-    };
-    if rank(second) > rank(first) {
-        second
-    } else {
-        first
-    }
-}
 
 impl Assembler<'_> {
     pub(super) fn symbol(&mut self, cursor: &mut Cursor) -> Result<(SymbolId, Span), Fault> {
@@ -90,6 +57,33 @@ impl Assembler<'_> {
             redefinable,
             cursor,
         )
+    }
+
+    /// Reads the value that `name` is given.
+    #[inline]
+    pub fn assignment(
+        &mut self,
+        name: &[u8],
+        span: Span,
+        redefinable: bool,
+        cursor: &mut Cursor,
+    ) -> Result<(), Fault> {
+        let value = self.expression(cursor)?;
+        lex::end_of_statement(cursor)?;
+        if name == b"." {
+            return self.org(value, 0, span);
+        }
+        if let Value::Deferred(id) = value
+            && let Node::Symbol(_, Some(_)) = self.symbols.exprs.node(id)
+        {
+            let message = "a symbol cannot stand for another with a relocation suffix";
+            return Err(Fault::error("bad-relocation", span, message)
+                .with_help("put the suffix where the symbol is used"));
+        }
+        let symbol = self.symbols.intern(name);
+        self.symbols
+            .assign(symbol, value, redefinable, span, &mut self.input);
+        Ok(())
     }
 
     pub(super) fn attributes(
@@ -187,16 +181,16 @@ impl Assembler<'_> {
         let (count, pattern) = (Value::Constant(size), Pattern::byte(0));
         symbol.size = Some((count, location));
         let bss = self.section(b".bss", elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE);
-        self.sections.push();
-        self.sections.switch(bss, 0);
-        self.emit_alignment(log2, Some(pattern), 0, location);
-        self.define(id, State::Label(self.sections.here()), false, span);
-        self.sections.add_gap(
+        self.output.sections.push();
+        self.output.sections.switch(bss, 0);
+        self.output.emit_alignment(log2, Some(pattern), 0, location);
+        self.define(id, State::Label(self.output.sections.here()), false, span);
+        self.output.sections.add_gap(
             GapKind::Fill { count, pattern },
             Some(size as u64),
             location,
         );
-        self.sections.pop();
+        self.output.sections.pop();
         Ok(())
     }
 
@@ -205,9 +199,10 @@ impl Assembler<'_> {
         cursor.expect(b',')?;
         let (target, _) = self.symbol(cursor)?;
         let referenced = self.symbols[target].referenced;
-        let value = self.reference(target, None);
+        let value = self.symbols.reference(target, None);
         self.symbols[target].referenced = referenced;
-        self.assign(alias, value, false, span);
+        self.symbols
+            .assign(alias, value, false, span, &mut self.input);
         self.symbols[alias].weak_reference = true;
         Ok(())
     }
@@ -247,7 +242,7 @@ impl Assembler<'_> {
             if let Some(at) = memchr::memmem::find(&name, b"@@@") {
                 name.drain(at..at + if defined { 1 } else { 2 });
             } else if !defined && memchr::memmem::find(&name, b"@@").is_some() {
-                self.error_at(
+                self.input.reports.error_at(
                     location,
                     "undefined-symbol",
                     "a default version needs a defined symbol",
@@ -256,7 +251,7 @@ impl Assembler<'_> {
             if !defined || !keep_original {
                 self.symbols.rename(symbol, &name);
                 self.symbols[symbol].declared = true;
-            } else if let Value::Deferred(value) = self.reference(symbol, None) {
+            } else if let Value::Deferred(value) = self.symbols.reference(symbol, None) {
                 let (alias, original) = (self.symbols.intern(&name), self.symbols[symbol].clone());
                 let alias = &mut self.symbols[alias];
                 (alias.state, alias.location) = (State::Variable(value), location);
@@ -267,7 +262,19 @@ impl Assembler<'_> {
 
     pub(super) fn address_significant_symbol(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
         let (id, _) = self.symbol(cursor)?;
-        self.address_significant.1.push(id);
+        self.output.address_significant.1.push(id);
+        Ok(())
+    }
+
+    pub(super) fn call_graph_edge(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        let mut end = || {
+            let (id, span) = self.symbol(cursor)?;
+            cursor.expect(b',')?;
+            Ok::<_, Fault>((id, self.locate(span)))
+        };
+        let ends = [end()?, end()?];
+        let count = self.constant_in(cursor, "the number of calls", 0, i64::MAX)? as u64;
+        self.output.call_graph.push(Call { ends, count });
         Ok(())
     }
 
@@ -293,15 +300,15 @@ impl Assembler<'_> {
             false => Value::Constant(0),
         };
         let fixup = Fixup {
-            place: self.sections.here(),
+            place: self.output.sections.here(),
             kind: FixupKind::Explicit {
                 kind,
-                offset: self.exprs.id(offset),
+                offset: self.symbols.exprs.id(offset),
             },
-            expression: self.exprs.id(value),
+            expression: self.symbols.exprs.id(value),
             location: self.locate(span),
         };
-        self.fixups.push(fixup);
+        self.output.fixups.push(fixup);
         Ok(())
     }
 }

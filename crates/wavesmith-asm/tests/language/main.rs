@@ -6,10 +6,10 @@
 //! on purpose: `BLESS=1` rewrites them.
 
 mod describe;
-mod fast_paths;
 mod includes;
 mod inspection;
 mod robustness;
+mod short_cuts;
 mod widths;
 
 use std::path::{Path, PathBuf};

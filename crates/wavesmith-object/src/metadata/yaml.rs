@@ -341,6 +341,7 @@ impl<'a> Parser<'a, '_> {
     fn flow(&mut self, close: u8) -> Result<Node<'a>, Fault> {
         let span = self.enter()?;
         let (mut items, mut entries) = (Vec::new(), Vec::new());
+        entries.reserve_exact(if close == b'}' { 8 } else { 0 });
         self.advance(1);
         let mut separated = true;
         while self.peek(0) != close {

@@ -1,0 +1,373 @@
+//! The encodings of instructions that were met before, in this source or an earlier one.
+//!
+//! An instruction's bytes follow from its text, the target and the values of the constants that it
+//! names. All three are compared, so no entry can go stale and nothing is ever invalidated. An
+//! instruction that depends on anything else, or that gives a diagnostic, is not kept.
+//!
+//! The time goes on waiting for memory. So the records are packed one after another, and since code
+//! repeats in runs, each points to the one that followed it last time, which is tried first.
+
+use foldhash::HashMap;
+use memmap2::MmapMut;
+use wavesmith_isa::{RegisterCounts, Target};
+use wavesmith_text::{Cursor, scan};
+
+use crate::lex;
+use crate::names::{NameId, hash};
+use crate::symbols::Symbols;
+
+/// When its records fill this many bytes the memo starts afresh: more, for a large source.
+const MOST_BYTES: [usize; 2] = [4 << 20, 16 << 20];
+/// Beyond this size, huge pages cost less than the faults of small ones.
+const FEW_BYTES: usize = 256 << 10;
+/// A source with fewer instructions is done before a memo could pay for its memory.
+const FEWEST_LINES: usize = 64;
+const MOST_VERSIONS: usize = 57_000;
+/// A line that finds this many slots taken is not kept, so that no input makes a search long.
+const MOST_PROBES: usize = 16;
+/// As many values of 16 bits as fit in a version's key.
+const MOST_NAMES: usize = 6;
+/// A slot holds the offset of a record, and in these bits a part of its hash.
+const TAG: u32 = 0xff << 24;
+
+// A record starts with the offset of its successor. After its text come the number and the value
+// of each name, in 16 bits each. The record at offset 0 matches nothing.
+const LENGTH: usize = 4;
+const NAMES: usize = 5;
+const TARGET: usize = 6;
+const ENCODING: usize = 7;
+const TEXT: usize = ENCODING + size_of::<Encoding>();
+const LONGEST_RECORD: usize = TEXT + 255 + 4 * MOST_NAMES;
+
+/// An instruction's bytes, their count, and its counts of registers.
+#[derive(Clone, Copy)]
+pub struct Encoding([u8; 19]);
+
+impl Encoding {
+    /// Nothing, for the few instructions that are too long to be worth the room.
+    #[inline]
+    fn new(bytes: &[u8], registers: RegisterCounts) -> Option<Encoding> {
+        let mut packed = [0; _];
+        packed[..12].get_mut(..bytes.len())?.copy_from_slice(bytes);
+        packed[12] = bytes.len() as u8;
+        let counts = [registers.vgprs, registers.agprs, registers.sgprs];
+        packed[13..].copy_from_slice(counts.map(u16::to_le_bytes).as_flattened());
+        Some(Encoding(packed))
+    }
+
+    pub fn size(&self) -> usize {
+        self.0[12].into()
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> RegisterCounts {
+        let count = |at: usize| u16::from_le_bytes([self.0[at], self.0[at + 1]]);
+        let (vgprs, agprs, sgprs) = (count(13), count(15), count(17));
+        RegisterCounts {
+            vgprs,
+            agprs,
+            sgprs,
+        }
+    }
+
+    #[inline(always)]
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        // A copy of fixed size needs no call.
+        let end = out.len() + self.size();
+        out.extend_from_slice(&self.0[..12]);
+        out.truncate(end);
+    }
+}
+
+/// The constants that an instruction has named, each once.
+#[derive(Clone, Copy, Default)]
+pub struct Reads {
+    names: [u16; MOST_NAMES],
+    /// Past `MOST_NAMES` if the instruction cannot be kept.
+    count: usize,
+}
+
+impl Reads {
+    #[inline(always)]
+    pub fn add(&mut self, name: NameId) {
+        match (self.names.get(..self.count), u16::try_from(name.0)) {
+            (Some(known), Ok(name)) if known.contains(&name) => {}
+            (_, Ok(name)) if self.count < MOST_NAMES => {
+                self.names[self.count] = name;
+                self.count += 1;
+            }
+            _ => self.more_than_constants(),
+        }
+    }
+
+    pub fn more_than_constants(&mut self) {
+        self.count = usize::MAX;
+    }
+}
+
+/// A statement that the memo lacks, or has only with other values.
+#[derive(Clone, Copy)]
+pub struct Miss {
+    pub length: usize,
+    /// Its record, or else its hash.
+    record: Result<usize, u32>,
+}
+
+#[derive(Default)]
+pub struct Memo {
+    /// Open addressing, at most half full.
+    slots: Vec<u32>,
+    records: Option<MmapMut>,
+    /// Where the next record goes, and how many there are.
+    end: usize,
+    count: usize,
+    misses: usize,
+    /// The record of the latest instruction.
+    last: usize,
+    /// A record holds the encoding for its latest values. These are by record and values.
+    versions: HashMap<[u64; 2], Encoding>,
+    targets: Vec<Target>,
+    /// One more than an index of `targets`.
+    target: u8,
+}
+
+/// Four overlapping pieces cover most lines, with no branch on the length.
+#[inline(always)]
+fn hash_line(text: &[u8]) -> u32 {
+    let Some(last @ ..=48) = text.len().checked_sub(16) else {
+        return hash(text) as u32;
+    };
+    let word = |at: usize| {
+        text[at..]
+            .first_chunk()
+            .map_or(0, |it| u64::from_le_bytes(*it))
+    };
+    let mix = |state: u64, at: usize| {
+        let product = u128::from(word(at) ^ state) * u128::from(word(at + 8) ^ !0 << 63);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let pieces = [0, last.min(16), last.min(32), last];
+    (pieces.into_iter().fold(0x9e37_79b9_7f4a_7c15, mix) >> 16) as u32
+}
+
+/// The key in `Memo::versions` for these names and values of a record.
+#[inline(always)]
+fn version(record: usize, values: impl Iterator<Item = Option<u16>>) -> Option<[u64; 2]> {
+    let mut all = 0u128;
+    for value in values {
+        all = all << 16 | u128::from(value?);
+    }
+    Some([all as u64, (all >> 64) as u64 | (record as u64) << 32])
+}
+
+#[inline(always)]
+fn value(name: u16, symbols: &Symbols) -> Option<u16> {
+    symbols.constant(NameId(name.into()))?.try_into().ok()
+}
+
+impl Memo {
+    pub fn set_target(&mut self, target: Target) {
+        if self.targets.len() >= u8::MAX.into() {
+            *self = Memo::default();
+        }
+        let known = self.targets.iter().position(|it| *it == target);
+        self.target = known.unwrap_or(self.targets.len()) as u8 + 1;
+        self.targets.extend(known.is_none().then_some(target));
+    }
+
+    #[inline(always)]
+    fn records(&self) -> &[u8] {
+        self.records.as_deref().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn record(&mut self, at: usize) -> &mut [u8] {
+        &mut self.records.as_deref_mut().unwrap_or_default()[at..]
+    }
+
+    /// The length of the record's text, if `text` starts with that whole statement.
+    #[inline(always)]
+    fn matches(&self, record: usize, text: &[u8]) -> Option<usize> {
+        let (head, known) = self.records().get(record..)?.split_first_chunk::<TEXT>()?;
+        let pos = head[LENGTH].into();
+        let is_same = scan::same_start(known, text, pos) & (head[TARGET] == self.target);
+        (is_same && Cursor { text, pos }.at_statement_end()).then_some(pos)
+    }
+
+    fn probes(&self, hash: u32) -> impl Iterator<Item = usize> + use<> {
+        let mask = self.slots.len().wrapping_sub(1);
+        (0..MOST_PROBES).map(move |step| (hash as usize + step) & mask)
+    }
+
+    #[inline(always)]
+    fn search(&self, text: &[u8], length: usize) -> Result<usize, u32> {
+        let hash = hash_line(&text[..length]);
+        for at in self.probes(hash) {
+            let slot = *self.slots.get(at).filter(|&&it| it != 0).ok_or(hash)?;
+            let record = (slot & !TAG) as usize;
+            if (slot ^ hash) & TAG == 0 && self.matches(record, text) == Some(length) {
+                return Ok(record);
+            }
+        }
+        Err(hash)
+    }
+
+    #[inline(always)]
+    fn follow_with(&mut self, record: usize) {
+        self.record(self.last)[..LENGTH].copy_from_slice(&(record as u32).to_le_bytes());
+    }
+
+    /// The encoding of a record, and each of its names with its value.
+    #[inline(always)]
+    fn parts(&mut self, record: usize) -> (&mut [u8; 19], &mut [[u8; 4]]) {
+        let (head, rest) = self.record(record).split_at_mut(TEXT);
+        let names = &mut rest[head[LENGTH].into()..][..4 * usize::from(head[NAMES])];
+        let encoding = head.last_chunk_mut().expect("it ends the head");
+        (encoding, names.as_chunks_mut().0)
+    }
+
+    /// The encoding and the length of the instruction that `text` starts with. There must be a target.
+    #[inline(always)]
+    pub fn recall(&mut self, text: &[u8], symbols: &Symbols) -> Result<(Encoding, usize), Miss> {
+        let successor = self
+            .records()
+            .get(self.last..)
+            .and_then(<[u8]>::first_chunk);
+        let mut found = successor.map_or(0, |it| u32::from_le_bytes(*it) as usize);
+        let length = match self.matches(found, text) {
+            Some(length) => length,
+            None => {
+                let length = lex::likely_statement_end(&Cursor::new(text));
+                let record = self.search(text, length);
+                found = record.map_err(|_| Miss { length, record })?;
+                self.follow_with(found);
+                length
+            }
+        };
+        self.last = found;
+        let (encoding, names) = self.parts(found);
+        let now = |&[a, b, ..]: &[u8; 4]| value(u16::from_le_bytes([a, b]), symbols);
+        if (names.iter()).all(|it| now(it) == Some(u16::from_le_bytes([it[2], it[3]]))) {
+            return Ok((Encoding(*encoding), length));
+        }
+        let key = version(found, names.iter().map(now));
+        let record = Ok(found);
+        let known = key.and_then(|key| self.versions.get(&key));
+        let known = *known.ok_or(Miss { length, record })?;
+        self.update(found, known, symbols);
+        Ok((known, length))
+    }
+
+    /// Gives a record the present values of its names, and the encoding for those.
+    #[inline]
+    fn update(&mut self, record: usize, new: Encoding, symbols: &Symbols) {
+        let (encoding, names) = self.parts(record);
+        *encoding = new.0;
+        for [a, b, known @ ..] in names {
+            let now = value(u16::from_le_bytes([*a, *b]), symbols);
+            *known = now.expect("the caller has checked it").to_le_bytes();
+        }
+    }
+
+    /// Adds the instruction that `text` starts with, if it can be kept.
+    #[inline]
+    pub fn keep(
+        &mut self,
+        miss: Miss,
+        text: &[u8],
+        (bytes, registers): (&[u8], RegisterCounts),
+        reads: &Reads,
+        symbols: &Symbols,
+    ) -> Option<()> {
+        let (encoding, names) = (
+            Encoding::new(bytes, registers)?,
+            reads.names.get(..reads.count)?,
+        );
+        let values = names.iter().map(|&name| value(name, symbols));
+        let key = version(miss.record.unwrap_or(0), values)?;
+        let record = match miss.record {
+            Err(hash) => self.add(hash, text, miss.length.try_into().ok()?, names)?,
+            Ok(record) => {
+                let (old, known) = self.parts(record);
+                let half = |at| {
+                    known
+                        .iter()
+                        .map(move |it| u16::from_le_bytes([it[at], it[at + 1]]))
+                };
+                half(0).eq(names.iter().copied()).then_some(())?;
+                let old = (version(record, half(2).map(Some))?, Encoding(*old));
+                if self.versions.len() >= MOST_VERSIONS {
+                    self.versions.clear();
+                }
+                self.versions.extend([old, (key, encoding)]);
+                record
+            }
+        };
+        self.update(record, encoding, symbols);
+        Some(())
+    }
+
+    #[inline]
+    fn add(&mut self, hash: u32, text: &[u8], length: u8, names: &[u16]) -> Option<usize> {
+        if self.end + LONGEST_RECORD > self.records().len() || self.count * 2 >= self.slots.len() {
+            self.make_room(text.len())?;
+        }
+        let (record, target, text) = (self.end, self.target, &text[..length.into()]);
+        self.take_slot(hash, record)?;
+        self.end += TEXT + text.len() + 4 * names.len();
+        let new = self.record(record);
+        new[..ENCODING].copy_from_slice(&[0, 0, 0, 0, length, names.len() as u8, target]);
+        new[TEXT..][..text.len()].copy_from_slice(text);
+        for (known, &name) in self.parts(record).1.iter_mut().zip(names) {
+            *known = u32::from(name).to_le_bytes();
+        }
+        self.follow_with(record);
+        (self.last, self.count) = (record, self.count + 1);
+        Some(record)
+    }
+
+    #[inline]
+    fn take_slot(&mut self, hash: u32, record: usize) -> Option<()> {
+        let free = self.probes(hash).find(|&at| self.slots[at] == 0)?;
+        self.slots[free] = hash & TAG | record as u32;
+        Some(())
+    }
+
+    /// The memo grows with its use and with the bytes `left` to read, so that a small kernel does
+    /// not pay for a large one's.
+    #[cold]
+    fn make_room(&mut self, left: usize) -> Option<()> {
+        self.misses += 1;
+        (self.misses > FEWEST_LINES).then_some(())?;
+        let size = self.records().len();
+        if self.end + LONGEST_RECORD > size && size > FEW_BYTES {
+            self.record(0)[..LENGTH].fill(0);
+            self.slots.fill(0);
+            self.versions.clear();
+            (self.last, self.end, self.count) = (0, TEXT, 0);
+        } else if self.end + LONGEST_RECORD > size {
+            let is_small = size == 0 && left < 4 * FEW_BYTES;
+            let most = (left * 2)
+                .next_power_of_two()
+                .clamp(MOST_BYTES[0], MOST_BYTES[1]);
+            let mut records = MmapMut::map_anon(if is_small { FEW_BYTES } else { most }).ok()?;
+            #[cfg(target_os = "linux")]
+            let _ = (!is_small).then(|| records.advise(memmap2::Advice::HugePage));
+            records[..size].copy_from_slice(self.records());
+            (self.records, self.end) = (Some(records), self.end.max(TEXT));
+        }
+        if self.count * 2 >= self.slots.len() {
+            let slots = (self.count * 8).max((left / 64).clamp(1 << 10, 1 << 18));
+            self.slots = vec![0; slots.next_power_of_two()];
+            let mut record = TEXT;
+            while let Some((head, rest)) =
+                self.records()[record..self.end].split_first_chunk::<TEXT>()
+            {
+                let (length, names) = (usize::from(head[LENGTH]), usize::from(head[NAMES]));
+                self.take_slot(hash_line(&rest[..length]), record);
+                record += TEXT + length + 4 * names;
+            }
+        }
+        Some(())
+    }
+}
