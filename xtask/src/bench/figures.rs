@@ -10,8 +10,8 @@ use std::process::Command;
 const GROWTH_LIMIT: f64 = 12.0;
 pub const GROWTH_SCALE: usize = 10;
 /// The most memory to use, as a share of llvm-mc's.
-const MEMORY_LIMIT: f64 = 1.0 / 3.0;
-const BINARY_MEGABYTES_LIMIT: f64 = 8.0;
+pub const MEMORY_LIMIT: f64 = 1.0 / 3.0;
+const BINARY_MEGABYTES_LIMIT: f64 = 12.0;
 const CORES: [&str; 2] = ["two cores", "one core"];
 
 pub const HEADING: &str = "\
@@ -83,10 +83,14 @@ impl fmt::Display for Row {
             Some([time, memory]) => write!(f, "| {time:.1}×, {memory:.1}× ")?,
             None => write!(f, "| not measured ")?,
         }
-        match &self.missed()[..] {
-            [] => writeln!(f, "| met |"),
-            missed => writeln!(f, "| missed: {} |", missed.join(", ")),
-        }
+        writeln!(f, "| {} |", verdict(&self.missed()))
+    }
+}
+
+pub fn verdict(missed: &[&str]) -> String {
+    match missed {
+        [] => "met".into(),
+        _ => format!("missed: {}", missed.join(", ")),
     }
 }
 

@@ -73,10 +73,12 @@ pub fn median_seconds<const N: usize>(jobs: [&Job; N], rounds: usize) -> Result<
             }
         }
     }
-    Ok(samples.map(|mut samples| {
-        samples.sort_by(f64::total_cmp);
-        samples[samples.len() / 2].midpoint(samples[(samples.len() - 1) / 2])
-    }))
+    Ok(samples.map(median))
+}
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2].midpoint(samples[(samples.len() - 1) / 2])
 }
 
 /// Two of the cores that this process may use.

@@ -2,8 +2,10 @@
 
 mod calls;
 mod chart;
+mod corpus;
 mod editor;
 mod figures;
+mod libraries;
 mod measure;
 pub mod rocsparse;
 mod sources;
@@ -13,16 +15,15 @@ use crate::dist;
 use crate::tools::{Wavesmith, differences, in_project};
 use anyhow::{Context, Result, ensure};
 use figures::{GROWTH_SCALE, Row};
+use libraries::LIBRARIES;
 use measure::{Cores, median_seconds};
 use regex_lite::Regex;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use workloads::{WORKLOADS, Workload};
 
 const PAGE: &str = "docs/performance.md";
 const CHART: &str = "docs/performance.svg";
-/// What stands around the figures on the page.
-const MARKS: [&str; 2] = ["<!-- figures -->\n", "<!-- end of figures -->\n"];
 
 type Table = fn(&Path, &Cores, &Options) -> Result<String>;
 /// The workloads that have tables of their own.
@@ -33,13 +34,17 @@ pub struct Options {
     /// A pattern for the names of the workloads to run
     #[arg(default_value = "", hide_default_value = true, value_name = "REGEX")]
     workloads: Regex,
+    /// Measure the .s files of this folder instead; may be given several times. DIR:GPU names the
+    /// GPU, for sources that have no `.amdgcn_target`
+    #[arg(long, value_name = "DIR[:GPU]", conflicts_with = "workloads")]
+    corpus: Vec<String>,
     /// How many turns each command takes; a turn repeats a short command
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
     /// Leave out the runs at ten times the size
     #[arg(long)]
     no_growth: bool,
-    /// Also rewrite the figures and the chart of docs/performance.md
+    /// Also rewrite these figures in docs/performance.md
     #[arg(long, conflicts_with_all = ["workloads", "no_growth"])]
     write_docs: bool,
     #[command(flatten)]
@@ -47,19 +52,32 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if !options.corpus.is_empty() {
+        return run_corpora(options);
+    }
     let chosen: Vec<_> = WORKLOADS
         .iter()
         .filter(|workload| options.workloads.is_match(workload.name))
         .collect();
     let mut others = Vec::from(OTHERS);
     others.retain(|(name, _)| options.workloads.is_match(name));
+    let mut libraries = Vec::from_iter(&LIBRARIES);
+    libraries.retain(|library| options.workloads.is_match(library.name));
     ensure!(
-        !chosen.is_empty() || !others.is_empty(),
-        "the workloads are {}, {}",
+        !chosen.is_empty() || !libraries.is_empty() || !others.is_empty(),
+        "the workloads are {}, {}, {}",
+        LIBRARIES.map(|library| library.name).join(", "),
         WORKLOADS.map(|workload| workload.name).join(", "),
         OTHERS.map(|(name, _)| name).join(", ")
     );
     let (wavesmith, cores) = (options.wavesmith.path_or(dist::build)?, Cores::find()?);
+    let folders = libraries.iter().map(|library| Ok((library.write()?, None)));
+    let heading = corpora(
+        &folders.collect::<Result<Vec<_>>>()?,
+        &wavesmith,
+        &cores,
+        options,
+    )?;
     if !chosen.is_empty() {
         print!("{}", figures::HEADING);
     }
@@ -87,9 +105,48 @@ pub fn run(options: &Options) -> Result<()> {
     print!("{footing}");
     ensure!(failed == 0, "{failed} workloads could not be measured");
     if options.write_docs {
-        write_docs(&rows, &footing)?;
+        let chart = "![How many times as fast as LLVM each workload runs](performance.svg)";
+        let table = String::from_iter(rows.iter().map(Row::to_string));
+        let figures = format!("{heading}{chart}\n\n{}{table}{footing}", figures::HEADING);
+        write_figures("figures", &figures)?;
+        fs::write(in_project(CHART), chart::svg(&rows))?;
     }
     Ok(())
+}
+
+fn run_corpora(options: &Options) -> Result<()> {
+    let folders = options.corpus.iter().map(|it| match it.split_once(":gfx") {
+        Some((folder, rest)) => (folder.into(), Some(format!("gfx{rest}"))),
+        None => (it.into(), None),
+    });
+    let (wavesmith, cores) = (options.wavesmith.path_or(dist::build)?, Cores::find()?);
+    let table = corpora(&Vec::from_iter(folders), &wavesmith, &cores, options)?;
+    if options.write_docs {
+        write_figures("figures for public kernels", &table)?;
+    }
+    Ok(())
+}
+
+/// Prints and gives the table for these folders, each with its GPU if the sources do not name it.
+fn corpora(
+    folders: &[(PathBuf, Option<String>)],
+    wavesmith: &Path,
+    cores: &Cores,
+    options: &Options,
+) -> Result<String> {
+    if folders.is_empty() {
+        return Ok(String::new());
+    }
+    let mut table = String::from(corpus::HEADING);
+    print!("{table}");
+    for (folder, gpu) in folders {
+        let row = corpus::row(folder, gpu.as_deref(), wavesmith, cores, options);
+        let row = row.with_context(|| folder.display().to_string())?;
+        print!("{row}");
+        table += &row;
+    }
+    println!();
+    Ok(table + "\n")
 }
 
 fn measure(
@@ -133,16 +190,16 @@ fn measure(
     })
 }
 
-fn write_docs(rows: &[Row], footing: &str) -> Result<()> {
+/// Replaces what stands between the marks of that `name` on the page.
+fn write_figures(name: &str, figures: &str) -> Result<()> {
     let page = fs::read_to_string(in_project(PAGE))?;
-    let [opening, closing] = MARKS;
-    let around = page.split_once(opening).zip(page.split_once(closing));
+    let (opening, closing) = (
+        format!("<!-- {name} -->\n"),
+        format!("<!-- end of {name} -->\n"),
+    );
+    let around = page.split_once(&opening).zip(page.split_once(&closing));
     let ((before, _), (_, after)) =
         around.context("the page has lost the marks for its figures")?;
-    let (heading, table) = (figures::HEADING, rows.iter().map(Row::to_string));
-    let table = String::from_iter(table);
-    let chart = "![How many times as fast as LLVM each workload runs](performance.svg)";
-    let page = format!("{before}{opening}{chart}\n\n{heading}{table}{footing}{closing}{after}");
-    fs::write(in_project(PAGE), page)?;
-    Ok(fs::write(in_project(CHART), chart::svg(rows))?)
+    let page = format!("{before}{opening}{figures}{closing}{after}");
+    Ok(fs::write(in_project(PAGE), page)?)
 }

@@ -5,7 +5,9 @@ use anyhow::Result;
 use regex_lite::{Captures, Regex};
 use std::collections::HashMap;
 
-/// Names for ranges of registers, as kernel generators give them: a file, a name and its base.
+/// A name for a range of registers, as kernel generators give them: a file, a name and its base.
+pub type RegisterName = (&'static str, String, u32);
+
 const REGISTER_NAMES: [(&str, &str, u32); 8] = [
     ("v", "vgprLocalReadAddrA", 0),
     ("v", "vgprValuA_X0_I0", 4),
@@ -16,15 +18,32 @@ const REGISTER_NAMES: [(&str, &str, u32); 8] = [
     ("s", "sgprSizesFree", 12),
     ("s", "sgprTmp", 20),
 ];
-const COMMENTS: [&str; 4] = [
+pub const COMMENTS: [&str; 4] = [
     "add offset to the address",
     "L -> Reg lro=0 swapByteOffset=0 ti=64 vIdx=0 rIdx=0",
     "accumulate",
     "check whether this is the last iteration",
 ];
 
-/// The same instructions with registers by name, as in `v[vgprValuC+12]`, and a comment on each.
+/// The same instructions with registers by name, and a comment on each.
 pub fn symbolic(flat: &str) -> Result<String> {
+    let names = REGISTER_NAMES.map(|(file, name, base)| (file, name.into(), base));
+    let lines = with_names(&Vec::from_iter(flat.lines()), &names)?;
+    let lines = lines.iter().zip(COMMENTS.iter().cycle());
+    let lines = lines.map(|(line, comment)| format!("{line:50} // {comment}\n"));
+    Ok(definitions(&names) + &String::from_iter(lines))
+}
+
+pub fn definitions(names: &[RegisterName]) -> String {
+    String::from_iter(
+        names
+            .iter()
+            .map(|(_, name, base)| format!(".set {name}, {base}\n")),
+    )
+}
+
+/// Writes `v32` as `v[vgprValuC+12]`, say.
+pub fn with_names(lines: &[&str], names: &[RegisterName]) -> Result<Vec<String>> {
     let register = Regex::new(r"\b([vs])(?:(\d+)\b|\[(\d+):(\d+)\])")?;
     let by_name = |found: &Captures| {
         let number = |group| {
@@ -33,25 +52,24 @@ pub fn symbolic(flat: &str) -> Result<String> {
                 .and_then(|digits| digits.as_str().parse::<u32>().ok())
         };
         let (file, first) = (&found[1], number(2).or(number(3)).unwrap_or(0));
-        let range = REGISTER_NAMES
+        let range = names
             .iter()
             .rfind(|range| range.0 == file && range.2 <= first);
-        let (_, name, base) = range.unwrap_or(&REGISTER_NAMES[0]);
+        let (_, name, base) = range.unwrap_or(&names[0]);
         let start = format!("{name}+{}", first - base);
         match number(4) {
             Some(last) => format!("{file}[{start}:{start}+{}]", last - first),
             None => format!("{file}[{start}]"),
         }
     };
-    let mut text = REGISTER_NAMES
-        .map(|(_, name, base)| format!(".set {name}, {base}\n"))
-        .concat();
     let mut rewritten = HashMap::new();
-    for (line, comment) in flat.lines().zip(COMMENTS.iter().cycle()) {
-        let line = (rewritten.entry(line)).or_insert_with(|| register.replace_all(line, by_name));
-        text += &format!("{line:50} // {comment}\n");
-    }
-    Ok(text)
+    let lines = lines.iter().map(|line| {
+        let known = rewritten.entry(line);
+        known
+            .or_insert_with(|| register.replace_all(line, by_name))
+            .to_string()
+    });
+    Ok(lines.collect())
 }
 
 /// Nested macros that expand to `instructions`, in hundreds.

@@ -1,7 +1,7 @@
 //! What is measured: the inputs, the two command lines, and the ratio aimed at.
 
 use super::measure::Job;
-use super::{rocsparse, sources};
+use super::{libraries, rocsparse, sources};
 use crate::config::Config;
 use crate::tools::{CLANG, LLD, LLVM_MC, TRIPLE, output_of, work_folder};
 use anyhow::Result;
@@ -36,7 +36,7 @@ pub const WORKLOADS: [Workload; 11] = [
     Workload {
         name: "distinct",
         against: "llvm-mc",
-        goals: [None, None],
+        goals: [Some(45.0), None],
         prepare: |site| site.distinct(),
     },
     Workload {
@@ -199,8 +199,7 @@ impl Site<'_> {
 
     /// Each kernel is another stretch of real code, and no two of a thousand overlap.
     fn library(&self) -> Result<Contest> {
-        let needed = (LIBRARY_KERNELS + 1) * LIBRARY_KERNEL_INSTRUCTIONS;
-        let flat = rocsparse::instructions("gfx90a", needed)?;
+        let flat = rocsparse::instructions("gfx90a", libraries::INSTRUCTIONS)?;
         let lines: Vec<_> = flat.lines().collect();
         let count = LIBRARY_KERNELS * self.scale;
         let names: Vec<_> = (0..count).map(|index| format!("kernel{index}")).collect();
@@ -277,7 +276,7 @@ impl Site<'_> {
     }
 }
 
-fn llvm_mc(gpu: &str) -> String {
+pub fn llvm_mc(gpu: &str) -> String {
     format!(
         "{LLVM_MC} {} -filetype=obj",
         Config(gpu.into()).flags().join(" ")
