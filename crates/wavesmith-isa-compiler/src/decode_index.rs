@@ -3,8 +3,8 @@
 //! The top nine bits pick a node, and the node says which further bits hold the opcode.
 
 use crate::encodings::deposit;
+use crate::interner::Runs;
 use crate::layout::Layout;
-use std::collections::HashMap;
 
 const TOP_SHIFT: u32 = 23;
 const TOP_BITS: u32 = !0 << TOP_SHIFT;
@@ -41,22 +41,6 @@ impl Pattern {
 
     fn allows(&self, word: u32, known: u32) -> bool {
         (self.bits ^ word) & self.mask & known == 0
-    }
-}
-
-/// An array in which equal runs are stored once.
-#[derive(Default)]
-struct Runs {
-    starts: HashMap<Vec<u32>, u32>,
-    values: Vec<u32>,
-}
-
-impl Runs {
-    fn add(&mut self, run: Vec<u32>) -> u32 {
-        *self.starts.entry(run).or_insert_with_key(|run| {
-            self.values.extend(run);
-            (self.values.len() - run.len()) as u32
-        })
     }
 }
 

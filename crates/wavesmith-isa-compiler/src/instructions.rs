@@ -4,7 +4,7 @@ use crate::Tables;
 use crate::decode_index::{self, Pattern};
 use crate::descriptions::Descriptions;
 use crate::encodings::deposit;
-use crate::interner::Interner;
+use crate::interner::{Interner, Runs};
 use crate::layout::{Layout, Resolver};
 use crate::perfect_hash::NameIndex;
 use crate::table::{Result, Row, Table};
@@ -24,6 +24,8 @@ const VARIANTS: [&str; 9] = [
     "dual_y",
     "dual3",
 ];
+
+const MAX_SLOTS: usize = 32;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Form<'a> {
@@ -283,18 +285,23 @@ impl<'a> Instructions<'a> {
                 }
             }
         }
-        let (mut slots, mut lists) = (Interner::default(), Vec::new());
+        let (mut slots, mut lists) = (Interner::default(), Runs::default());
         let mut layouts = String::new();
         for layout in &self.layouts.values {
+            assert!(layout.slots.len() <= MAX_SLOTS, "too many slots");
+            let list = layout.slots.iter().map(|slot| slots.add(slot) as u32);
             layouts += &format!(
                 "Layout {{ {}, fixed: {:?}, first_slot: {}, slot_count: {} }},\n",
                 layout.fields,
                 [0, 32, 64, 96].map(|shift| (layout.fixed >> shift) as u32),
-                lists.len(),
+                lists.add(list.collect()),
                 layout.slots.len()
             );
-            lists.extend(layout.slots.iter().map(|slot| slots.add(slot)));
         }
+        // Padding lets the reader take `MAX_SLOTS` from any list, and index conditions by a byte.
+        let lists = [lists.values, vec![0; MAX_SLOTS]].concat();
+        assert!(conditions.values.len() <= 256, "too many conditions");
+        conditions.values.resize(256, Condition::default());
         let slot_rows: String = slots
             .values
             .iter()
@@ -318,9 +325,10 @@ impl<'a> Instructions<'a> {
                 "static LAYOUTS: [Layout; {}] = [\n{layouts}];\n",
                 self.layouts.values.len()
             ),
+            format!("const MAX_SLOTS: usize = {MAX_SLOTS};\n"),
             format!("static SLOT_LISTS: [u16; {}] = {lists:?};\n", lists.len()),
             format!(
-                "static SLOTS: [Slot; {}] = [\n{slot_rows}];\n",
+                "pub(crate) static SLOTS: [Slot; {}] = [\n{slot_rows}];\n",
                 slots.values.len()
             ),
         ]

@@ -26,3 +26,19 @@ impl<T: Clone + Eq + Hash> Interner<T> {
         })
     }
 }
+
+/// An array in which equal runs are stored once.
+#[derive(Default)]
+pub struct Runs {
+    starts: HashMap<Vec<u32>, u32>,
+    pub values: Vec<u32>,
+}
+
+impl Runs {
+    pub fn add(&mut self, run: Vec<u32>) -> u32 {
+        *self.starts.entry(run).or_insert_with_key(|run| {
+            self.values.extend(run);
+            (self.values.len() - run.len()) as u32
+        })
+    }
+}

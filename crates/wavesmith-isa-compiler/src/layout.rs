@@ -239,6 +239,11 @@ impl<'a> Resolver<'a, '_> {
         matches!(self.syntax(operand), "plain" | "operand")
     }
 
+    pub fn is_optional(&self, operand: &Operand) -> bool {
+        let is_optional_modifier = !self.is_positional(operand) && !operand.has("required");
+        is_optional_modifier || operand.has("optional") || operand.has("implied")
+    }
+
     /// The run-time `Layout`'s fields, but for the place of its slots.
     fn summary(
         &self,
@@ -274,13 +279,15 @@ impl<'a> Resolver<'a, '_> {
             .iter()
             .filter(|operand| !operand.has("optional"))
             .count();
+        let last_required = operands.iter().rposition(|it| !self.is_optional(it));
         Ok(format!(
-            "base: {:?}, opcode: {}, rules: {rule_bits:#x}, size: {}, special: [{}], flags_from: {}",
+            "base: {:?}, opcode: {}, rules: {rule_bits:#x}, size: {}, special: [{}], flags_from: {}, optional_from: {}",
             [0, 32, 64, 96].map(|shift| (base >> shift) as u32),
             emit_field(opcode).map_err(Stop::Error)?,
             self.encoding.bits / 8,
             [0, 1, 2].map(special).join(", "),
             if has_words { required } else { 255 },
+            last_required.map_or(0, |index| index + 1),
         ))
     }
 }

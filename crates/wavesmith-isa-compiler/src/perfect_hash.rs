@@ -51,9 +51,10 @@ impl<'a> NameIndex<'a> {
         for name in self.names {
             starts.push(starts[starts.len() - 1] + name.len());
         }
+        // The text is padded, so that any name can be copied as a block of 32 bytes.
         format!(
             "pub(crate) const {name}: NameIndex = NameIndex {{ text: {:?}, starts: &{starts:?}, seeds: &{:?}, places: &{:?} }};\n",
-            self.names.concat(),
+            self.names.concat() + &" ".repeat(32),
             self.seeds,
             self.places,
         )

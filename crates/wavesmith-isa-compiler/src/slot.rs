@@ -12,16 +12,16 @@ impl<'a> Resolver<'a, '_> {
         let forms = &self.tables.forms;
         let unknown = |message| Stop::Error(format!("{message} on `{role}`"));
         forms.check_flags(&operand.flags).map_err(unknown)?;
-        let field = self.field_of(operand, all)?;
+        let mut field = self.field_of(operand, all)?;
         let default = operand.default.unwrap_or(0);
         deposit(base, &field, default as u64);
         let mut flags = operand.flags.clone();
-        if !self.is_positional(operand) && !operand.has("required") || operand.has("implied") {
+        if self.is_optional(operand) {
             flags.push("optional");
         }
         let body = match (self.syntax(operand), operand.class) {
             ("plain", Some(class)) if class != "imm" && class != "label" => {
-                self.register_or_constant(operand, class, &field)?
+                self.register_or_constant(operand, class, &mut field)?
             }
             (syntax, class) => {
                 let (min, max) = operand.range.unwrap_or((0, (1 << field.len()) - 1));
@@ -39,7 +39,7 @@ impl<'a> Resolver<'a, '_> {
             }
         };
         Ok(format!(
-            "Slot {{ role: Role::{}, {body}, field: {}, flags: {}, ..Slot::EMPTY }}",
+            "Slot {{ role: Role::{}, {body}, field: {}, flags: {}, ..Slot::EMPTY }}.finished()",
             camel_case(role),
             emit_field(&field).map_err(Stop::Error)?,
             forms.emit_flags(&flags),
@@ -141,7 +141,12 @@ impl<'a> Resolver<'a, '_> {
             .collect()
     }
 
-    fn register_or_constant(&self, operand: &Operand, class: &str, field: &Bits) -> Step<String> {
+    fn register_or_constant(
+        &self,
+        operand: &Operand,
+        class: &str,
+        field: &mut Bits,
+    ) -> Step<String> {
         let (ty, mut widths) = self.type_of(operand)?;
         let dwords = widths[0];
         let mut kinds = self.kinds(operand, class, dwords)?;
@@ -190,13 +195,11 @@ impl<'a> Resolver<'a, '_> {
         };
         // A field too short for a register's number holds its upper bits: tuples are aligned.
         let number_bits: usize = if is_vector { 8 } else { 7 };
-        let shift = if field.is_empty() {
-            0
-        } else {
-            number_bits.saturating_sub(field.len())
-        };
+        while (1..number_bits).contains(&field.len()) {
+            field.insert(0, None);
+        }
         Ok(format!(
-            "accepts: {} | {width_bits:#x}, codec: Codec::{}, element: Element::{}, dwords: {dwords}, shift: {shift}{companions}",
+            "accepts: {} | {width_bits:#x}, codec: Codec::{}, element: Element::{}, dwords: {dwords}{companions}",
             kinds.join(" | ").to_uppercase(),
             if class == "kimm" { "Literal" } else { "Source" },
             camel_case(ty.element),
@@ -204,7 +207,7 @@ impl<'a> Resolver<'a, '_> {
     }
 }
 
-/// Runs of bits that lie together in the value and in one word of the instruction.
+/// A field as runs of bits that lie together in the value and in one word of the instruction.
 pub fn emit_field(bits: &Bits) -> std::result::Result<String, String> {
     let mut pieces: Vec<[u8; 3]> = Vec::new();
     for (from, at) in (0u8..)
@@ -224,5 +227,14 @@ pub fn emit_field(bits: &Bits) -> std::result::Result<String, String> {
         return Err("a field has more than four pieces".into());
     }
     pieces.resize(4, [0; 3]);
-    Ok(format!("Field({pieces:?})"))
+    let ones = |width: u8| ((1u64 << width) - 1) as u32;
+    let mask = (pieces.iter()).fold(0, |all, &[_, width, from]| all | ones(width) << from);
+    let [at, width, from] = pieces[0];
+    Ok(format!(
+        "Field {{ mask: {mask:#x}, first: {:#x}, word: {}, rotation: {}, others: {:?} }}",
+        ones(width) << (at % 32),
+        at / 32,
+        at.wrapping_sub(from) % 32,
+        &pieces[1..],
+    ))
 }

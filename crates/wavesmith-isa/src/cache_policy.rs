@@ -80,6 +80,18 @@ fn bit_of(word: &[u8], target: &Target, is_scalar: bool) -> Option<i64> {
         .map(|&(_, bit)| bit)
 }
 
+/// Whether the printed words of a decoded policy are sure to parse to the same value. A temporal
+/// hint is not: parsing also records how it was spelt.
+pub(crate) fn reads_back(value: i64, layout: &Layout, target: &Target) -> bool {
+    let words = words(target, layout.has(rule::SMEM)).iter();
+    let scope = if target.has(Features::GFX12) {
+        SYSTEM_SCOPE
+    } else {
+        0
+    };
+    value & !words.fold(scope, |all, (_, bit)| all | bit) == 0
+}
+
 /// Takes the run of cache words at the cursor.
 pub(crate) fn parse(
     cursor: &mut Cursor,

@@ -37,7 +37,7 @@ enum Format {
 const FIRST_FLOAT_CODE: u16 = 240;
 
 /// The inline floats in the order of their codes, with their bits in each `Format`.
-const INLINE_FLOATS: [(&str, [u64; 4]); 9] = [
+static INLINE_FLOATS: [(&str, [u64; 4]); 9] = [
     ("0.5", [0x3800, 0x3f00, 0x3f00_0000, 0x3fe0 << 48]),
     ("-0.5", [0xb800, 0xbf00, 0xbf00_0000, 0xbfe0 << 48]),
     ("1.0", [0x3c00, 0x3f80, 0x3f80_0000, 0x3ff0 << 48]),
@@ -49,6 +49,8 @@ const INLINE_FLOATS: [(&str, [u64; 4]); 9] = [
     ("0.15915494", [0x3118, 0x3e22, 0x3e22_f983, INVERSE_TWO_PI]),
 ];
 const INVERSE_TWO_PI: u64 = 0x3fc4_5f30_6dc9_c882;
+/// The bits of the fraction in each `Format`.
+const FRACTIONS: [u64; 4] = [(1 << 10) - 1, (1 << 7) - 1, (1 << 23) - 1, (1 << 52) - 1];
 
 impl Element {
     /// How many bits a written integer may have.
@@ -82,11 +84,27 @@ pub(crate) fn small_code(value: i64) -> u16 {
     (if value >= 0 { 128 + value } else { 192 - value }) as u16
 }
 
+/// The integer that has this code, from 128 to 208.
+#[inline(always)]
+pub(crate) fn small_operand(code: u16) -> Operand {
+    let value = if code <= 192 {
+        i64::from(code) - 128
+    } else {
+        192 - i64::from(code)
+    };
+    Operand {
+        code,
+        ..Operand::integer(value)
+    }
+}
+
+#[inline]
 pub(crate) fn fits(value: i64, bits: u32) -> bool {
     bits >= 64 || (-1 << (bits - 1)..1 << bits).contains(&value)
 }
 
 /// The code of the inline constant that has these bits.
+#[inline]
 pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Option<u16> {
     let (signed, mut bits) = match element {
         Element::Raw => return None,
@@ -104,10 +122,15 @@ pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Opti
             0
         };
     }
+    // All but the last are powers of two, so most values are ruled out by their fraction.
+    let format = element.format() as usize;
+    if bits & FRACTIONS[format] != 0 && bits != INLINE_FLOATS[8].1[format] {
+        return None;
+    }
     let known = &INLINE_FLOATS[..if target.has(Features::GFX8) { 9 } else { 8 }];
     let index = known
         .iter()
-        .position(|(_, formats)| formats[element.format() as usize] == bits)?;
+        .position(|(_, formats)| formats[format] == bits)?;
     Some(FIRST_FLOAT_CODE + index as u16)
 }
 
@@ -127,6 +150,11 @@ fn narrow(bits: i64, format: Format) -> Option<i64> {
             .status
             .intersects(Status::OVERFLOW | Status::UNDERFLOW);
         (!is_lost).then(|| converted.value.to_bits() as i64)
+    }
+    // Software rounding is slow, and the inline floats need none.
+    let mut exact = INLINE_FLOATS[..8].iter().map(|(_, formats)| formats);
+    if let Some(formats) = exact.find(|it| it[Format::Double as usize] == bits as u64) {
+        return Some(formats[format as usize] as i64);
     }
     match format {
         Format::Half => to::<Half>(bits),
@@ -167,8 +195,32 @@ pub(crate) struct Encoded {
     pub is_unchecked: bool,
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn encode(
+    operand: &Operand,
+    slot: &Slot,
+    layout: &Layout,
+    target: &Target,
+) -> Result<Encoded, ConstantError> {
+    // Nearly every literal is a bare integer in a 32-bit source, which has no special cases.
+    let value = operand.value;
+    if operand.kind == kind::INTEGER
+        && slot.element == Element::B32
+        && slot.accepts_any(kind::LITERAL)
+        && fits(value, 32)
+    {
+        let code = inline_code(value, Element::B32, target).unwrap_or(LITERAL_CODE);
+        return Ok(Encoded {
+            code,
+            value,
+            loss: None,
+            is_unchecked: false,
+        });
+    }
+    encode_any(operand, slot, layout, target)
+}
+
+fn encode_any(
     operand: &Operand,
     slot: &Slot,
     layout: &Layout,

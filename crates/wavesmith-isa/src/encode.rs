@@ -1,11 +1,13 @@
-//! Puts placed operands into their fields.
+//! Finishes an instruction that the matcher has begun: constants, modifiers and the literal.
 
 use crate::constant::{self, Element, Loss};
+use crate::field::{NO_BIT, Words, set_bit};
 use crate::inst::Inst;
+use crate::matcher::Placed;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
-use crate::tables::{Codec, Form, Layout, NO_BIT, Slot, rule};
+use crate::tables::{Codec, Layout, Slot, rule};
 use crate::{Target, cache_policy, rules};
-use std::ops::Range;
+
 use wavesmith_text::{Fault, Severity};
 
 /// Takes the faults that do not stop a statement.
@@ -23,144 +25,119 @@ pub(crate) struct BusReads {
 
 impl Inst {
     #[inline(always)]
-    pub(crate) fn encode(&mut self, target: &Target, report: Report) -> Result<(), Fault> {
-        self.words = [0; 8];
-        self.size = self.layout().size;
-        let mut bus = BusReads::default();
-        match self.second {
-            None => self.encode_half(
-                self.form,
-                0..usize::from(self.count),
-                target,
-                &mut bus,
-                report,
-            ),
-            Some(_) => self.encode_pair(target, &mut bus, report),
+    pub(crate) fn encode(
+        &mut self,
+        placed: Placed,
+        target: &Target,
+        report: Report,
+    ) -> Result<(), Fault> {
+        let layout = self.layout();
+        let mut bus = BusReads {
+            scalars: placed.scalars,
+            literals: 0,
+        };
+        self.size = layout.size;
+        if placed.pending != 0 {
+            bus = self.encode_pending(layout, placed.pending, bus, target, report);
         }
         if bus.literals > 0 {
-            self.append_literal(target, report)?;
+            self.append_literal(bus.literals, target, report)?;
         }
-        rules::apply(self, &bus, target, report)?;
-        for (bytes, word) in self.bytes.as_chunks_mut().0.iter_mut().zip(self.words) {
-            *bytes = word.to_le_bytes();
-        }
+        rules::apply(self, layout, &bus, target, report)?;
+        self.store_bytes();
         Ok(())
     }
 
-    fn encode_pair(&mut self, target: &Target, bus: &mut BusReads, report: Report) {
-        for (form, operands) in self.halves() {
-            self.encode_half(form, operands, target, bus, report);
+    pub(crate) fn encode_pair(
+        &mut self,
+        placed: [Placed; 2],
+        target: &Target,
+        report: Report,
+    ) -> Result<(), Fault> {
+        let mut bus = BusReads::default();
+        self.size = self.layout().size;
+        for ((form, range), placed) in self.halves().zip(placed) {
+            bus = self.encode_pending(
+                form.layout(),
+                placed.pending << range.start,
+                bus,
+                target,
+                report,
+            );
         }
+        if bus.literals > 0 {
+            self.append_literal(bus.literals, target, report)?;
+        }
+        rules::apply_to_pair(self, target)?;
+        self.store_bytes();
+        Ok(())
+    }
+
+    /// Encodes the operands that have a bit in `pending`, and adds them to `bus`.
+    #[inline(never)]
+    fn encode_pending(
+        &mut self,
+        layout: &Layout,
+        mut pending: u32,
+        mut bus: BusReads,
+        target: &Target,
+        report: Report,
+    ) -> BusReads {
+        let (slot_at, words) = (layout.slot_finder(), &mut self.words);
+        while let Some(operand) = self.operands.get_mut(pending.trailing_zeros() as usize) {
+            let slot = slot_at(operand.slot.into());
+            match slot.codec {
+                Codec::Number | Codec::Branch => encode_number(operand, slot, words, report),
+                Codec::Source | Codec::Literal => {
+                    encode_source(operand, slot, layout, words, target, &mut bus, report)
+                }
+            }
+            pending &= pending - 1;
+        }
+        bus
     }
 
     #[inline(always)]
-    fn encode_half(
-        &mut self,
-        form: Form,
-        operands: Range<usize>,
+    pub(crate) fn store_bytes(&mut self) {
+        for (bytes, word) in self.bytes.as_chunks_mut().0.iter_mut().zip(self.words) {
+            *bytes = word.to_le_bytes();
+        }
+    }
+
+    /// `users` counts the operands that need the literal.
+    #[inline(never)]
+    fn append_literal(&mut self, users: u8, target: &Target, report: Report) -> Result<(), Fault> {
+        let layout = self.layout();
+        let is_sound = users == 1
+            && self.second.is_none()
+            && layout.rules & (rule::LITERAL | rule::SUFFIX_SDWA) == rule::LITERAL;
+        // Only sources get a code, so no other operand looks like a literal.
+        let user = match is_sound {
+            true => (self.operands().iter().find(|it| it.is_literal()))
+                .map(|it| (layout.slot(it.slot), it)),
+            false => self.check_literals(target, report)?,
+        };
+        let Some((slot, operand)) = user else {
+            return Ok(());
+        };
+        let (bits, word) = (
+            constant::literal_bits(operand, slot),
+            usize::from(self.size / 4),
+        );
+        self.size += if operand.code == LITERAL64_CODE { 8 } else { 4 };
+        self.words[word] = bits as u32;
+        self.words[word + 1] = (bits >> 32) as u32;
+        Ok(())
+    }
+
+    /// The encoding must have a literal, and all operands that need it must agree on it. Returns
+    /// the operand that supplies it.
+    #[inline(never)]
+    fn check_literals(
+        &self,
         target: &Target,
-        bus: &mut BusReads,
         report: Report,
-    ) {
-        let layout = form.layout();
-        for (word, base) in self.words.iter_mut().zip(layout.base) {
-            *word |= base;
-        }
-        layout.opcode.put(&mut self.words, form.opcode_bits());
-        for index in operands {
-            let operand = &self.operands[index];
-            let slot = layout.slot(operand.slot);
-            if operand.is(kind::VECTOR) && !operand.is(HAS_OWN_BIT) {
-                slot.field
-                    .put(&mut self.words, u32::from(operand.code >> slot.shift));
-            } else if slot.codec == Codec::Number || slot.codec == Codec::Branch {
-                self.encode_number(index, slot, report);
-            } else {
-                self.encode_source(index, slot, layout, target, bus, report);
-            }
-        }
-    }
-
-    #[inline]
-    fn encode_source(
-        &mut self,
-        index: usize,
-        slot: &Slot,
-        layout: &Layout,
-        target: &Target,
-        bus: &mut BusReads,
-        report: Report,
-    ) {
-        let operand = &mut self.operands[index];
-        if operand.kind == kind::SMALL
-            && slot.codec == Codec::Source
-            && slot.element != Element::Raw
-        {
-            operand.code = constant::small_code(operand.value);
-        } else if operand.is(kind::CONSTANT | kind::SYMBOL) {
-            encode_constant(operand, slot, layout, target, report);
-            bus.literals += u8::from(operand.is_literal());
-        } else if operand.is(kind::SCALAR) {
-            bus.scalars += u8::from(slot.has(Slot::SOURCE));
-            if operand.is(kind::STATUS | kind::APERTURE) && slot.field.mask() < 0xff {
-                report(Fault::trap(
-                    "value-cut",
-                    operand.span,
-                    "this field is too short for this register, and would name another",
-                ));
-            }
-        }
-        let operand = *operand;
-        if slot.has(Slot::OMITS_VCC) && operand.is(kind::VCC) {
-            return;
-        }
-        slot.field
-            .put(&mut self.words, u32::from(operand.code >> slot.shift));
-        if operand.code < VECTOR_CODE {
-            self.set_bit(slot.scalar);
-        }
-        if !operand.is(HAS_OWN_BIT) {
-            return;
-        }
-        let own_bits = [
-            (kind::NEG, slot.neg),
-            (kind::ABS, slot.abs),
-            (kind::SEXT, slot.sext),
-            (kind::HIGH_HALF, slot.hi),
-            (kind::AGPR, slot.acc),
-        ];
-        for (kind, bit) in own_bits.into_iter().filter(|&(kind, _)| operand.is(kind)) {
-            self.set_bit(bit);
-            if bit == NO_BIT && kind & kind::INPUT_MODIFIERS != 0 {
-                report(Fault::trap(
-                    "ignored-modifier",
-                    operand.span,
-                    "this encoding has no bit for the input modifier, so it would do nothing",
-                ));
-            }
-        }
-    }
-
-    #[inline]
-    fn encode_number(&mut self, index: usize, slot: &Slot, report: Report) {
-        let operand = &mut self.operands[index];
-        if operand.is(kind::SYMBOL) {
-            return;
-        } else if operand.is(kind::FLOAT) && slot.has(Slot::INTEGER | Slot::OPTIONAL) {
-            // The only floats that these slots take are zero, or as good as zero.
-            operand.value = 0;
-        }
-        if slot.default != 0 {
-            slot.field.clear(&mut self.words);
-        }
-        slot.field.put(&mut self.words, operand.value as u32);
-        if operand.value & !i64::from(slot.field.mask()) != 0 {
-            report_cut(operand, slot, report);
-        }
-    }
-
-    /// All operands that need the literal must agree on it.
-    fn append_literal(&mut self, target: &Target, report: Report) -> Result<(), Fault> {
+    ) -> Result<Option<(&'static Slot, &Operand)>, Fault> {
         let layout = self.layout();
         let literals = self.placed().filter(|(slot, operand)| {
             matches!(slot.codec, Codec::Source | Codec::Literal) && operand.is_literal()
@@ -168,8 +145,8 @@ impl Inst {
         let mandatory = literals
             .clone()
             .find(|(slot, _)| slot.codec == Codec::Literal);
-        let Some((slot, &first)) = mandatory.or(literals.clone().next()) else {
-            return Ok(());
+        let Some((slot, first)) = mandatory.or(literals.clone().next()) else {
+            return Ok(None);
         };
         // LLVM refuses a literal too many only if it has counted it. One that it misses is a trap.
         let is_counted = |(_, operand): &(&Slot, &Operand)| !operand.is(kind::UNCHECKED);
@@ -192,7 +169,7 @@ impl Inst {
             }
         }
         if !layout.has(rule::LITERAL) {
-            return Ok(());
+            return Ok(None);
         }
         if let Some(fault) = second_literal(counted, layout, Severity::Error) {
             return Err(fault);
@@ -200,14 +177,80 @@ impl Inst {
         second_literal(literals, layout, Severity::Trap)
             .into_iter()
             .for_each(report);
-        let (bits, word) = (
-            constant::literal_bits(&first, slot),
-            usize::from(self.size / 4),
-        );
-        self.words[word] = bits as u32;
-        self.words[word + 1] = (bits >> 32) as u32;
-        self.size += if first.code == LITERAL64_CODE { 8 } else { 4 };
-        Ok(())
+        Ok(Some((slot, first)))
+    }
+}
+
+#[inline(always)]
+fn encode_source(
+    operand: &mut Operand,
+    slot: &Slot,
+    layout: &Layout,
+    words: &mut Words,
+    target: &Target,
+    bus: &mut BusReads,
+    report: Report,
+) {
+    if operand.is(kind::SCALAR) {
+        bus.scalars += u8::from(slot.has(Slot::SOURCE));
+        if operand.is(kind::STATUS | kind::APERTURE) && slot.field.mask < 0xff {
+            let message = "this field is too short for this register, and would name another";
+            report(Fault::trap("value-cut", operand.span, message));
+        }
+        if slot.has(Slot::OMITS_VCC) && operand.is(kind::VCC) {
+            return;
+        }
+    } else if operand.kind == kind::SMALL
+        && slot.codec == Codec::Source
+        && slot.element != Element::Raw
+    {
+        operand.code = constant::small_code(operand.value);
+    } else if operand.is(kind::CONSTANT | kind::SYMBOL) {
+        encode_constant(operand, slot, layout, target, report);
+        bus.literals += u8::from(operand.is_literal());
+    }
+    slot.field.put(words, operand.code.into());
+    if slot.scalar != NO_BIT && operand.code < VECTOR_CODE {
+        set_bit(words, slot.scalar);
+    }
+    if operand.is(HAS_OWN_BIT) {
+        set_own_bits(operand, slot, words, report);
+    }
+}
+
+#[inline(never)]
+fn set_own_bits(operand: &Operand, slot: &Slot, words: &mut Words, report: Report) {
+    let mut set = |kind, bit| {
+        if operand.is(kind) {
+            set_bit(words, bit);
+            if bit == NO_BIT && kind & kind::INPUT_MODIFIERS != 0 {
+                let message =
+                    "this encoding has no bit for the input modifier, so it would do nothing";
+                report(Fault::trap("ignored-modifier", operand.span, message));
+            }
+        }
+    };
+    set(kind::NEG, slot.neg);
+    set(kind::ABS, slot.abs);
+    set(kind::SEXT, slot.sext);
+    set(kind::HIGH_HALF, slot.hi);
+    set(kind::AGPR, slot.acc);
+}
+
+#[inline(always)]
+fn encode_number(operand: &mut Operand, slot: &Slot, words: &mut Words, report: Report) {
+    if operand.is(kind::SYMBOL) {
+        return;
+    } else if operand.is(kind::FLOAT) && slot.has(Slot::INTEGER | Slot::OPTIONAL) {
+        // The only floats that these slots take are zero, or as good as zero.
+        operand.value = 0;
+    }
+    if slot.default != 0 {
+        slot.field.clear(words);
+    }
+    slot.field.put(words, operand.value as u32);
+    if operand.value & !i64::from(slot.field.mask) != 0 {
+        report_cut(operand, slot, report);
     }
 }
 
@@ -239,6 +282,7 @@ fn second_literal<'a>(
 }
 
 /// Gives a constant its code, and its bits at the slot's size.
+#[inline(never)]
 fn encode_constant(
     operand: &mut Operand,
     slot: &Slot,
@@ -302,7 +346,7 @@ fn report_cut(operand: &Operand, slot: &Slot, report: Report) {
     let is_list = slot.has(Slot::LIST);
     let is_harmless = match () {
         _ if slot.has(Slot::POLICY) => {
-            value & cache_policy::ENCODED == value & i64::from(slot.field.mask())
+            value & cache_policy::ENCODED == value & i64::from(slot.field.mask)
         }
         _ if slot.has(Slot::PADDED) => true,
         _ if slot.has(Slot::BOOLEAN) => value == 1,

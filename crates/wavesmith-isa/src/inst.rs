@@ -1,7 +1,8 @@
 //! One instruction: its form, its operands and its bytes.
 
+use crate::field::Words;
 use crate::operand::{LITERAL64_CODE, Operand, kind};
-use crate::tables::{Codec, Form, Layout, Role, Slot, Words};
+use crate::tables::{Codec, Form, Layout, Role, Slot};
 use std::ops::Range;
 use wavesmith_text::{ExprId, Span};
 
@@ -96,24 +97,31 @@ impl Inst {
 
     #[inline]
     pub fn register_counts(&self) -> RegisterCounts {
-        let mut counts = RegisterCounts::default();
+        let (mut vgprs, mut agprs, mut sgprs) = (0, 0, 0);
         for operand in self.operands() {
-            let end = operand.code + u16::from(operand.dwords);
+            // For a vector register, the low byte of the code is its number.
+            let end = u32::from(operand.code as u8) + u32::from(operand.dwords);
             if operand.is(kind::VGPR | kind::HALF) {
-                counts.vgprs = counts.vgprs.max(end - 256);
-            } else if operand.is(kind::AGPR) {
-                counts.agprs = counts.agprs.max(end - 256);
+                vgprs = end.max(vgprs);
             } else if operand.is(kind::NUMBERED) {
-                counts.sgprs = counts.sgprs.max(end);
-            } else if operand.is(kind::LIST) {
-                let ends = self
-                    .list(operand)
-                    .iter()
-                    .map(|it| u16::from(it.index) + u16::from(it.dwords));
-                counts.vgprs = ends.fold(counts.vgprs, u16::max);
+                sgprs = end.max(sgprs);
+            } else if operand.is(kind::AGPR) {
+                agprs = end.max(agprs);
             }
         }
-        counts
+        if self.kinds & kind::LIST != 0 {
+            let lists = self.operands().iter().filter(|it| it.is(kind::LIST));
+            let ends = lists
+                .flat_map(|it| self.list(it))
+                .map(|it| u32::from(it.index) + u32::from(it.dwords));
+            vgprs = ends.fold(vgprs, u32::max);
+        }
+        let [vgprs, agprs, sgprs] = [vgprs, agprs, sgprs].map(|count| count as u16);
+        RegisterCounts {
+            vgprs,
+            agprs,
+            sgprs,
+        }
     }
 
     #[inline(always)]
@@ -170,10 +178,5 @@ impl Inst {
             .iter()
             .find(|operand| operand.tag == tag)
             .map_or(0, |operand| operand.value)
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_bit(&mut self, bit: u8) {
-        self.words[usize::from(bit / 32)] |= 1 << (bit % 32);
     }
 }

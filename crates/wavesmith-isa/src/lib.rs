@@ -9,6 +9,7 @@
 mod advise;
 mod cache_policy;
 pub mod catalog;
+mod common_operand;
 mod constant;
 mod counters;
 mod decode;
@@ -16,6 +17,7 @@ mod effects;
 mod encode;
 mod example;
 mod explain;
+mod field;
 mod hardware;
 pub mod hazards;
 mod inst;

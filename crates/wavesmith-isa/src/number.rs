@@ -7,6 +7,9 @@ use wavesmith_text::{Cursor, Expressions, Extent, Fault, Value, hex_digit, is_na
 #[inline(always)]
 pub(crate) fn lone_integer(cursor: &mut Cursor) -> Option<i64> {
     let negative = cursor.peek() == b'-';
+    if !negative && !cursor.peek().is_ascii_digit() {
+        return None;
+    }
     let mut at = usize::from(negative);
     let mut value = 0u64;
     let start;
@@ -34,10 +37,8 @@ pub(crate) fn lone_integer(cursor: &mut Cursor) -> Option<i64> {
     }
     let mut after = *cursor;
     after.advance(at);
-    if !matches!(
-        after.peek(),
-        b',' | b'\n' | b']' | b':' | b')' | b';' | b'\r' | b'a'..=b'z'
-    ) {
+    if !matches!(after.peek(), b',' | b']' | b':' | b')' | b'a'..=b'z') && !after.at_statement_end()
+    {
         return None;
     }
     *cursor = after;
@@ -101,7 +102,15 @@ fn float_length(text: &[u8]) -> Option<usize> {
 }
 
 /// Takes a floating-point number, with its sign.
+#[inline(always)]
 pub(crate) fn float(cursor: &mut Cursor) -> Result<Option<f64>, Fault> {
+    match (cursor.peek(), cursor.peek_at(1)) {
+        (b'-' | b'0'..=b'9', _) | (b'.', b'0'..=b'9') => parse_float(cursor),
+        _ => Ok(None),
+    }
+}
+
+fn parse_float(cursor: &mut Cursor) -> Result<Option<f64>, Fault> {
     let mut ahead = *cursor;
     let negative = ahead.eat(b'-');
     let Some(length) = float_length(ahead.rest()) else {

@@ -65,6 +65,9 @@ pub(crate) mod kind {
     pub const CONSTANT: u64 = SMALL | INTEGER | FLOAT;
     pub const INPUT_MODIFIERS: u64 = NEG | ABS | SEXT;
     pub const WIDTHS: u64 = !0 << 32;
+    /// The kinds of the registers that are encoded by their code alone.
+    pub const PLAIN_VECTOR: u64 = VGPR | HALF | UPPER | ODD | WIDTHS;
+    pub const PLAIN_SCALAR: u64 = SGPR | NUMBERED | VCC | EXEC | EXEC_HI | M0 | NULL | WIDTHS;
 
     /// The bit for a register of this many dwords, from 1 to 32.
     pub const fn width(dwords: u8) -> u64 {
@@ -75,6 +78,7 @@ pub(crate) mod kind {
 /// The source code that stands for the literal after an instruction.
 pub(crate) const LITERAL_CODE: u16 = 255;
 pub(crate) const LITERAL64_CODE: u16 = 254;
+pub(crate) const VCC_CODE: u16 = 106;
 /// The source code of `v0`.
 pub(crate) const VECTOR_CODE: u16 = 256;
 
@@ -117,6 +121,17 @@ impl Operand {
         Operand {
             kind,
             value,
+            ..Operand::default()
+        }
+    }
+
+    /// `vcc`, or with one dword `vcc_lo`.
+    #[inline]
+    pub fn vcc(dwords: u8) -> Operand {
+        Operand {
+            kind: kind::VCC | kind::width(dwords),
+            code: VCC_CODE,
+            dwords,
             ..Operand::default()
         }
     }

@@ -1,12 +1,14 @@
 //! From the text of a statement to a list of classified operands.
 
+use crate::common_operand::Window;
 use crate::inst::{Address, Inst, MAX_ADDRESSES, MAX_OPERANDS};
 use crate::operand::{Operand, kind};
+use crate::register::File;
 use crate::tables::{
     Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
 };
-use crate::{Features, Target, cache_policy, explain, modifier, number, register};
-use wavesmith_text::{Cursor, Expressions, Fault, Span};
+use crate::{Features, Target, cache_policy, common_operand, explain, modifier, number, register};
+use wavesmith_text::{Cursor, Expressions, Extent, Fault, Span, is_name_part, scan};
 
 pub(crate) const SUFFIXES: [(&str, u16); 5] = [
     ("_e64_dpp", variant::E64_DPP),
@@ -27,45 +29,53 @@ pub(crate) struct Mnemonic {
 
 #[inline(always)]
 pub(crate) fn split_suffix(name: &[u8]) -> (&[u8], u16) {
-    match name {
-        [bare @ .., b'_', b'e', b'3', b'2'] => (bare, variant::E32),
-        [bare @ .., b'_', b'e', b'6', b'4'] => (bare, variant::E64),
-        [bare @ .., b'_', b'e', b'6', b'4', b'_', b'd', b'p', b'p'] => (bare, variant::E64_DPP),
-        [bare @ .., b'_', b'd', b'p', b'p'] => (bare, variant::DPP),
-        [bare @ .., b'_', b's', b'd', b'w', b'a'] => (bare, variant::SDWA),
+    let Some((bare, last)) = name.split_last_chunk() else {
+        return (name, variant::UNSUFFIXED);
+    };
+    // Whole words compare faster than a pattern of bytes.
+    let is = |suffix: &[u8; 4]| u32::from_le_bytes(*last) == u32::from_le_bytes(*suffix);
+    match () {
+        _ if is(b"_e32") => (bare, variant::E32),
+        _ if is(b"_e64") => (bare, variant::E64),
+        _ if is(b"_dpp") => bare
+            .strip_suffix(b"_e64")
+            .map_or((bare, variant::DPP), |it| (it, variant::E64_DPP)),
+        _ if is(b"sdwa")
+            && let [bare @ .., b'_'] = bare =>
+        {
+            (bare, variant::SDWA)
+        }
         _ => (name, variant::UNSUFFIXED),
     }
 }
 
+/// The index of a mnemonic, and the variant that its suffix asks for.
+#[inline(always)]
+fn look_up(name: &[u8]) -> Option<(usize, u16)> {
+    let (bare, variant) = split_suffix(name);
+    Some((MNEMONICS.find(bare)?, variant))
+}
+
+#[cold]
+#[inline(never)]
+fn look_up_ignoring_case(name: &[u8], span: Span) -> Result<(usize, u16), Fault> {
+    let name = name.to_ascii_lowercase();
+    look_up(&name).ok_or_else(|| explain::unknown_mnemonic(&name, span))
+}
+
 impl Mnemonic {
     #[inline(always)]
-    fn find(name: &[u8], span: Span) -> Option<Mnemonic> {
-        let (bare, variant) = split_suffix(name);
-        Some(Mnemonic {
-            index: MNEMONICS.find(bare)?,
+    fn read(text: &[u8], span: Span) -> Result<Mnemonic, Fault> {
+        let name = span.of(text);
+        let (index, variant) = match look_up(name) {
+            Some(found) => found,
+            None => look_up_ignoring_case(name, span)?,
+        };
+        Ok(Mnemonic {
+            index,
             variant,
             span,
         })
-    }
-
-    #[cold]
-    fn find_ignoring_case(name: &[u8], span: Span) -> Result<Mnemonic, Fault> {
-        let name = name.to_ascii_lowercase();
-        Mnemonic::find(&name, span).ok_or_else(|| explain::unknown_mnemonic(&name, span))
-    }
-
-    /// The mnemonic, and the layout of its first form, which tells how its operands are read.
-    #[inline(always)]
-    fn read(text: &[u8], span: Span, target: &Target) -> Result<(Mnemonic, Form), Fault> {
-        let name = span.of(text);
-        let mnemonic = match Mnemonic::find(name, span) {
-            Some(mnemonic) => mnemonic,
-            None => Mnemonic::find_ignoring_case(name, span)?,
-        };
-        match mnemonic.forms(target).next() {
-            Some(first) => Ok((mnemonic, first)),
-            None => Err(explain::absent_mnemonic(mnemonic, target)),
-        }
     }
 
     #[inline(always)]
@@ -95,7 +105,12 @@ impl Inst {
         cursor: &mut Cursor,
         expressions: &mut impl Expressions,
     ) -> Result<(), Fault> {
-        let (mnemonic, first) = Mnemonic::read(cursor.text, mnemonic, target)?;
+        let mnemonic = Mnemonic::read(cursor.text, mnemonic)?;
+        let forms = mnemonic.forms(target);
+        // The first form tells how the operands are read.
+        let Some(first) = forms.clone().next() else {
+            return Err(explain::absent_mnemonic(mnemonic, target));
+        };
         (self.count, self.kinds, self.second) = (0, 0, None);
         let mut parser = Parser {
             cursor,
@@ -106,16 +121,61 @@ impl Inst {
             first: 0,
         };
         parser.operands(self)?;
-        if first.variants() & (variant::DUAL_X | variant::DUAL_Y) == 0
-            && parser.cursor.peek() != b':'
+        if first.variants() & (variant::DUAL_X | variant::DUAL_Y) != 0
+            || parser.cursor.peek() == b':'
         {
-            return self.choose(mnemonic, target, expressions, cursor.pos);
+            return parser.second_half(self);
         }
-        parser.second_half(self)
+        let report = &mut |fault| expressions.report(fault);
+        match self.choose(forms, mnemonic.variant, target, report) {
+            Some(result) => result,
+            None => Err(explain::mismatch(
+                mnemonic,
+                self.operands(),
+                target,
+                cursor.pos,
+            )),
+        }
     }
 }
 
+/// For an operand of `length` bytes at the cursor: where it ends, with the blanks after it, and
+/// where the next one starts. `None` if it is only the start of something longer.
+#[inline(always)]
+fn separator(
+    window: &Window,
+    length: usize,
+    Cursor { text, pos }: Cursor,
+    operand: &Operand,
+) -> Option<(usize, usize)> {
+    let end = pos + length;
+    match window[length..] {
+        [b',', b' ', b'0'..=0xff | b'-', ..] => Some((end, end + 2)),
+        [b'\n', ..] => Some((end, end)),
+        [next, ..] if is_name_part(next) => None,
+        _ => {
+            let (end, next) = past_separator(Cursor { text, pos: end });
+            let is_over = next > end || Cursor { text, pos: end }.at_statement_end();
+            (is_over || !operand.is(kind::CONSTANT)).then_some((end, next))
+        }
+    }
+}
+
+/// Where the blanks at the cursor end, and where the next operand starts.
+#[inline(never)]
+fn past_separator(mut cursor: Cursor) -> (usize, usize) {
+    // Generators line up their comments with long runs of spaces.
+    if cursor.peek() == b' ' {
+        cursor.pos = scan::past(cursor.text, cursor.pos, scan::any_of(b" "));
+    }
+    cursor.skip_blanks();
+    let end = cursor.pos;
+    cursor.eat(b',');
+    (end, cursor.pos)
+}
+
 impl<E: Expressions> Parser<'_, '_, E> {
+    #[inline(never)]
     fn second_half(mut self, inst: &mut Inst) -> Result<(), Fault> {
         if !self.cursor.rest().starts_with(b"::") {
             return Err(self
@@ -135,7 +195,10 @@ impl<E: Expressions> Parser<'_, '_, E> {
                 "the second half must be written in lower case",
             ));
         }
-        self.mnemonic = Mnemonic::read(self.cursor.text, span, self.target)?.0;
+        self.mnemonic = Mnemonic::read(self.cursor.text, span)?;
+        if self.mnemonic.forms(self.target).next().is_none() {
+            return Err(explain::absent_mnemonic(self.mnemonic, self.target));
+        }
         self.first = split;
         self.operands(inst)?;
         if !self.cursor.at_statement_end() {
@@ -145,53 +208,116 @@ impl<E: Expressions> Parser<'_, '_, E> {
             [x, self.mnemonic],
             split,
             self.target,
-            self.expressions,
+            &mut |fault| self.expressions.report(fault),
             self.cursor.pos,
         )
     }
 
     /// Commas between operands are optional, as in LLVM.
-    #[inline(always)]
+    #[inline(never)]
     fn operands(&mut self, inst: &mut Inst) -> Result<(), Fault> {
         self.cursor.skip_blanks();
-        while !self.cursor.at_statement_end() && self.cursor.peek() != b':' {
-            let (start, position) = (self.cursor.pos, usize::from(inst.count));
-            if position >= MAX_OPERANDS {
-                return Err(Fault::error(
-                    "operand-count",
-                    self.cursor.token_span(),
-                    "no instruction has this many operands",
-                ));
+        // The position, the count and the kinds stay in locals, which can live in registers.
+        let Cursor { text, mut pos } = *self.cursor;
+        let (mut count, mut kinds) = (usize::from(inst.count), inst.kinds);
+        // An operand with a syntax of its own may look like a common one, so it gets no window.
+        let has_special = self.layout.special != [Role::None; 3];
+        let windows = if has_special { &[] } else { text };
+        loop {
+            let start = pos;
+            let window = windows.get(pos..pos + size_of::<Window>());
+            let window: Option<&Window> = window.and_then(<[u8]>::first_chunk);
+            match (window, inst.operands.get_mut(count)) {
+                // Generators write nearly every register as in `v[vgprSum+1]`.
+                (Some([b'v', b'[', b'A'..=0xff, ..]), Some(operand)) => {
+                    self.range(File::Vector, start, operand)?
+                }
+                (Some([b's', b'[', b'A'..=0xff, ..]), Some(operand)) => {
+                    self.range(File::Scalar, start, operand)?
+                }
+                (window, operand) => {
+                    let cursor = Cursor { text, pos };
+                    if let (Some(window), Some(operand)) = (window, operand)
+                        && let Some(length) = common_operand::read(window, self.target, operand)
+                        && let Some((end, next)) = separator(window, length, cursor, operand)
+                    {
+                        operand.span = Span::new(start, end);
+                        (pos, kinds, count) = (next, kinds | operand.kind, count + 1);
+                        match window[length] {
+                            b'\n' => break,
+                            _ => continue,
+                        }
+                    }
+                    if cursor.at_statement_end() || cursor.peek() == b':' {
+                        break;
+                    }
+                    self.cursor.pos = pos;
+                    self.any_operand(inst, count)?;
+                }
             }
-            let special = self
-                .layout
-                .special
-                .get(position)
-                .copied()
-                .unwrap_or_default();
-            if special != Role::None {
-                let value =
-                    modifier::parse_symbolic(special, self.cursor, self.target, self.expressions)?;
-                inst.operands[position] = Operand::named(special, value);
-            } else if !register::parse_numbered(
-                self.cursor,
-                self.target,
-                self.expressions,
-                &mut inst.operands[position],
-            )? {
-                inst.operands[position] = match number::lone_integer(self.cursor) {
-                    Some(value) => Operand::integer(value),
-                    None => self.other(inst)?,
-                };
+            let operand = &mut inst.operands[count];
+            pos = self.cursor.pos;
+            (operand.span, kinds, count) = (Span::new(start, pos), kinds | operand.kind, count + 1);
+            match text.get(pos..) {
+                Some([b',', b' ', b'0'..=0xff, ..]) => pos += 2,
+                Some([b',', ..]) => pos = past_separator(*self.cursor).1,
+                Some([b'\n', ..] | [b'/', b'/', ..]) => break,
+                _ => {}
             }
-            let operand = &mut inst.operands[position];
-            operand.span = Span::new(start, self.cursor.pos);
-            inst.kinds |= operand.kind;
-            inst.count += 1;
-            self.cursor.eat(b',');
         }
-        if inst.kinds & kind::AGPR != 0 && self.layout.has(rule::IMAGE | rule::RAY) {
+        (self.cursor.pos, inst.count, inst.kinds) = (pos, count as u8, kinds);
+        if kinds & kind::AGPR != 0 && self.layout.has(rule::IMAGE | rule::RAY) {
             self.reread_a16(inst);
+        }
+        Ok(())
+    }
+
+    /// Takes the register at `start`, which begins with one letter and `[`.
+    #[inline(always)]
+    fn range(&mut self, file: File, start: usize, operand: &mut Operand) -> Result<(), Fault> {
+        self.cursor.pos = start + 2;
+        let first = self.expressions.constant(self.cursor)?;
+        register::finish_range(
+            file,
+            start,
+            first,
+            self.cursor,
+            self.target,
+            self.expressions,
+            operand,
+        )
+    }
+
+    #[inline(never)]
+    fn any_operand(&mut self, inst: &mut Inst, position: usize) -> Result<(), Fault> {
+        if position >= MAX_OPERANDS {
+            let message = "no instruction has this many operands";
+            return Err(Fault::error(
+                "operand-count",
+                self.cursor.token_span(),
+                message,
+            ));
+        }
+        let special = self
+            .layout
+            .special
+            .get(position)
+            .copied()
+            .unwrap_or_default();
+        if special != Role::None {
+            let value =
+                modifier::parse_symbolic(special, self.cursor, self.target, self.expressions)?;
+            inst.operands[position] = Operand::named(special, value);
+        } else if !register::parse_numbered(
+            self.cursor,
+            self.target,
+            self.expressions,
+            &mut inst.operands[position],
+        )? {
+            inst.operands[position] = match number::lone_integer(self.cursor) {
+                Some(value) => Operand::integer(value),
+                None => self.other(inst, position as u8)?,
+            };
         }
         Ok(())
     }
@@ -210,12 +336,13 @@ impl<E: Expressions> Parser<'_, '_, E> {
     }
 
     /// Anything but a numbered register or a lone integer.
-    fn other(&mut self, inst: &mut Inst) -> Result<Operand, Fault> {
+    #[inline(never)]
+    fn other(&mut self, inst: &mut Inst, position: u8) -> Result<Operand, Fault> {
         let word = self.cursor.peek_name();
         let mut after = *self.cursor;
         after.advance(word.len());
         let has_value = after.peek() == b':' && after.peek_at(1) != b':';
-        let position = inst.count;
+
         let role = match KEYWORD_INDEX.find(word).map(|index| KEYWORDS[index]) {
             Some(Keyword::Register(_))
                 if word == b"scc"
@@ -269,6 +396,8 @@ impl<E: Expressions> Parser<'_, '_, E> {
             _ if self.cursor.peek() == b'[' && position == 1 && self.takes_address_list() => {
                 return self.address_list(inst);
             }
+            // A name that is no register and no input modifier starts an expression.
+            None if !word.is_empty() => return self.value(Extent::Whole),
             _ => return self.source(position - self.first),
         };
         modifier::parse(

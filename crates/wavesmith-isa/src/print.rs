@@ -2,7 +2,7 @@
 
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
-use crate::tables::{Codec, Form, Role, Slot, Syntax, rule, variant};
+use crate::tables::{Codec, Form, Layout, MNEMONICS, Role, SLOTS, Slot, Syntax, rule, variant};
 use crate::{Target, cache_policy, constant, modifier, parse, register, rules};
 use wavesmith_text::print::Print;
 use wavesmith_text::{ExprId, Expressions};
@@ -14,19 +14,32 @@ const SUFFIXES: [(u64, &str); 4] = [
     (rule::SUFFIX_DPP, "_dpp"),
 ];
 
+/// The flags of the optional slots that may be printed although no operand fills them.
+const PRINTED_UNWRITTEN: u32 = Slot::IMPLIED | Slot::ALWAYS | Slot::LIST | Slot::BOOLEAN;
+/// The kinds of a numbered register with no input modifier.
+const PLAIN_REGISTER: u64 = NUMBERED | kind::UPPER | kind::ODD | kind::SGPR | kind::WIDTHS;
+const NUMBERED: u64 = kind::VGPR | kind::AGPR | kind::NUMBERED;
+
+#[inline(always)]
+fn print_separator(has_comma: bool, out: &mut Vec<u8>) {
+    if has_comma {
+        out.text(", ")
+    } else {
+        out.text(" ")
+    }
+}
+
 impl Inst {
     /// Appends the instruction as llvm-mc prints it.
     pub fn print(&self, target: &Target, expressions: &impl Expressions, out: &mut Vec<u8>) {
-        for (index, (form, operands)) in self.halves().enumerate() {
-            out.text(if index == 0 { "" } else { " :: " });
-            self.print_half(
-                form,
-                &self.operands[operands],
-                target,
-                &|id, out| expressions.print(id, out),
-                out,
-            );
-        }
+        let symbol = &|id, out: &mut Vec<u8>| expressions.print(id, out);
+        let Some((second, split)) = self.second else {
+            return self.print_half(self.form, self.operands(), target, symbol, out);
+        };
+        let (x, y) = self.operands().split_at(split.into());
+        self.print_half(self.form, x, target, symbol, out);
+        out.text(" :: ");
+        self.print_half(second, y, target, symbol, out);
     }
 
     fn print_half(
@@ -38,60 +51,117 @@ impl Inst {
         out: &mut Vec<u8>,
     ) {
         let layout = form.layout();
-        out.text(form.name());
-        SUFFIXES
-            .iter()
-            .filter(|(rule, _)| layout.has(*rule))
-            .for_each(|(_, suffix)| out.text(suffix));
+        MNEMONICS.append(form.mnemonic(), out);
+        for (rule, suffix) in SUFFIXES {
+            if layout.has(rule) {
+                out.text(suffix);
+            }
+        }
         if form.variants() & variant::SUFFIXED != 0 {
             let own = parse::SUFFIXES
                 .iter()
                 .find(|it| form.variants() & it.1 != 0);
             out.text(own.map_or("", |it| it.0));
         }
-        let mut operands = operands.iter().peekable();
-        let mut separator = " ";
-        for (index, slot) in layout.slots().enumerate() {
-            let operand = operands.next_if(|operand| usize::from(operand.slot) == index);
-            if slot.role.is_modifier() {
-                if let Some(value) = self.printed_value(slot, operand) {
-                    out.push(b' ');
-                    // The decoder asks for a number where a swizzle's words would leave bits out.
-                    match operand.filter(|operand| operand.is(kind::INTEGER)) {
-                        Some(_) => modifier::print_by_syntax(slot, value, target, out),
-                        None => modifier::print(slot, value, layout, target, out),
-                    }
+        // A register of the wrong size gets a comment.
+        let not_plain = if layout.has(rule::LOOSE_WIDTHS) {
+            !0
+        } else {
+            !PLAIN_REGISTER
+        };
+        let is_plain = |it: &Operand| it.kind & not_plain == 0 && it.is(NUMBERED);
+        // Most instructions start with registers, which can be printed without a look at their slots.
+        let (mut rest, mut start) = (operands, 0);
+        while let [operand, others @ ..] = rest
+            && operand.slot == start
+            && is_plain(operand)
+        {
+            register::print_numbered(operand, start > 0, out);
+            (rest, start) = (others, start + 1);
+        }
+        let mut has_comma = start > 0;
+        for (index, &number) in (start..).zip(&layout.slot_numbers()[start.into()..]) {
+            let slot = &SLOTS[usize::from(number)];
+            let operand = match rest {
+                [operand, others @ ..] if operand.slot == index => {
+                    rest = others;
+                    Some(operand)
                 }
-                continue;
-            }
-            if slot.has(Slot::OPTIONAL)
-                && !slot.has(Slot::IMPLIED | Slot::ALWAYS)
-                && operand.is_none_or(|it| it.value == 0)
-            {
-                continue;
-            }
-            out.text(separator);
-            separator = if slot.role == Role::ExportTarget {
-                " "
-            } else {
-                ", "
+                _ if slot.flags & (Slot::OPTIONAL | PRINTED_UNWRITTEN) == Slot::OPTIONAL => {
+                    continue;
+                }
+                _ => None,
             };
             match operand {
-                _ if slot.is_vcc() && (operand.is_none() || layout.has(rule::BUS)) => {
-                    out.text(if slot.dwords == 1 { "vcc_lo" } else { "vcc" })
+                Some(operand) if is_plain(operand) => {
+                    register::print_numbered(operand, has_comma, out);
                 }
-                None => modifier::print_number(slot, 0, target, out),
+                _ if slot.role.is_modifier() => {
+                    self.print_modifier(slot, operand, layout, target, out);
+                    continue;
+                }
+                _ if slot.flags & (Slot::OPTIONAL | Slot::IMPLIED | Slot::ALWAYS)
+                    == Slot::OPTIONAL
+                    && operand.is_none_or(|it| it.value == 0) =>
+                {
+                    continue;
+                }
                 Some(operand) if operand.is(kind::SYMBOL) => {
-                    symbol(ExprId(operand.value as u32), out)
+                    print_separator(has_comma, out);
+                    symbol(ExprId(operand.value as u32), out);
                 }
-                Some(operand) if operand.is(kind::NAMED) => {
-                    modifier::print(slot, operand.value, layout, target, out)
+                _ => {
+                    print_separator(has_comma, out);
+                    self.print_operand(slot, operand, layout, target, out);
                 }
-                Some(operand) if matches!(slot.codec, Codec::Number | Codec::Branch) => {
-                    modifier::print_number(slot, operand.value, target, out)
-                }
-                Some(operand) => self.print_source(operand, slot, target, out),
             }
+            has_comma = slot.role != Role::ExportTarget;
+        }
+    }
+
+    #[inline(never)]
+    fn print_operand(
+        &self,
+        slot: &Slot,
+        operand: Option<&Operand>,
+        layout: &Layout,
+        target: &Target,
+        out: &mut Vec<u8>,
+    ) {
+        match operand {
+            _ if slot.is_vcc() && (operand.is_none() || layout.has(rule::BUS)) => match slot.dwords
+            {
+                1 => out.text("vcc_lo"),
+                _ => out.text("vcc"),
+            },
+            None => modifier::print_number(slot, 0, target, out),
+            Some(operand) if operand.is(kind::NAMED) => {
+                modifier::print(slot, operand.value, layout, target, out)
+            }
+            Some(operand) if matches!(slot.codec, Codec::Number | Codec::Branch) => {
+                modifier::print_number(slot, operand.value, target, out)
+            }
+            Some(operand) => self.print_source(operand, slot, target, out),
+        }
+    }
+
+    #[inline(never)]
+    fn print_modifier(
+        &self,
+        slot: &Slot,
+        operand: Option<&Operand>,
+        layout: &Layout,
+        target: &Target,
+        out: &mut Vec<u8>,
+    ) {
+        let Some(value) = self.printed_value(slot, operand) else {
+            return;
+        };
+        out.push(b' ');
+        // The decoder asks for a number where a swizzle's words would leave bits out.
+        match operand.filter(|operand| operand.is(kind::INTEGER)) {
+            Some(_) => modifier::print_by_syntax(slot, value, target, out),
+            None => modifier::print(slot, value, layout, target, out),
         }
     }
 

@@ -4,12 +4,12 @@ use crate::number;
 use crate::operand::{Operand, VECTOR_CODE, kind};
 use crate::tables::{KEYWORD_INDEX, KEYWORDS, Keyword, NAMED_REGISTERS, NamedRegister};
 use crate::{Features, Target, explain};
-use std::hint::select_unpredictable;
+
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, Expressions, Fault, Span, is_name_part};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum File {
+pub(crate) enum File {
     Vector,
     Accumulation,
     Scalar,
@@ -56,101 +56,91 @@ pub(crate) fn parse_numbered(
     expressions: &mut impl Expressions,
     operand: &mut Operand,
 ) -> Result<bool, Fault> {
-    if let Some((register, length)) = as_printed(cursor, target) {
-        *operand = register;
-        cursor.advance(length);
-        return Ok(true);
-    }
-    parse_any_numbered(cursor, target, expressions, operand)
-}
-
-/// A vector or scalar register written as a compiler does, as in `v12` or `s[4:5]`, and its length.
-#[inline(always)]
-fn as_printed(cursor: &Cursor, target: &Target) -> Option<(Operand, usize)> {
-    // Enough for the longest, so that no index below needs a check.
-    let text: &[u8; 12] = cursor.rest().first_chunk()?;
-    let index = |at: usize| {
-        let [a, b, c] = [0, 1, 2].map(|place| i64::from(text[at + place].wrapping_sub(b'0')));
-        match (a, b, c) {
-            // A leading zero means octal.
-            (10.., _, _) | (0, ..10, _) => None,
-            (_, ..10, ..10) => Some((a * 100 + b * 10 + c, at + 3)),
-            _ => {
-                let has_two = b < 10;
-                let value = select_unpredictable(has_two, a * 10 + b, a);
-                Some((value, at + 1 + usize::from(has_two)))
-            }
-        }
-    };
-    let file = match text[0] {
-        b'v' => File::Vector,
-        b's' => File::Scalar,
-        _ => return None,
-    };
-    if text[1] != b'[' {
-        let (only, end) = index(1).filter(|&(_, end)| !is_name_part(text[end]))?;
-        return Some((tuple(file, only, only, target)?, end));
-    }
-    let (first, colon) = index(2).filter(|&(_, end)| text[end] == b':')?;
-    let (last, end) = index(colon + 1).filter(|&(last, end)| text[end] == b']' && last > first)?;
-    Some((tuple(file, first, last, target)?, end + 1))
-}
-
-#[inline(always)]
-fn parse_any_numbered(
-    cursor: &mut Cursor,
-    target: &Target,
-    expressions: &mut impl Expressions,
-    operand: &mut Operand,
-) -> Result<bool, Fault> {
     let Some((file, mut length)) = File::at(cursor) else {
         return Ok(false);
     };
     let start = cursor.pos;
-    let (first, last, half);
-    if cursor.peek_at(length).is_ascii_digit() {
-        let mut index = 0i64;
-        while let digit @ b'0'..=b'9' = cursor.peek_at(length) {
-            index = (index * 10 + i64::from(digit - b'0')).min(u32::MAX.into());
-            length += 1;
-        }
-        half = half_at(cursor, length);
-        length += if half == 0 { 0 } else { 2 };
-        if is_name_part(cursor.peek_at(length)) {
-            return Ok(false);
-        }
-        cursor.advance(length);
-        (first, last) = (index, index);
-    } else {
+    if !cursor.peek_at(length).is_ascii_digit() {
         let mut ahead = *cursor;
         ahead.advance(length);
         if !ahead.eat(b'[') {
             return Ok(false);
         }
         *cursor = ahead;
-        first = number::constant(cursor, expressions)?;
-        last = if cursor.eat(b':') {
-            number::constant(cursor, expressions)?
-        } else {
-            first
-        };
-        cursor.expect(b']')?;
-        half = if first == last { half_at(cursor, 0) } else { 0 };
-        cursor.advance(if half == 0 { 0 } else { 2 });
+        let first = number::constant(cursor, expressions)?;
+        return finish_range(file, start, first, cursor, target, expressions, operand)
+            .map(|()| true);
     }
-    *operand = tuple(file, first, last, target)
-        .ok_or_else(|| refusal(file, first, last, target, cursor.span_from(start)))?;
+    let mut index = 0i64;
+    while let digit @ b'0'..=b'9' = cursor.peek_at(length) {
+        index = (index * 10 + i64::from(digit - b'0')).min(u32::MAX.into());
+        length += 1;
+    }
+    let half = half_at(cursor, length);
+    length += if half == 0 { 0 } else { 2 };
+    if is_name_part(cursor.peek_at(length)) {
+        return Ok(false);
+    }
+    cursor.advance(length);
+    *operand = checked(file, [index; 2], half, target, start, cursor)?;
+    Ok(true)
+}
+
+/// Takes the rest of a register that begins at `start` and has its indices in brackets. The cursor
+/// is after the index `first`.
+#[inline(always)]
+pub(crate) fn finish_range(
+    file: File,
+    start: usize,
+    first: i64,
+    cursor: &mut Cursor,
+    target: &Target,
+    expressions: &mut impl Expressions,
+    operand: &mut Operand,
+) -> Result<(), Fault> {
+    let last = match cursor.eat(b':') {
+        true => number::constant(cursor, expressions)?,
+        false => first,
+    };
+    let mut half = 0;
+    if matches!(cursor.rest(), [b']', b',' | b'\n', ..]) {
+        cursor.pos += 1;
+    } else {
+        cursor.expect(b']')?;
+        if first == last && cursor.peek() == b'.' {
+            half = half_at(cursor, 0);
+            cursor.advance(if half == 0 { 0 } else { 2 });
+        }
+    }
+    *operand = checked(file, [first, last], half, target, start, cursor)?;
+    Ok(())
+}
+
+/// The register that was written from `start` to the cursor.
+#[inline(always)]
+fn checked(
+    file: File,
+    [first, last]: [i64; 2],
+    half: u64,
+    target: &Target,
+    start: usize,
+    cursor: &Cursor,
+) -> Result<Operand, Fault> {
+    let Some(mut operand) = tuple(file, first, last, target) else {
+        return Err(refusal(file, first, last, target, cursor.span_from(start)));
+    };
     if half != 0 {
         if file != File::Vector {
+            let message = "only vector registers have halves";
             return Err(Fault::error(
                 "operand-mismatch",
                 cursor.span_from(start),
-                "only vector registers have halves",
+                message,
             ));
         }
         operand.kind = operand.kind & !kind::VGPR | half;
     }
-    Ok(true)
+    Ok(operand)
 }
 
 #[inline(always)]
@@ -172,12 +162,16 @@ fn scalar_alignment(dwords: i64) -> i64 {
 }
 
 #[inline(always)]
-fn tuple(file: File, first: i64, last: i64, target: &Target) -> Option<Operand> {
+pub(crate) fn tuple(file: File, first: i64, last: i64, target: &Target) -> Option<Operand> {
     let (base, count) = file.extent(target);
-    // On gfx1250 a tuple may run on into the next 256 registers.
-    let spills = file == File::Vector && first < 256 && target.has(Features::GFX1250);
-    if first < 0 || last < first || last - first >= 32 || last >= i64::from(count) && !spills {
+    if first < 0 || last < first || last - first >= 32 {
         return None;
+    } else if last >= i64::from(count) {
+        std::hint::cold_path();
+        // On gfx1250 a tuple may run on into the next 256 registers.
+        if file != File::Vector || first >= 256 || !target.has(Features::GFX1250) {
+            return None;
+        }
     }
     let dwords = last - first + 1;
     let kind = match file {
@@ -438,20 +432,63 @@ pub(crate) fn scalar_at(code: u16, dwords: u8, target: &Target) -> Option<Operan
     named_at(code, dwords, target).map(named_operand)
 }
 
-#[inline]
-pub(crate) fn print_tuple(prefix: &str, first: u16, dwords: u8, out: &mut Vec<u8>) {
-    out.text(prefix);
-    if dwords == 1 {
-        return out.decimal(first);
-    }
-    out.push(b'[');
-    out.decimal(first);
-    out.push(b':');
-    out.decimal(first + u16::from(dwords) - 1);
-    out.push(b']');
+/// Appends the first `length` bytes of a word. One store and a cut beat a copy of varying length.
+#[inline(always)]
+fn append(word: u64, length: usize, out: &mut Vec<u8>) {
+    let end = out.len() + length;
+    out.extend_from_slice(&word.to_le_bytes());
+    out.truncate(end);
 }
 
-#[inline]
+/// The decimal digits of a register's number, the first in the low byte, and how many they are.
+#[inline(always)]
+fn digits(number: u16) -> (u64, usize) {
+    static DIGITS: [u32; 512] = {
+        let (mut all, mut number) = ([0; 512], 0);
+        while number < 512 {
+            let length = 1 + (number >= 10) as u32 + (number >= 100) as u32;
+            let padded = 0x30_3030 | (number / 100) | (number / 10 % 10) << 8 | (number % 10) << 16;
+            all[number as usize] = padded >> (24 - 8 * length) | length << 24;
+            number += 1;
+        }
+        all
+    };
+    let entry = DIGITS[usize::from(number) % DIGITS.len()];
+    (u64::from(entry & 0xff_ffff), (entry >> 24) as usize)
+}
+
+pub(crate) fn print_tuple(prefix: &str, first: u16, dwords: u8, out: &mut Vec<u8>) {
+    out.text(prefix);
+    print_numbers((0, 0), first, dwords, out);
+}
+
+/// Appends `12` or `[4:5]` after a prefix of up to three bytes, given as a word and a length.
+#[inline(always)]
+fn print_numbers((prefix, start): (u64, usize), first: u16, dwords: u8, out: &mut Vec<u8>) {
+    let (low, length) = digits(first);
+    if dwords == 1 {
+        return append(prefix | low << (8 * start), start + length, out);
+    }
+    let open = u64::from(b'[') | low << 8;
+    append(prefix | open << (8 * start), start + 1 + length, out);
+    let (high, length) = digits(first + u16::from(dwords) - 1);
+    let close = u64::from(b']') << (8 * length);
+    append(u64::from(b':') | (high | close) << 8, 2 + length, out);
+}
+
+/// Appends a register of the kinds `VGPR`, `AGPR` or `NUMBERED`, after a space or a comma and a space.
+#[inline(always)]
+pub(crate) fn print_numbered(operand: &Operand, has_comma: bool, out: &mut Vec<u8>) {
+    let other = if operand.is(kind::AGPR) { b'a' } else { b's' };
+    let letter = if operand.is(kind::VGPR) { b'v' } else { other };
+    let prefix = u64::from(b' ') | u64::from(letter) << 8;
+    let (first, dwords) = (operand.code % VECTOR_CODE, operand.dwords);
+    match has_comma {
+        true => print_numbers((u64::from(b',') | prefix << 8, 3), first, dwords, out),
+        false => print_numbers((prefix, 2), first, dwords, out),
+    }
+}
+
 pub(crate) fn print(operand: &Operand, target: &Target, out: &mut Vec<u8>) {
     let Some(file) = file_of(operand, target) else {
         return out.text(
@@ -470,45 +507,5 @@ pub(crate) fn print(operand: &Operand, target: &Target, out: &mut Vec<u8>) {
         } else {
             ".l"
         });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use wavesmith_text::Literals;
-
-    #[test]
-    fn the_printed_form_reads_as_any_other() {
-        let indices = [
-            "0", "1", "07", "9", "10", "12", "101", "103", "255", "256", "1000", "x",
-        ];
-        let singles = indices.map(String::from);
-        let ranges = indices.map(|first| indices.map(|last| format!("[{first}:{last}]")));
-        let mut taken = 0;
-        for gpu in ["gfx803", "gfx1250"] {
-            let target = Target::parse(gpu).unwrap();
-            for index in singles.iter().chain(ranges.as_flattened()) {
-                for file in ["v", "s"] {
-                    for after in [",", "\n", " glc", ".h", " .l", "_x", "]", "+1"] {
-                        let text = format!("{file}{index}{after}\n{:12}", "");
-                        let mut cursor = Cursor::new(text.as_bytes());
-                        let Some((fast, length)) = as_printed(&cursor, &target) else {
-                            continue;
-                        };
-                        let (mut after, mut general) = (cursor, Operand::default());
-                        after.advance(length);
-                        let literals = &mut Literals::default();
-                        let found =
-                            parse_any_numbered(&mut cursor, &target, literals, &mut general);
-                        assert!(found.unwrap(), "{text}");
-                        assert_eq!(format!("{fast:?}"), format!("{general:?}"), "{text}");
-                        assert_eq!(after.pos, cursor.pos, "{text}");
-                        taken += 1;
-                    }
-                }
-            }
-        }
-        assert!(taken > 300, "only {taken} took the short way");
     }
 }

@@ -8,7 +8,28 @@ use wavesmith_text::{Cursor, Expressions, Extent, Fault, Value};
 
 const FORCED: u64 = kind::LIT | kind::LIT64;
 
+#[inline]
+fn is_operator(byte: u8) -> bool {
+    matches!(
+        byte,
+        b'+' | b'-'
+            | b'*'
+            | b'/'
+            | b'%'
+            | b'|'
+            | b'&'
+            | b'^'
+            | b'<'
+            | b'>'
+            | b'='
+            | b'!'
+            | b'~'
+            | b','
+    )
+}
+
 /// Takes `name(` and returns `bit`, or returns 0.
+#[inline(always)]
 fn call(cursor: &mut Cursor, name: &str, bit: u64) -> u64 {
     if cursor.eat_name_and(name, b'(') {
         bit
@@ -17,6 +38,7 @@ fn call(cursor: &mut Cursor, name: &str, bit: u64) -> u64 {
     }
 }
 
+#[inline(always)]
 fn call_lit(cursor: &mut Cursor) -> u64 {
     match call(cursor, "lit", kind::LIT) {
         0 => call(cursor, "lit64", kind::LIT64),
@@ -50,6 +72,7 @@ impl<E: Expressions> Parser<'_, '_, E> {
             .any(|reads_constants| reads_constants)
     }
 
+    #[inline(never)]
     pub(crate) fn source(&mut self, position: u8) -> Result<Operand, Fault> {
         let start = *self.cursor;
         let mut calls = call(self.cursor, "sext", kind::SEXT);
@@ -168,6 +191,11 @@ impl<E: Expressions> Parser<'_, '_, E> {
         if let Some(register) = self.register()? {
             return Ok(register);
         }
+        self.value(extent)
+    }
+
+    /// A number or an expression.
+    pub(crate) fn value(&mut self, extent: Extent) -> Result<Operand, Fault> {
         if let Some(value) = number::float(self.cursor)? {
             return Ok(Operand {
                 kind: kind::FLOAT,
@@ -181,8 +209,7 @@ impl<E: Expressions> Parser<'_, '_, E> {
                 Value::Constant(value) => Operand::integer(value),
                 Value::Deferred(id) => {
                     let text = self.cursor.span_from(start).of(self.cursor.text);
-                    let is_compound =
-                        text.iter().any(|byte| b"+-*/%|&^<>=!~,".contains(byte)) && text[0] != b'"';
+                    let is_compound = text.iter().any(|byte| is_operator(*byte)) && text[0] != b'"';
                     let kind = kind::SYMBOL | if is_compound { kind::COMPOUND } else { 0 };
                     Operand {
                         kind,

@@ -1,7 +1,9 @@
 //! The compiled tables, and the shapes of their rows.
 
 use crate::constant::Element;
+use crate::field::{Field, NO_BIT};
 use crate::operand::kind::{self, *};
+
 use crate::{Condition, Opcode, Target};
 use wavesmith_text::hash::{bucket, hash_name, place, same_name};
 
@@ -27,6 +29,18 @@ impl NameIndex {
     #[inline(always)]
     fn range(&self, index: usize) -> std::ops::Range<usize> {
         self.starts[index] as usize..self.starts[index + 1] as usize
+    }
+
+    /// Appends a name. Copying a block of fixed size and cutting it saves a call of `memcpy`.
+    #[inline(always)]
+    pub fn append(&self, index: usize, out: &mut Vec<u8>) {
+        let (range, text) = (self.range(index), self.text.as_bytes());
+        let end = out.len() + range.len();
+        match text[range.start..].first_chunk::<32>() {
+            Some(block) if range.len() <= block.len() => out.extend_from_slice(block),
+            _ => out.extend_from_slice(&text[range]),
+        }
+        out.truncate(end);
     }
 
     #[inline]
@@ -126,72 +140,6 @@ impl Role {
     }
 }
 
-/// An instruction as 32-bit words, with room for any bit number that a table can name.
-pub(crate) type Words = [u32; 8];
-
-/// Up to four runs of bits: where each starts in the instruction, its width, and where it starts
-/// in the value. No run crosses a word.
-#[derive(Clone, Copy)]
-pub(crate) struct Field([[u8; 3]; 4]);
-
-impl Field {
-    #[inline(always)]
-    fn pieces(&self) -> impl Iterator<Item = (usize, u32, u32, u32)> {
-        self.0
-            .iter()
-            .take_while(|piece| piece[1] != 0)
-            .map(|&[at, width, from]| {
-                (
-                    usize::from(at / 32),
-                    u32::from(at % 32),
-                    ((1u64 << width) - 1) as u32,
-                    u32::from(from),
-                )
-            })
-    }
-
-    /// Sets the bits that are 1 in `value`.
-    #[inline(always)]
-    pub fn put(&self, words: &mut Words, value: u32) {
-        for (word, shift, mask, from) in self.pieces() {
-            words[word] |= (value >> from & mask) << shift;
-        }
-    }
-
-    #[inline]
-    pub fn clear(&self, words: &mut Words) {
-        for (word, shift, mask, _) in self.pieces() {
-            words[word] &= !(mask << shift);
-        }
-    }
-
-    #[inline(always)]
-    pub fn get(&self, words: &Words) -> u32 {
-        if let [[at, width, 0], [_, 0, _], ..] = self.0 {
-            return words[usize::from(at / 32)] >> (at % 32) & ((1u64 << width) - 1) as u32;
-        }
-        self.pieces().fold(0, |value, (word, shift, mask, from)| {
-            value | (words[word] >> shift & mask) << from
-        })
-    }
-
-    /// The bits of the instruction that it has, from the value's lowest.
-    pub fn bits(&self) -> Vec<u8> {
-        let runs = self.0.iter().map(|&[at, width, _]| at..at + width);
-        runs.flatten().collect()
-    }
-
-    /// The bits of a value that have a place.
-    #[inline(always)]
-    pub fn mask(&self) -> u32 {
-        if let [[_, width, 0], [_, 0, _], ..] = self.0 {
-            return ((1u64 << width) - 1) as u32;
-        }
-        self.pieces()
-            .fold(0, |all, (_, _, mask, from)| all | mask << from)
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Codec {
     /// A register, or a constant as a source code.
@@ -206,6 +154,12 @@ pub(crate) enum Codec {
 pub(crate) struct Slot {
     /// Bits of [`kind`].
     pub accepts: u64,
+    /// An operand with none of these kinds is a register that fits, and whose code is all that is encoded.
+    pub irregular: u64,
+    /// The kinds that count on the constant bus here.
+    pub on_bus: u32,
+    /// Whether an integer from -16 to 64 fits, and its inline code is all that is encoded.
+    pub takes_small: bool,
     pub min: i64,
     pub max: i64,
     pub field: Field,
@@ -217,8 +171,7 @@ pub(crate) struct Slot {
     pub element: Element,
     /// The size of a register; for a number, of its field in bits.
     pub dwords: u8,
-    /// How many low bits of a register's code the field leaves out.
-    pub shift: u8,
+
     /// The `flag` rows of `tables/forms.txt`, which are constants of this type.
     pub flags: u32,
     // Where the operand's one-bit fields are, such as `src0_neg`; `NO_BIT` if it lacks one.
@@ -230,22 +183,24 @@ pub(crate) struct Slot {
     pub scalar: u8,
 }
 
-/// Past the end of every instruction, so that setting it needs no test.
-pub(crate) const NO_BIT: u8 = 255;
-
 impl Slot {
     const EMPTY: Slot = Slot {
         accepts: 0,
+        irregular: !0,
+
+        on_bus: 0,
+        takes_small: false,
+
         min: 0,
         max: 0,
-        field: Field([[0; 3]; 4]),
+        field: Field::NONE,
         default: 0,
         role: Role::None,
         tag: Role::None,
         codec: Codec::Source,
         element: Element::B32,
         dwords: 0,
-        shift: 0,
+
         flags: 0,
         neg: NO_BIT,
         abs: NO_BIT,
@@ -254,6 +209,25 @@ impl Slot {
         acc: NO_BIT,
         scalar: NO_BIT,
     };
+
+    /// Fills in what follows from the other fields.
+    const fn finished(mut self) -> Slot {
+        if matches!(self.codec, Codec::Source) && !self.field.is_split() {
+            let scalars = if self.scalar == NO_BIT {
+                PLAIN_SCALAR
+            } else {
+                0
+            };
+            let accumulators = if self.acc == NO_BIT { AGPR } else { 0 };
+            self.irregular = !(self.accepts & (PLAIN_VECTOR | accumulators | scalars));
+            let has_inline = self.accepts & SMALL != 0 && !matches!(self.element, Element::Raw);
+            self.takes_small = has_inline && self.scalar == NO_BIT;
+        }
+        if self.flags & Slot::SOURCE != 0 {
+            self.on_bus = SCALAR as u32;
+        }
+        self
+    }
 
     #[inline]
     pub fn has(&self, flags: u32) -> bool {
@@ -287,26 +261,44 @@ pub(crate) struct Layout {
     /// Bits of [`rule`].
     pub rules: u64,
     pub opcode: Field,
-    first_slot: u32,
-    slot_count: u8,
+    first_slot: u16,
+    pub slot_count: u8,
     /// In bytes, without a literal or further image addresses.
     pub size: u8,
     /// Which of the first operands have a syntax of their own.
     pub special: [Role; 3],
     /// From this position on, a word such as `glc` is a modifier and not a symbol.
     pub flags_from: u8,
+    /// From this slot on, all are optional.
+    pub optional_from: u8,
 }
 
 impl Layout {
     #[inline(always)]
     pub fn slots(&self) -> impl ExactSizeIterator<Item = &'static Slot> + Clone + use<> {
-        let list = &SLOT_LISTS[self.first_slot as usize..][..usize::from(self.slot_count)];
-        list.iter().map(|&slot| &SLOTS[usize::from(slot)])
+        self.slot_numbers()
+            .iter()
+            .map(|&slot| &SLOTS[usize::from(slot)])
+    }
+
+    /// Where its slots are in `SLOTS`.
+    #[inline(always)]
+    pub fn slot_numbers(&self) -> &'static [u16] {
+        let first = usize::from(self.first_slot);
+        &SLOT_LISTS[first..first + usize::from(self.slot_count)]
     }
 
     #[inline(always)]
     pub fn slot(&self, index: u8) -> &'static Slot {
-        &SLOTS[usize::from(SLOT_LISTS[self.first_slot as usize + usize::from(index)])]
+        self.slot_finder()(index.into())
+    }
+
+    /// Finds the layout's list of slots once, for a loop that looks up several.
+    #[inline(always)]
+    pub fn slot_finder(&self) -> impl Fn(usize) -> &'static Slot + Copy + use<> {
+        let first = usize::from(self.first_slot);
+        let list = &SLOT_LISTS[first..first + MAX_SLOTS];
+        move |index| &SLOTS[usize::from(list[index % MAX_SLOTS])]
     }
 
     pub fn slot_for(&self, role: Role) -> Option<&'static Slot> {
@@ -347,7 +339,7 @@ impl Form {
         target: &Target,
     ) -> impl ExactSizeIterator<Item = Form> + Clone + use<> {
         let entry = ENTRIES[target.family() as usize * MNEMONICS.len() + mnemonic] as usize;
-        FORMS[entry >> 8..][..entry & 0xff]
+        FORMS[entry >> 8..(entry >> 8) + (entry & 0xff)]
             .iter()
             .map(|&bits| Form(bits))
     }

@@ -45,7 +45,7 @@ fn edges(bits: u32, is_signless: bool) -> Vec<i64> {
 
 /// What to write in a slot. No two of these mean the same.
 fn texts(slot: &Slot) -> Vec<String> {
-    let (info, bits) = (slot.tag.info(), slot.field.mask().count_ones());
+    let (info, bits) = (slot.tag.info(), slot.field.mask.count_ones());
     if matches!(slot.codec, Codec::Source | Codec::Literal) {
         return source_texts(slot);
     }

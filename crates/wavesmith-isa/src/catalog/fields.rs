@@ -1,8 +1,9 @@
 //! Which part of a form each bit belongs to, and what it says in one instruction.
 
 use super::{Entry, Mnemonic, descriptions, printed};
+use crate::field::NO_BIT;
 use crate::operand::{Operand, kind};
-use crate::tables::{Codec, NO_BIT, Role, Slot, rule};
+use crate::tables::{Codec, Role, Slot, rule};
 use crate::{Inst, Target, constant, register};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -48,7 +48,7 @@ fn candidates(slot: &Slot) -> Vec<i64> {
         (_, Syntax::Choice) => (0..slot.tag.info().words().count() as i64).collect(),
         _ => vec![least.max(1)],
     };
-    let has_bits = |value: &i64| value & !i64::from(slot.field.mask()) == 0 || least == *value;
+    let has_bits = |value: &i64| value & !i64::from(slot.field.mask) == 0 || least == *value;
     let values = values.into_iter().filter(|&value| value <= slot.max);
     values.filter(has_bits).collect()
 }

@@ -119,7 +119,7 @@ impl Entry {
             // LLVM takes these as results too, and in fields that are too short for them.
             (
                 kind::STATUS,
-                slot.field.mask() >= 0xff && !matches!(slot.role, Role::Dst | Role::Cmp),
+                slot.field.mask >= 0xff && !matches!(slot.role, Role::Dst | Role::Cmp),
             ),
             (kind::M0 | kind::LDS_DIRECT, slot.dwords == 1),
             (kind::VCC | kind::EXEC, slot.dwords <= 2),

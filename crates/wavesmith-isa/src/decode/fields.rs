@@ -1,30 +1,27 @@
 //! Reads operands out of the slots of a form.
 
-use super::Reason;
 use super::round_trip::RoundTrip;
+use crate::field::{NO_BIT, is_set};
 use crate::inst::Inst;
-use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
-use crate::tables::{Codec, Form, Layout, NO_BIT, Role, Slot, Syntax, Words, rule, variant};
-use crate::{Features, Target, constant, register};
+use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VCC_CODE, VECTOR_CODE, kind};
 
-const VCC_CODE: u16 = 106;
+use crate::tables::{Codec, Form, Layout, Role, Slot, Syntax, rule, variant};
+use crate::{Features, Target, cache_policy, constant, register};
+
 /// The rules under which an operand's size or presence follows from other bits.
-const SIZING: u64 = rule::BUFFER | rule::EXPORT | rule::IMAGE | rule::RAY | rule::MATRIX_FORMATS;
-
-#[inline(always)]
-fn is_set(words: &Words, bit: u8) -> bool {
-    bit != NO_BIT && words[usize::from(bit / 32)] >> (bit % 32) & 1 != 0
-}
+pub(super) const SIZING: u64 =
+    rule::BUFFER | rule::EXPORT | rule::IMAGE | rule::RAY | rule::MATRIX_FORMATS;
 
 impl Inst {
-    /// Fills in everything from `self.words`. The size is right even after an error.
-    #[inline(always)]
+    /// Fills in everything from `self.words`. It fails with the role of an operand whose bits are
+    /// no valid value, and the size is right even then.
+    #[inline(never)]
     pub(super) fn read(
         &mut self,
         form: Form,
         second: Option<Form>,
         target: &Target,
-    ) -> Result<RoundTrip, Reason> {
+    ) -> Result<RoundTrip, Role> {
         let layout = form.layout();
         (self.form, self.second, self.size) = (form, None, layout.size);
         (self.count, self.kinds) = (0, 0);
@@ -43,12 +40,11 @@ impl Inst {
                 round_trip = RoundTrip::Text;
             }
         }
-        unreadable.map_or(Ok(round_trip), |role| {
-            Err(Reason::Operand(role.info().name))
-        })
+        unreadable.map_or(Ok(round_trip), Err)
     }
 
     /// Clears an `op_sel` that says only what `.h` does.
+    #[inline(never)]
     fn leave_halves_to_registers(&mut self) {
         let high = self
             .operands()
@@ -61,6 +57,7 @@ impl Inst {
         }
     }
 
+    #[inline(never)]
     fn read_second_half(&mut self, form: Form, target: &Target) -> Option<Role> {
         let split = self.count;
         self.second = Some((form, split));
@@ -81,25 +78,23 @@ impl Inst {
         round_trip: &mut RoundTrip,
     ) -> Option<Role> {
         let mut unreadable = None;
-        for (index, slot) in layout.slots().enumerate() {
+        for (index, slot) in (0..).zip(layout.slots()) {
             let bits = slot.field.get(&self.words);
-            let operand = if matches!(slot.codec, Codec::Number | Codec::Branch) {
-                let is_default = bits == u32::from(slot.default) & slot.field.mask();
-                if is_default && slot.flags & (Slot::OPTIONAL | Slot::ALWAYS) == Slot::OPTIONAL {
-                    continue;
-                }
-                number(slot, bits, target, round_trip)
-            } else if slot.has(Slot::IMPLIED) {
+            if unwritten(slot) == Some(bits) {
                 continue;
-            } else {
-                self.source(slot, bits as u16, layout, target, round_trip)
+            }
+            let operand = match slot.codec {
+                Codec::Number | Codec::Branch => number(slot, bits, layout, target, round_trip),
+                Codec::Source | Codec::Literal => {
+                    self.source(slot, bits as u16, layout, target, round_trip)
+                }
             };
             let Some(operand) = operand else {
                 unreadable = unreadable.or(Some(slot.role));
                 continue;
             };
             self.operands[usize::from(self.count)] = Operand {
-                slot: index as u8,
+                slot: index,
                 ..operand
             };
             self.kinds |= operand.kind;
@@ -118,7 +113,7 @@ impl Inst {
         target: &Target,
         round_trip: &mut RoundTrip,
     ) -> Option<Operand> {
-        let (mask, mut code) = (slot.field.mask(), bits << slot.shift);
+        let (mask, mut code) = (slot.field.mask, bits);
         if mask == 0 {
             code = match slot.codec {
                 Codec::Literal if slot.element.bits() == 64 => LITERAL64_CODE,
@@ -140,14 +135,7 @@ impl Inst {
         }
         let mut operand = match code {
             VECTOR_CODE.. => self.vector(slot, code, target)?,
-            128..=192 => Operand {
-                code,
-                ..Operand::integer(i64::from(code) - 128)
-            },
-            193..=208 => Operand {
-                code,
-                ..Operand::integer(192 - i64::from(code))
-            },
+            128..=208 => constant::small_operand(code),
             240..=248 => {
                 *round_trip = RoundTrip::Text;
                 let value = constant::inline_float(code, slot.element);
@@ -251,11 +239,26 @@ impl Inst {
     }
 }
 
+/// What the field of an operand holds if it is left out, where the printer leaves it out too.
+#[inline(always)]
+pub(super) const fn unwritten(slot: &Slot) -> Option<u32> {
+    match slot.flags & (Slot::OPTIONAL | Slot::ALWAYS) {
+        Slot::OPTIONAL => Some(slot.default as u32 & slot.field.mask),
+        _ => None,
+    }
+}
+
 /// A number, a modifier, or an operand with a syntax of its own.
 #[inline]
-fn number(slot: &Slot, bits: u32, target: &Target, round_trip: &mut RoundTrip) -> Option<Operand> {
+pub(super) fn number(
+    slot: &Slot,
+    bits: u32,
+    layout: &Layout,
+    target: &Target,
+    round_trip: &mut RoundTrip,
+) -> Option<Operand> {
     let mut value = i64::from(bits);
-    if slot.field.mask() == 0 {
+    if slot.field.mask == 0 {
         value = slot.min.max(0);
     } else if slot.min < 0 && (value > slot.max || value > i32::MAX.into()) {
         value -= 1 << slot.dwords;
@@ -270,6 +273,7 @@ fn number(slot: &Slot, bits: u32, target: &Target, round_trip: &mut RoundTrip) -
         Syntax::Choice if value >= info.words().count() as i64 => return None,
         Syntax::Flag | Syntax::Number | Syntax::Choice => {}
         Syntax::Bits => operand.entries = slot.dwords,
+        _ if slot.has(Slot::POLICY) && cache_policy::reads_back(value, layout, target) => {}
         _ if slot.role == Role::Waitcnt
             && crate::symbolic::waitcnt::has_only_counters(value, target) => {}
         _ => *round_trip = RoundTrip::Text,

@@ -1,7 +1,8 @@
 //! The static index from a first word to forms; the compiler's `decode_index.rs` builds it.
 
 use crate::Target;
-use crate::tables::{DECODE_FORMS, DECODE_LEAVES, DECODE_NODES, Form, Words};
+use crate::field::Words;
+use crate::tables::{DECODE_FORMS, DECODE_LEAVES, DECODE_NODES, Form};
 
 const TOP_SHIFT: u32 = 23;
 
@@ -50,7 +51,7 @@ pub(super) fn starting_with(
     let (shift, width) = (node >> 4 & 31, node & 15);
     let key = word >> shift & ((1 << width) - 1);
     let leaf = DECODE_LEAVES[((node >> 12) + key) as usize] as usize;
-    DECODE_FORMS[leaf >> 8..][..leaf & 0xff]
+    DECODE_FORMS[leaf >> 8..(leaf >> 8) + (leaf & 0xff)]
         .iter()
         .map(|&index| Form::at(index))
 }
@@ -61,8 +62,18 @@ pub(super) fn candidates<'a>(
     words: &'a Words,
     target: &'a Target,
 ) -> impl Iterator<Item = Form> + Clone + 'a {
-    starting_with(words[0], target)
-        .filter(|form| form.is_on(target) && form.layout().opcode.get(words) == form.opcode_bits())
+    starting_with(words[0], target).filter(|&form| has_opcode(form, words, target))
+}
+
+#[inline(always)]
+fn has_opcode(form: Form, words: &Words, target: &Target) -> bool {
+    form.is_on(target) && form.layout().opcode.get(words) == form.opcode_bits()
+}
+
+/// Whether the target has `form`, and `words` have its opcode and all of its fixed bits.
+#[inline(always)]
+pub(super) fn fits(form: Form, words: &Words, target: &Target) -> bool {
+    has_opcode(form, words, target) && stray_bits(form, words) == [0; 4]
 }
 
 /// The bits that differ from what `form` has there whatever its operands.

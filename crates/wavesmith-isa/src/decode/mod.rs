@@ -2,10 +2,12 @@
 //!
 //! `index` finds the forms that have the opcode, `fields` reads operands out of their slots, and
 //! `sizes` widens the ones whose size other operands give. `round_trip` then has the assembler encode
-//! the result, so that the decoder needs no rule of its own.
+//! the result, so that the decoder needs no rule of its own. `plain` is a quicker way for the
+//! commonest instructions, which are sure to pass that test.
 
 mod fields;
 mod index;
+mod plain;
 mod round_trip;
 mod sizes;
 #[cfg(test)]
@@ -14,8 +16,10 @@ mod tests;
 pub use index::LengthGuess;
 
 use crate::Target;
+use crate::field::Words;
 use crate::inst::Inst;
-use crate::tables::{Form, Words, variant};
+use crate::tables::{Form, variant};
+
 use std::fmt;
 
 /// Bytes that no instruction text stands for.
@@ -65,23 +69,36 @@ impl fmt::Display for Undecodable {
 
 impl std::error::Error for Undecodable {}
 
+/// The words that `bytes` start with, and zeros where they end.
 #[inline(always)]
-fn load(bytes: &[u8]) -> [u8; 32] {
-    bytes.first_chunk().copied().unwrap_or_else(|| {
+fn load(bytes: &[u8]) -> Words {
+    let padded: [u8; 32] = bytes.first_chunk().copied().unwrap_or_else(|| {
         let mut padded = [0; 32];
         padded[..bytes.len()].copy_from_slice(bytes);
         padded
-    })
+    });
+    let mut words: Words = std::array::from_fn(|at| u32::from_le_bytes(padded.as_chunks().0[at]));
+    // No instruction reaches the last word, and `NO_BIT` must read as 0.
+    words[7] = 0;
+    words
 }
 
 impl Inst {
     /// Reads the instruction that `bytes` start with. After `Reason::UnusedBits`, `self` is the
     /// instruction with those bits as the assembler sets them; after another error it means nothing.
+    #[inline]
     pub fn decode(&mut self, target: &Target, bytes: &[u8]) -> Result<(), Undecodable> {
-        let padded = load(bytes);
-        let words: Words = std::array::from_fn(|at| u32::from_le_bytes(padded.as_chunks().0[at]));
+        match self.decode_plain(target, bytes) {
+            true => Ok(()),
+            false => self.decode_any(target, bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn decode_any(&mut self, target: &Target, bytes: &[u8]) -> Result<(), Undecodable> {
+        let words = load(bytes);
         let fitting =
-            index::candidates(&words, target).filter(|&it| index::stray_bits(it, &words) == [0; 4]);
+            index::starting_with(words[0], target).filter(|&it| index::fits(it, &words, target));
         let mut failure: Option<(Form, Undecodable)> = None;
         for form in fitting {
             let second = match form.variants() & (variant::DUAL_X | variant::DUAL_Y) {
@@ -92,12 +109,13 @@ impl Inst {
                 },
                 _ => continue,
             };
-            (self.words, self.bytes) = (words, padded);
+            self.words = words;
+            self.store_bytes();
             let read = self.read(form, second, target);
             let size = usize::from(self.size);
             let reason = match read {
                 _ if size > bytes.len() => Reason::Truncated,
-                Err(reason) => reason,
+                Err(role) => Reason::Operand(role.name()),
                 Ok(round_trip) => match self.verify(round_trip, target) {
                     Ok(()) => return Ok(()),
                     Err(reason) => reason,

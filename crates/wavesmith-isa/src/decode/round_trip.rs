@@ -2,11 +2,12 @@
 
 use super::Reason;
 use crate::Target;
+use crate::common_operand::Window;
 use crate::inst::Inst;
 use crate::operand::{LITERAL64_CODE, Operand, kind};
-use crate::parse::Mnemonic;
-use crate::tables::{Codec, Layout, Role, Syntax, rule, variant};
-use wavesmith_text::{Cursor, Literals, Severity, Span};
+
+use crate::tables::{Codec, Form, Layout, Role, Syntax, rule, variant};
+use wavesmith_text::{Cursor, Literals, Severity};
 
 /// How much of the assembler has to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +27,7 @@ const SPELLINGS: [fn(&mut Inst) -> bool; 4] = [
 ];
 
 #[inline(always)]
-fn printed_variant(layout: &Layout) -> u16 {
+pub(super) fn printed_variant(layout: &Layout) -> u16 {
     match () {
         _ if layout.has(rule::SUFFIX_E32) => variant::E32,
         _ if layout.has(rule::SUFFIX_E64) && layout.has(rule::SUFFIX_DPP) => variant::E64_DPP,
@@ -46,7 +47,8 @@ impl Inst {
                 return Ok(());
             }
             (self.words, self.bytes) = (words, bytes);
-            self.read(form, None, target)?;
+            let read = self.read(form, None, target);
+            read.map_err(|role| Reason::Operand(role.name()))?;
         }
         self.verify_text(target)
             .or_else(|reason| self.respell(reason, target))
@@ -54,22 +56,22 @@ impl Inst {
 
     #[inline(always)]
     fn verify_operands(&mut self, target: &Target) -> bool {
-        let mnemonic = Mnemonic {
-            index: self.form.mnemonic(),
-            variant: printed_variant(self.layout()),
-            span: Span::default(),
-        };
+        let (forms, variant) = (
+            Form::all_of(self.form.mnemonic(), target),
+            printed_variant(self.layout()),
+        );
         let (words, size) = (self.words, self.size);
-        let mut literals = Literals::default();
-        let result = self.choose(mnemonic, target, &mut literals, 0);
-        let differs = |at: usize| at < usize::from(size / 4) && words[at] != self.words[at];
-        result.is_ok() && literals.reported.is_empty() && self.size == size && !(0..8).any(differs)
+        let mut is_faultless = true;
+        let result = self.choose(forms, variant, target, &mut |_| is_faultless = false);
+        let has_same_words = (0..usize::from(size / 4)).all(|at| words[at] == self.words[at]);
+        matches!(result, Some(Ok(()))) && is_faultless && self.size == size && has_same_words
     }
 
     fn verify_text(&self, target: &Target) -> Result<(), Reason> {
         let mut text = Vec::with_capacity(256);
         self.print_plain(target, &mut text);
-        text.push(b'\n');
+        // The parser is quicker where it can look a window ahead.
+        text.extend([b'\n'; size_of::<Window>()]);
         let mut cursor = Cursor::new(&text);
         let mnemonic = cursor.token_span();
         cursor.name();

@@ -2,12 +2,13 @@
 
 use crate::inst::{Address, Inst};
 use crate::operand::{Operand, kind};
-use crate::rules::{image, matrix};
+use crate::rules::{image, matrix, memory};
 use crate::tables::{Role, Slot, rule};
 use crate::{Features, Target, register};
 
 impl Inst {
     /// Fails with the role of an operand that runs past the last register.
+    #[inline(never)]
     pub(super) fn size_operands(&mut self, target: &Target) -> Result<(), Role> {
         let layout = self.layout();
         if layout.has(rule::BUFFER) {
@@ -55,8 +56,7 @@ impl Inst {
     }
 
     fn size_buffer(&mut self, target: &Target) -> Result<(), Role> {
-        let [idxen, offen, addr64, tfe] =
-            [Role::Idxen, Role::Offen, Role::Addr64, Role::Tfe].map(|tag| self.modifier(tag) as u8);
+        let [idxen, offen, addr64, tfe] = memory::buffer_flags(self);
         let data = self.layout().slot(0);
         if data.has(Slot::SIZED) {
             self.resize(data.role, data.dwords + tfe, target)?;

@@ -109,10 +109,27 @@ fn count() -> usize {
     std::env::var("WAVESMITH_WORDS").map_or(10_000, |count| count.parse().unwrap())
 }
 
+/// Whether the plain decoder takes the bytes. If it does, the general one must say the same.
+fn is_plain(target: &Target, bytes: &[u8]) -> bool {
+    let (mut plain, mut general) = (Inst::default(), Inst::default());
+    if !plain.decode_plain(target, bytes) {
+        return false;
+    }
+    assert_eq!(
+        general.decode_any(target, bytes),
+        Ok(()),
+        "{target} {bytes:02x?}"
+    );
+    let parts = |it: &Inst| format!("{:?}", (it.form, it.bytes(), it.operands(), it.kinds));
+    assert_eq!(parts(&plain), parts(&general), "{target} {bytes:02x?}");
+    true
+}
+
 #[derive(Default)]
 struct Trial {
     inst: Inst,
     decoded: usize,
+    plain: usize,
     wrong: Vec<String>,
 }
 
@@ -130,6 +147,7 @@ impl Trial {
                 .push(format!("{target} {taken:02x?}: {text} -> {again:02x?}"));
         }
         self.decoded += 1;
+        self.plain += usize::from(is_plain(target, bytes));
         taken.len()
     }
 
@@ -137,6 +155,7 @@ impl Trial {
         println!("{} of {tried} decoded", self.decoded);
         assert!(self.wrong.is_empty(), "{}", self.wrong.join("\n"));
         assert!(self.decoded > tried / 10);
+        assert!(self.plain > self.decoded / 10);
     }
 }
 
@@ -195,6 +214,7 @@ fn what_assembles_without_a_trap_decodes() {
     let mut wrong = Vec::new();
     for (target, encodings) in recorded() {
         assert!(!encodings.is_empty());
+        assert!(encodings.iter().filter(|it| is_plain(&target, it)).count() > 500);
         for bytes in encodings {
             if let Err(undecodable) = Inst::default().decode(&target, &bytes) {
                 wrong.push(format!("{target} {bytes:02x?}: {undecodable}"));

@@ -115,7 +115,7 @@ pub(crate) fn pair_mismatch(
 #[cold]
 pub(crate) fn mismatch(
     mnemonic: Mnemonic,
-    operands: &mut [Operand],
+    operands: &[Operand],
     target: &Target,
     end: usize,
 ) -> Fault {
@@ -147,8 +147,9 @@ impl Statement<'_> {
         let mut copy = [Operand::default(); MAX_OPERANDS];
         let copy = &mut copy[..self.operands.len()];
         copy.copy_from_slice(self.operands);
-        self.forms(target)
-            .find(|&form| self.reaches(form) && matcher::place(form.layout(), copy, target).is_ok())
+        self.forms(target).find(|&form| {
+            self.reaches(form) && matcher::place(form, copy, &mut [0; 8], target).is_some()
+        })
     }
 
     fn mismatch(&self) -> Fault {

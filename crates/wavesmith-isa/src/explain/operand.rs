@@ -41,7 +41,7 @@ impl Refused<'_> {
 
     fn of_range(&self) -> Fault {
         let (slot, &Operand { span, value, .. }) = (self.slot, self.operand);
-        let stray = value & !i64::from(slot.field.mask());
+        let stray = value & !i64::from(slot.field.mask);
         if slot.has(Slot::POLICY) {
             let message = "this instruction has no bit for this part of the cache policy";
             self.error("cache-policy", message)

@@ -8,8 +8,9 @@ use crate::tables::{Role, Slot, rule};
 use crate::{Features, Target, cache_policy, explain};
 use wavesmith_text::Fault;
 
+/// The limits on a cache policy from gfx12 on.
 #[inline]
-pub(super) fn cache_policy(inst: &Inst, target: &Target) -> Result<(), Fault> {
+pub(super) fn cache_policy(inst: &Inst) -> Result<(), Fault> {
     let Some(policy) = inst
         .operands()
         .iter()
@@ -19,7 +20,6 @@ pub(super) fn cache_policy(inst: &Inst, target: &Target) -> Result<(), Fault> {
     };
     let layout = inst.layout();
     let message = match () {
-        _ if !target.has(Features::GFX12) => None,
         _ if policy.value & cache_policy::SCALE_OFFSET != 0 && !layout.has(rule::SCALED_OFFSET) => {
             Some(
                 "scale_offset needs an offset in a register, from a scalar base or into scratch"
@@ -105,10 +105,32 @@ pub(super) fn wrong_size(operand: &Operand, wanted: u8, because: &str, target: &
     }
 }
 
+/// The values of `idxen`, `offen`, `addr64` and `tfe`.
+#[inline]
+pub(crate) fn buffer_flags(inst: &Inst) -> [u8; 4] {
+    let mut flags = [0; 4];
+    for operand in inst
+        .operands()
+        .iter()
+        .rev()
+        .take_while(|it| it.is(kind::NAMED))
+    {
+        let index = match operand.tag {
+            Role::Idxen => 0,
+            Role::Offen => 1,
+            Role::Addr64 => 2,
+            Role::Tfe => 3,
+            _ => continue,
+        };
+        flags[index] = operand.value as u8;
+    }
+    flags
+}
+
 pub(super) fn buffer(inst: &mut Inst, target: &Target, _: Report) -> Result<(), Fault> {
-    let [idxen, offen, addr64, tfe] =
-        [Role::Idxen, Role::Offen, Role::Addr64, Role::Tfe].map(|tag| inst.modifier(tag) as u8);
-    for (slot, operand) in inst.placed() {
+    let (layout, [idxen, offen, addr64, tfe]) = (inst.layout(), buffer_flags(inst));
+    for operand in inst.operands() {
+        let slot = layout.slot(operand.slot);
         if operand.tag == Role::Addr64 && idxen + offen != 0 {
             return Err(Fault::error(
                 "operand-mismatch",

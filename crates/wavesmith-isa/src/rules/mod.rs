@@ -3,14 +3,14 @@
 mod dual;
 pub(crate) mod image;
 pub(crate) mod matrix;
-mod memory;
+pub(crate) mod memory;
 mod vector;
 
-use crate::Target;
 use crate::encode::{BusReads, Report};
 use crate::inst::Inst;
 use crate::operand::kind;
-use crate::tables::rule;
+use crate::tables::{Layout, rule};
+use crate::{Features, Target};
 pub(crate) use vector::has_loose_width;
 use wavesmith_text::Fault;
 
@@ -44,33 +44,43 @@ const CHECKED: u64 = {
 #[inline(always)]
 pub(crate) fn apply(
     inst: &mut Inst,
+    layout: &Layout,
     bus: &BusReads,
     target: &Target,
     report: Report,
 ) -> Result<(), Fault> {
-    let layout = inst.layout();
-    if inst.second.is_some() {
-        dual::check(inst, target)?;
-        return vector::constant_bus(inst, target);
-    }
-    if layout.has(rule::BUS)
-        && bus.scalars + bus.literals + u8::from(layout.has(rule::READS_VCC | rule::READS_M0)) > 1
-    {
+    let implied = u8::from(layout.has(rule::READS_VCC | rule::READS_M0));
+    let reads = bus.scalars + bus.literals + implied;
+    if reads > 1 && layout.has(rule::BUS) && reads > vector::bus_width(layout.rules, target) {
         vector::constant_bus(inst, target)?;
     }
     if inst.kinds & (kind::LDS_DIRECT | kind::HALF) != 0 {
         vector::lds_direct(inst)?;
         vector::halves(inst)?;
     }
-    if inst.kinds & kind::NAMED != 0 {
-        memory::cache_policy(inst, target)?;
+    if inst.kinds & kind::NAMED != 0 && target.has(Features::GFX12) {
+        memory::cache_policy(inst)?;
     }
     if layout.has(CHECKED) {
-        for (_, check) in CHECKS.iter().filter(|(rules, _)| layout.has(*rules)) {
+        run_checks(inst, layout.rules, target, report)?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn run_checks(inst: &mut Inst, rules: u64, target: &Target, report: Report) -> Result<(), Fault> {
+    for (callers, check) in CHECKS {
+        if rules & callers != 0 {
             check(inst, target, report)?;
         }
     }
     Ok(())
+}
+
+/// Checks an encoded dual instruction.
+pub(crate) fn apply_to_pair(inst: &Inst, target: &Target) -> Result<(), Fault> {
+    dual::check(inst, target)?;
+    vector::constant_bus(inst, target)
 }
 
 pub(crate) fn registers(count: u8) -> String {

@@ -9,14 +9,21 @@ use crate::{Features, Target};
 use wavesmith_text::{Fault, Span};
 
 /// Scalar registers and the literal reach the vector unit over a bus that carries one value, or
-/// two from gfx10. The same register twice is one value.
+/// two from gfx10.
+#[inline]
+pub(super) fn bus_width(rules: u64, target: &Target) -> u8 {
+    1 + u8::from(target.has(Features::GFX10) && rules & rule::NARROW_BUS == 0)
+}
+
+/// The sources must fit the bus. The same register twice is one value.
 pub(super) fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Fault> {
-    let has = |rules| inst.halves().any(|(form, _)| form.layout().has(rules));
-    let limit = if target.has(Features::GFX10) && !has(rule::NARROW_BUS) {
-        2
-    } else {
-        1
-    };
+    let rules = inst
+        .halves()
+        .fold(0, |rules, (form, _)| rules | form.layout().rules);
+    let (has, limit) = (
+        |rule| rules & rule != 0,
+        usize::from(bus_width(rules, target)),
+    );
     let is_lane = |slot: &Slot, operand: &Operand| slot.role == Role::Src1 && operand.is(kind::M0);
     if has(rule::LANE_WRITE)
         && !target.has(Features::GFX10)
