@@ -74,11 +74,15 @@ impl Inst {
         &self.bytes[..usize::from(self.size)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fixup(&self) -> Option<Fixup> {
         if self.kinds & kind::SYMBOL == 0 {
             return None;
         }
+        self.symbol_fixup()
+    }
+
+    fn symbol_fixup(&self) -> Option<Fixup> {
         let (slot, operand) = self
             .placed()
             .find(|(_, operand)| operand.is(kind::SYMBOL))?;

@@ -56,9 +56,12 @@ fn look_up(name: &[u8]) -> Option<(usize, u16)> {
     Some((MNEMONICS.find(bare)?, variant))
 }
 
-#[cold]
+/// As [`look_up`], in any case.
 #[inline(never)]
-fn look_up_ignoring_case(name: &[u8], span: Span) -> Result<(usize, u16), Fault> {
+fn look_up_any(name: &[u8], span: Span) -> Result<(usize, u16), Fault> {
+    if let Some(found) = look_up(name) {
+        return Ok(found);
+    }
     let name = name.to_ascii_lowercase();
     look_up(&name).ok_or_else(|| explain::unknown_mnemonic(&name, span))
 }
@@ -67,9 +70,12 @@ impl Mnemonic {
     #[inline(always)]
     fn read(text: &[u8], span: Span) -> Result<Mnemonic, Fault> {
         let name = span.of(text);
-        let (index, variant) = match look_up(name) {
-            Some(found) => found,
-            None => look_up_ignoring_case(name, span)?,
+        let (bare, variant) = split_suffix(name);
+        // For the lengths of most mnemonics, the look-up compiles to no loop and no further length test.
+        let found = (9..16).contains(&bare.len()).then(|| MNEMONICS.find(bare));
+        let (index, variant) = match found {
+            Some(Some(index)) => (index, variant),
+            _ => look_up_any(name, span)?,
         };
         Ok(Mnemonic {
             index,

@@ -103,7 +103,7 @@ pub(crate) fn finish_range(
         false => first,
     };
     let mut half = 0;
-    if matches!(cursor.rest(), [b']', b',' | b'\n', ..]) {
+    if cursor.peek() == b']' && cursor.peek_at(1) == b',' {
         cursor.pos += 1;
     } else {
         cursor.expect(b']')?;
