@@ -10,6 +10,7 @@ use crate::input::Input;
 use crate::input::macros::Library;
 use crate::memo::{Memo, Reads};
 use crate::names::Names;
+use crate::number::{fits, misfit};
 use crate::options::{Includes, Options, TextOutput};
 use crate::output::{Backend, Output};
 use crate::symbols::{Parser, Stage, State, SymbolId, Symbols, Unresolved, fold, print_name};
@@ -145,6 +146,21 @@ impl<'a> Assembler<'a> {
         self.report_fault(Fault::new(Severity::Warning, name, span, message));
     }
 
+    /// Reports the trap that the value at `span` is cut, as LLVM cuts it in silence.
+    #[cold]
+    pub fn truncated(&mut self, span: Span, message: impl Into<String>) {
+        self.report_fault(Fault::trap("truncated-value", span, message));
+    }
+
+    /// Parses an expression with a value here, of which only the low `width` bytes are used.
+    pub fn low_bytes(&mut self, cursor: &mut Cursor, width: u8) -> Result<u64, Fault> {
+        let (value, span) = self.absolute_at(cursor)?;
+        if width > 0 && !fits(value, width) {
+            self.truncated(span, misfit(value, width));
+        }
+        Ok(value as u64)
+    }
+
     pub fn fatal(&mut self, fault: Fault) -> Fault {
         self.input.reports.fatal(fault)
     }
@@ -170,6 +186,10 @@ impl<'a> Assembler<'a> {
 
     pub fn define(&mut self, id: SymbolId, state: State, redefinable: bool, span: Span) {
         (self.symbols).define(id, state, redefinable, span, &mut self.input);
+    }
+
+    pub fn define_label(&mut self, id: SymbolId, span: Span) {
+        self.define(id, State::Label(self.output.sections.here()), false, span);
     }
 
     pub fn print_label(&mut self, symbol: SymbolId) {
@@ -205,6 +225,12 @@ impl<'a> Assembler<'a> {
         self.known(cursor, Stage::Reading)
     }
 
+    /// The same, with its span.
+    pub fn absolute_at(&mut self, cursor: &mut Cursor) -> Result<(i64, Span), Fault> {
+        let start = cursor.pos;
+        Ok((self.absolute(cursor)?, cursor.span_from(start)))
+    }
+
     /// The same, refusing a value outside `min..=max`.
     pub fn bounded(
         &mut self,
@@ -213,8 +239,7 @@ impl<'a> Assembler<'a> {
         min: i64,
         max: i64,
     ) -> Result<i64, Fault> {
-        let start = cursor.pos;
-        let (value, span) = (self.absolute(cursor)?, cursor.span_from(start));
+        let (value, span) = self.absolute_at(cursor)?;
         match (min..=max).contains(&value) {
             true => Ok(value),
             false => Err(Fault::out_of_range(span, what, value, min, max)),

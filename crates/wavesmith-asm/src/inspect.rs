@@ -1,9 +1,7 @@
 //! A finished assembly that can be asked questions, for the language server.
 
-use std::ops::Range;
-
 use wavesmith_isa::Target;
-use wavesmith_object::{Object, SectionId};
+use wavesmith_object::Object;
 use wavesmith_text::Value;
 
 use crate::assembler::{Assembler, Carried};
@@ -72,25 +70,10 @@ impl Inspection<'_> {
         &self.source_map
     }
 
-    pub fn statement_count(&self) -> usize {
-        self.source_map().len()
-    }
-
     /// Absent if a fault stopped the assembly before it had places.
     pub fn statement(&self, number: usize) -> Option<Statement> {
         let map = self.draft().map(|_| self.source_map())?;
         (number < map.len()).then(|| map.statement(number))
-    }
-
-    /// See [`SourceMap::origins`].
-    pub fn origins(&self, number: usize) -> impl Iterator<Item = (&str, Range<usize>)> {
-        self.source_map().origins(number)
-    }
-
-    /// The statement whose bytes hold this place, or the nearest before it.
-    pub fn statement_at(&self, section: SectionId, offset: u64) -> Option<Statement> {
-        self.draft()?;
-        self.source_map().statement_at(section, offset)
     }
 
     /// Each meaning that the watched symbol took, with how many statements had run by then.

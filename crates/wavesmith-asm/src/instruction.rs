@@ -30,10 +30,7 @@ impl Assembler<'_> {
                     cursor.pos = start + length;
                     self.before_instruction(known.registers(), mnemonic);
                     if self.listing.active {
-                        self.list_instruction(
-                            cursor.span_from(mnemonic.start as usize),
-                            known.size(),
-                        );
+                        self.list_instruction(mnemonic, cursor, known.size());
                     }
                     known.append_to(self.output.sections.data());
                     return Ok(());
@@ -68,10 +65,7 @@ impl Assembler<'_> {
         }
         self.before_instruction(registers, mnemonic);
         if self.listing.active {
-            self.list_instruction(
-                cursor.span_from(mnemonic.start as usize),
-                inst.bytes().len(),
-            );
+            self.list_instruction(mnemonic, cursor, inst.bytes().len());
             self.print_instruction(inst, target);
         }
         match fixup {

@@ -106,11 +106,8 @@ pub fn skip_statement(cursor: &mut Cursor) {
 /// Moves to the comment or the line ending that ends the statement.
 pub fn skip_to_statement_end(cursor: &mut Cursor) {
     loop {
-        cursor.pos = scan::next_far(
-            cursor.text,
-            cursor.pos,
-            const { scan::any_of(b"\n\r;/\"'") },
-        );
+        const STOPS: scan::Class<6> = scan::any_of(b"\n\r;/\"'");
+        cursor.pos = scan::next_far(cursor.text, cursor.pos, STOPS);
         cursor.skip_blanks();
         if cursor.at_statement_end() {
             return;

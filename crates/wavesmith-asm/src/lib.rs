@@ -96,10 +96,7 @@ impl<'o> Series<'o> {
     ) -> Assembled {
         let mut asm = Assembler::new(self.options, includes, take(&mut self.carried));
         let object = asm.assemble(name, source);
-        let source_map = self
-            .options
-            .source_map
-            .then(|| asm.backend().take_source_map());
+        let source_map = (self.options.source_map).then(|| asm.backend().take_source_map());
         let reports = &mut asm.input.reports;
         let files = reports.files.all.drain(1..);
         let mut assembled = Assembled {

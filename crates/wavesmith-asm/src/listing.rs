@@ -64,12 +64,8 @@ impl Assembler<'_> {
         if self.input.text().bytes().get(name.end as usize) == Some(&b'"') {
             (name.start, name.end) = (name.start - 1, name.end + 1);
         }
-        self.list(
-            name,
-            Kind::Label,
-            self.output.sections.here(),
-            self.output.sections.here(),
-        );
+        let here = self.output.sections.here();
+        self.list(name, Kind::Label, here, here);
     }
 
     /// Notes what the watched name stands for, if that has changed.
@@ -88,7 +84,8 @@ impl Assembler<'_> {
 
     /// Runs before the instruction's bytes are appended.
     #[inline(never)]
-    pub fn list_instruction(&mut self, span: Span, size: usize) {
+    pub fn list_instruction(&mut self, mnemonic: Span, cursor: &Cursor, size: usize) {
+        let span = cursor.span_from(mnemonic.start as usize);
         let (start, mut end) = (self.output.sections.here(), self.output.sections.here());
         end.offset += size as u32;
         self.list(span, Kind::Instruction, start, end);

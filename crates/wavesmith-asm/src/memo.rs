@@ -39,6 +39,11 @@ const ENCODING: usize = 7;
 const TEXT: usize = ENCODING + size_of::<Encoding>();
 const LONGEST_RECORD: usize = TEXT + 255 + 4 * MOST_NAMES;
 
+#[inline(always)]
+fn half_at(bytes: &[u8], at: usize) -> u16 {
+    u16::from_le_bytes([bytes[at], bytes[at + 1]])
+}
+
 /// An instruction's bytes, their count, and its counts of registers.
 #[derive(Clone, Copy)]
 pub struct Encoding([u8; 19]);
@@ -61,12 +66,10 @@ impl Encoding {
 
     #[inline(always)]
     pub fn registers(&self) -> RegisterCounts {
-        let count = |at: usize| u16::from_le_bytes([self.0[at], self.0[at + 1]]);
-        let (vgprs, agprs, sgprs) = (count(13), count(15), count(17));
         RegisterCounts {
-            vgprs,
-            agprs,
-            sgprs,
+            vgprs: half_at(&self.0, 13),
+            agprs: half_at(&self.0, 15),
+            sgprs: half_at(&self.0, 17),
         }
     }
 
@@ -117,7 +120,9 @@ pub struct Miss {
 pub struct Memo {
     /// Open addressing, at most half full.
     slots: Vec<u32>,
-    records: Option<MmapMut>,
+    /// The records are in the first until they outgrow it.
+    small: Vec<u8>,
+    large: Option<MmapMut>,
     /// Where the next record goes, and how many there are.
     end: usize,
     count: usize,
@@ -137,11 +142,7 @@ fn hash_line(text: &[u8]) -> u32 {
     let Some(last @ ..=48) = text.len().checked_sub(16) else {
         return hash(text) as u32;
     };
-    let word = |at: usize| {
-        text[at..]
-            .first_chunk()
-            .map_or(0, |it| u64::from_le_bytes(*it))
-    };
+    let word = |at: usize| u64::from_le_bytes(text[at..at + 8].as_chunks().0[0]);
     let mix = |state: u64, at: usize| {
         let product = u128::from(word(at) ^ state) * u128::from(word(at + 8) ^ !0 << 63);
         product as u64 ^ (product >> 64) as u64
@@ -177,12 +178,12 @@ impl Memo {
 
     #[inline(always)]
     fn records(&self) -> &[u8] {
-        self.records.as_deref().unwrap_or_default()
+        self.large.as_deref().unwrap_or(&self.small)
     }
 
     #[inline(always)]
     fn record(&mut self, at: usize) -> &mut [u8] {
-        &mut self.records.as_deref_mut().unwrap_or_default()[at..]
+        &mut self.large.as_deref_mut().unwrap_or(&mut self.small)[at..]
     }
 
     /// The length of the record's text, if `text` starts with that whole statement.
@@ -229,10 +230,7 @@ impl Memo {
     /// The encoding and the length of the instruction that `text` starts with. There must be a target.
     #[inline(always)]
     pub fn recall(&mut self, text: &[u8], symbols: &Symbols) -> Result<(Encoding, usize), Miss> {
-        let successor = self
-            .records()
-            .get(self.last..)
-            .and_then(<[u8]>::first_chunk);
+        let successor = self.record(self.last).first_chunk();
         let mut found = successor.map_or(0, |it| u32::from_le_bytes(*it) as usize);
         let length = match self.matches(found, text) {
             Some(length) => length,
@@ -246,8 +244,8 @@ impl Memo {
         };
         self.last = found;
         let (encoding, names) = self.parts(found);
-        let now = |&[a, b, ..]: &[u8; 4]| value(u16::from_le_bytes([a, b]), symbols);
-        if (names.iter()).all(|it| now(it) == Some(u16::from_le_bytes([it[2], it[3]]))) {
+        let now = |name: &[u8; 4]| value(half_at(name, 0), symbols);
+        if (names.iter()).all(|it| now(it) == Some(half_at(it, 2))) {
             return Ok((Encoding(*encoding), length));
         }
         let key = version(found, names.iter().map(now));
@@ -279,21 +277,15 @@ impl Memo {
         reads: &Reads,
         symbols: &Symbols,
     ) -> Option<()> {
-        let (encoding, names) = (
-            Encoding::new(bytes, registers)?,
-            reads.names.get(..reads.count)?,
-        );
+        let names = reads.names.get(..reads.count)?;
+        let encoding = Encoding::new(bytes, registers)?;
         let values = names.iter().map(|&name| value(name, symbols));
         let key = version(miss.record.unwrap_or(0), values)?;
         let record = match miss.record {
             Err(hash) => self.add(hash, text, miss.length.try_into().ok()?, names)?,
             Ok(record) => {
                 let (old, known) = self.parts(record);
-                let half = |at| {
-                    known
-                        .iter()
-                        .map(move |it| u16::from_le_bytes([it[at], it[at + 1]]))
-                };
+                let half = |at| known.iter().map(move |it| half_at(it, at));
                 half(0).eq(names.iter().copied()).then_some(())?;
                 let old = (version(record, half(2).map(Some))?, Encoding(*old));
                 if self.versions.len() >= MOST_VERSIONS {
@@ -339,22 +331,21 @@ impl Memo {
     fn make_room(&mut self, left: usize) -> Option<()> {
         self.misses += 1;
         (self.misses > FEWEST_LINES).then_some(())?;
-        let size = self.records().len();
-        if self.end + LONGEST_RECORD > size && size > FEW_BYTES {
+        let is_full = self.end + LONGEST_RECORD > self.records().len();
+        if is_full && self.large.is_some() {
             self.record(0)[..LENGTH].fill(0);
             self.slots.fill(0);
             self.versions.clear();
             (self.last, self.end, self.count) = (0, TEXT, 0);
-        } else if self.end + LONGEST_RECORD > size {
-            let is_small = size == 0 && left < 4 * FEW_BYTES;
-            let most = (left * 2)
-                .next_power_of_two()
-                .clamp(MOST_BYTES[0], MOST_BYTES[1]);
-            let mut records = MmapMut::map_anon(if is_small { FEW_BYTES } else { most }).ok()?;
+        } else if is_full && self.small.is_empty() && left < 4 * FEW_BYTES {
+            (self.small, self.end) = (vec![0; FEW_BYTES], TEXT);
+        } else if is_full {
+            let size = (left * 2).next_power_of_two();
+            let mut large = MmapMut::map_anon(size.clamp(MOST_BYTES[0], MOST_BYTES[1])).ok()?;
             #[cfg(target_os = "linux")]
-            let _ = (!is_small).then(|| records.advise(memmap2::Advice::HugePage));
-            records[..size].copy_from_slice(self.records());
-            (self.records, self.end) = (Some(records), self.end.max(TEXT));
+            let _ = large.advise(memmap2::Advice::HugePage);
+            large[..self.end].copy_from_slice(&std::mem::take(&mut self.small)[..self.end]);
+            (self.large, self.end) = (Some(large), self.end.max(TEXT));
         }
         if self.count * 2 >= self.slots.len() {
             let slots = (self.count * 8).max((left / 64).clamp(1 << 10, 1 << 18));

@@ -11,7 +11,7 @@ use crate::assembler::Assembler;
 use crate::directives::amdgpu::{self, predefined};
 use crate::directives::dwarf::source_lines;
 use crate::files::Location;
-use crate::symbols::{State, SymbolId};
+use crate::symbols::SymbolId;
 use crate::{lex, number};
 
 impl<'a> Assembler<'a> {
@@ -145,11 +145,8 @@ impl<'a> Assembler<'a> {
 
     fn named_label(&mut self, name: &[u8], span: Span, cursor: &mut Cursor) -> Result<(), Fault> {
         if name == b"." || name.is_empty() {
-            return Err(Fault::error(
-                "syntax",
-                span,
-                "this cannot be a label's name",
-            ));
+            let message = "this cannot be a label's name";
+            return Err(Fault::error("syntax", span, message));
         }
         let symbol = self.symbols.intern(name);
         self.label(symbol, span, cursor)
@@ -170,12 +167,7 @@ impl<'a> Assembler<'a> {
 
     fn label(&mut self, symbol: SymbolId, span: Span, cursor: &mut Cursor) -> Result<(), Fault> {
         cursor.advance(1);
-        self.define(
-            symbol,
-            State::Label(self.output.sections.here()),
-            false,
-            span,
-        );
+        self.define_label(symbol, span);
         if self.output.dwarf.watching {
             source_lines::label(self, symbol, span);
         }

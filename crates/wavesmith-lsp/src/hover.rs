@@ -82,8 +82,8 @@ fn statements_of<'a>(
     file: &'a File,
     line: Range<usize>,
 ) -> impl Iterator<Item = (usize, usize)> {
-    (0..found.statement_count()).filter_map(move |number| {
-        let mut origins = found.origins(number);
+    (0..found.source_map().len()).filter_map(move |number| {
+        let mut origins = found.source_map().origins(number);
         let depth = origins.position(|(path, at)| line.contains(&at.start) && path == file.name)?;
         Some((number, depth))
     })
@@ -96,7 +96,13 @@ fn visits(found: &Inspection, file: &File, token: Token) -> (Vec<usize>, &'stati
     let (mut visits, mut previous) = (Vec::new(), None);
     for (number, depth) in statements_of(found, file, file.text.line_at(at)) {
         let is_own = |(_, bytes): (_, Range<usize>)| bytes.start <= at && at <= bytes.end;
-        if depth == 0 && found.origins(number).next().is_some_and(is_own) {
+        if depth == 0
+            && found
+                .source_map()
+                .origins(number)
+                .next()
+                .is_some_and(is_own)
+        {
             visits.push(number + usize::from(is_definition(token)));
         } else if depth > 0 && previous != number.checked_sub(1) {
             visits.push(number);
@@ -110,7 +116,8 @@ fn visits(found: &Inspection, file: &File, token: Token) -> (Vec<usize>, &'stati
     let is_later = |(path, bytes): (&str, Range<usize>)| {
         bytes.start > at && path == file.name && scan.macro_at(bytes.start) == scan.macro_at(at)
     };
-    let next = (0..found.statement_count()).find(|&it| found.origins(it).any(is_later));
+    let next =
+        (0..found.source_map().len()).find(|&it| found.source_map().origins(it).any(is_later));
     match (next, scan.blocks_at(at).next()) {
         (Some(next), None) => (vec![next], ""),
         (Some(next), Some(_)) => (vec![next], " // the first time here"),

@@ -31,12 +31,15 @@ fn made_by_macro(scope: &Scope, name: &[u8], mentions: &[(&File, Token)]) -> Opt
     scope.symbols.get(name)?;
     scope.unit?.inspect(scope.store, Some(name), |found| {
         let statement = found.history().first()?.0.checked_sub(1)?;
-        let argument = found.origins(statement).find_map(|(path, bytes)| {
-            let mut here = mentions.iter().filter(|it| it.0.name == path);
-            let line = here.clone().next()?.0.text.line_at(bytes.start);
-            here.find(|it| line.contains(&it.1.range().start))
-        });
-        match (argument, found.origins(statement).next()?) {
+        let argument = found
+            .source_map()
+            .origins(statement)
+            .find_map(|(path, bytes)| {
+                let mut here = mentions.iter().filter(|it| it.0.name == path);
+                let line = here.clone().next()?.0.text.line_at(bytes.start);
+                here.find(|it| line.contains(&it.1.range().start))
+            });
+        match (argument, found.source_map().origins(statement).next()?) {
             (Some((file, token)), _) => Some(file.location(token.range())),
             (None, (path, bytes)) => Some(scope.store.by_name(path)?.location(bytes)),
         }

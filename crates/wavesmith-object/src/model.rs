@@ -110,8 +110,9 @@ pub enum Binding {
     Unique = 10,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
+    #[default]
     Default = 0,
     Internal = 1,
     Hidden = 2,

@@ -67,6 +67,7 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     pub fn new(text: &'a [u8]) -> Self {
         Cursor { text, pos: 0 }
     }

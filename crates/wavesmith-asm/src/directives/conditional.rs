@@ -108,12 +108,8 @@ impl Assembler<'_> {
     fn is_defined(&mut self, name: &[u8]) -> bool {
         let mut symbol = self.symbols.find(name);
         if let Some(State::Variable(value)) = symbol.map(|id| self.symbols[id].state) {
-            symbol = match self.symbols.evaluate(
-                value,
-                Stage::Reading,
-                &self.output,
-                &mut self.input.reports,
-            ) {
+            let (output, reports) = (&self.output, &mut self.input.reports);
+            symbol = match (self.symbols).evaluate(value, Stage::Reading, output, reports) {
                 Ok(sum) if sum.add.is_some() && sum.subtract.is_none() => sum.add,
                 Err(Unresolved::Symbol(symbol)) => Some(symbol),
                 _ => return true,

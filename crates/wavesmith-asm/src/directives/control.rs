@@ -36,11 +36,8 @@ impl Assembler<'_> {
     }
 
     pub(super) fn abort(&mut self, at: Span) -> Result<(), Fault> {
-        Err(self.fatal(Fault::error(
-            "user-error",
-            at,
-            "the source reached `.abort`",
-        )))
+        let fault = Fault::error("user-error", at, "the source reached `.abort`");
+        Err(self.fatal(fault))
     }
 
     pub(super) fn user_error(&mut self, at: Span, cursor: &mut Cursor) -> Result<(), Fault> {

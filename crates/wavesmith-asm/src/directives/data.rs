@@ -195,16 +195,12 @@ impl Assembler<'_> {
                 "this is too large for {} bits, and becomes infinity",
                 F::BITS
             );
-            self.report_fault(Fault::trap(
-                "truncated-value",
-                cursor.span_from(start),
-                message,
-            ));
+            self.truncated(cursor.span_from(start), message);
         }
         if value.is_zero() && has_significant_digit(&written) {
             let message = format!("this is too small for {} bits, and becomes zero", F::BITS);
             let span = cursor.span_from(start);
-            self.report_fault(Fault::trap("truncated-value", span, message));
+            self.truncated(span, message);
         }
         Ok(if negative { -value } else { value }.to_bits() as u64)
     }
@@ -299,7 +295,7 @@ impl Assembler<'_> {
             self.warn("no-effect", span, "a negative count has no effect");
         } else if count > left {
             let message = format!("the count is {count}, but the file has only {left} bytes there");
-            self.report_fault(Fault::trap("truncated-value", span, message));
+            self.truncated(span, message);
         }
         self.data(
             &bytes[skip as usize..][..count.clamp(0, left) as usize],

@@ -57,12 +57,11 @@ impl Assembler<'_> {
 
     pub(super) fn rept(&mut self, call: Span, cursor: &mut Cursor) -> Result<(), Fault> {
         let (mut heading, body) = heading_and_body(cursor, call)?;
-        let start = heading.pos;
-        let count = self.absolute(&mut heading)?;
+        let (count, span) = self.absolute_at(&mut heading)?;
         lex::end_of_statement(&heading)?;
         let rounds = u64::try_from(count).map_err(|_| {
             let message = format!("the count is {count}, but cannot be negative");
-            Fault::error("out-of-range", heading.span_from(start), message)
+            Fault::error("out-of-range", span, message)
         })?;
         (self.input).repeat(call, body, None, Arguments::default(), rounds)
     }

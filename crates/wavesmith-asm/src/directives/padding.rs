@@ -5,7 +5,7 @@ use wavesmith_text::{Cursor, Fault, Span, Value};
 
 use super::data::Real;
 use crate::assembler::Assembler;
-use crate::number::{fits, misfit};
+use crate::number::fits;
 use crate::output::sections::{GapKind, Pattern};
 
 /// A longer fill waits as a gap, so that a `@nobits` section never holds it.
@@ -46,35 +46,17 @@ impl Assembler<'_> {
         self.gap_at(GapKind::Fill { count, pattern }, size, span)
     }
 
-    /// A value of which only the low `width` bytes are used.
-    fn fill_value(&mut self, cursor: &mut Cursor, width: u8) -> Result<u64, Fault> {
-        let start = cursor.pos;
-        let value = self.absolute(cursor)?;
-        if width > 0 && !fits(value, width) {
-            let message = misfit(value, width);
-            self.report_fault(Fault::trap(
-                "truncated-value",
-                cursor.span_from(start),
-                message,
-            ));
-        }
-        Ok(value as u64)
-    }
-
     fn optional_fill_byte(&mut self, cursor: &mut Cursor) -> Result<u8, Fault> {
         match cursor.eat(b',') {
-            true => Ok(self.fill_value(cursor, 1)? as u8),
+            true => Ok(self.low_bytes(cursor, 1)? as u8),
             false => Ok(0),
         }
     }
 
     fn warn_if_negative(&mut self, count: i64, span: Span) -> i64 {
         if count < 0 {
-            self.warn(
-                "no-effect",
-                span,
-                format!("this is {count}, so nothing is added"),
-            );
+            let message = format!("this is {count}, so nothing is added");
+            self.warn("no-effect", span, message);
         }
         count.max(0)
     }
@@ -83,17 +65,16 @@ impl Assembler<'_> {
         let (mut count, span) = self.value(cursor)?;
         let mut pattern = Pattern::byte(0);
         if cursor.eat(b',') {
-            let start = cursor.pos;
-            let (width, span) = (self.absolute(cursor)?, cursor.span_from(start));
+            let (width, span) = self.absolute_at(cursor)?;
             if width > 8 {
                 let message = format!("the size is {width}, and is cut to 8");
-                self.report_fault(Fault::trap("truncated-value", span, message));
+                self.truncated(span, message);
             }
             pattern.width = self.warn_if_negative(width, span).min(8) as u8;
             if cursor.eat(b',') {
                 let start = cursor.pos;
                 let wide = pattern.width > 4;
-                pattern.value = self.fill_value(cursor, if wide { 8 } else { pattern.width })?;
+                pattern.value = self.low_bytes(cursor, if wide { 8 } else { pattern.width })?;
                 if wide && pattern.value > u32::MAX.into() && matches!(count, Value::Constant(_)) {
                     let message = "`.fill` keeps only the low 32 bits of its value";
                     let trap = Fault::trap("truncated-value", cursor.span_from(start), message);
@@ -122,8 +103,7 @@ impl Assembler<'_> {
     }
 
     fn block_count(&mut self, cursor: &mut Cursor) -> Result<(i64, Span), Fault> {
-        let start = cursor.pos;
-        let (count, span) = (self.absolute(cursor)?, cursor.span_from(start));
+        let (count, span) = self.absolute_at(cursor)?;
         Ok((self.warn_if_negative(count, span), span))
     }
 
@@ -180,8 +160,7 @@ impl Assembler<'_> {
             self.warn("no-effect", at, "with no alignment, this has no effect");
             return Ok(());
         }
-        let start = cursor.pos;
-        let (amount, span) = (self.absolute(cursor)?, cursor.span_from(start));
+        let (amount, span) = self.absolute_at(cursor)?;
         let log2 = match (by_power, amount) {
             (true, 0..32) => amount as u8,
             (true, _) => return Err(Fault::out_of_range(span, "the power of two", amount, 0, 31)),
@@ -197,7 +176,7 @@ impl Assembler<'_> {
         let (mut fill, mut most) = (None, 0);
         if cursor.eat(b',') {
             if cursor.peek() != b',' {
-                fill = Some(self.fill_value(cursor, width)?);
+                fill = Some(self.low_bytes(cursor, width)?);
             }
             if cursor.eat(b',') {
                 most = self.most_padding(cursor, log2)?;
@@ -220,23 +199,14 @@ impl Assembler<'_> {
 
     /// Zero for no limit.
     fn most_padding(&mut self, cursor: &mut Cursor, log2: u8) -> Result<u32, Fault> {
-        let start = cursor.pos;
-        let (most, span) = (self.absolute(cursor)?, cursor.span_from(start));
+        let (most, span) = self.absolute_at(cursor)?;
         if most < 1 {
-            return Err(Fault::out_of_range(
-                span,
-                "the most padding",
-                most,
-                1,
-                1 << log2,
-            ));
+            let fault = Fault::out_of_range(span, "the most padding", most, 1, 1 << log2);
+            return Err(fault);
         }
         if most >= 1 << log2 {
-            self.warn(
-                "no-effect",
-                span,
-                "the padding is always less than this limit",
-            );
+            let message = "the padding is always less than this limit";
+            self.warn("no-effect", span, message);
             return Ok(0);
         }
         Ok(most as u32)

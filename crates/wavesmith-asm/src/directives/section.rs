@@ -227,13 +227,8 @@ impl Assembler<'_> {
     }
 
     pub(super) fn pop_section(&mut self, at: Span) -> Result<(), Fault> {
-        let fault = || {
-            Fault::error(
-                "unopened-block",
-                at,
-                "this `.popsection` has no `.pushsection`",
-            )
-        };
+        let message = "this `.popsection` has no `.pushsection`";
+        let fault = || Fault::error("unopened-block", at, message);
         self.output.sections.pop().then_some(()).ok_or_else(fault)
     }
 
@@ -354,33 +349,21 @@ impl Assembler<'_> {
                 let message = format!("`{}` is already a symbol", lex::lossy(&key.name));
                 self.report_fault(Fault::error("redefinition", at, message));
             }
-            let id = self
-                .output
-                .sections
-                .add(key, kind, flags, &mut self.symbols);
-            (
-                self.output.sections[id].entry_size,
-                self.output.sections[id].comdat,
-            ) = (entry_size, request.comdat);
+            let sections = &mut self.output.sections;
+            let id = sections.add(key, kind, flags, &mut self.symbols);
+            (sections[id].entry_size, sections[id].comdat) = (entry_size, request.comdat);
             id
         });
         let section = &self.output.sections[id];
         let spelt_out = request.flags != 0 || kind.is_some() || section.key.group.is_some();
         let (what, was) = if kind.is_some_and(|kind| kind != section.kind) {
             let name = TYPES.iter().find(|it| it.1 == section.kind);
-            (
-                "type",
-                name.map_or(section.kind.to_string(), |it| format!("@{}", it.0)),
-            )
+            let name = name.map_or(section.kind.to_string(), |it| format!("@{}", it.0));
+            ("type", name)
         } else if spelt_out && wanted.1 != section.flags {
             let letters = FLAG_LETTERS.iter().filter(|it| it.1 & section.flags != 0);
-            (
-                "flags",
-                format!(
-                    "\"{}\"",
-                    String::from_iter(letters.map(|it| char::from(it.0)))
-                ),
-            )
+            let letters = String::from_iter(letters.map(|it| char::from(it.0)));
+            ("flags", format!("\"{letters}\""))
         } else if spelt_out && wanted.2 != section.entry_size {
             ("entry size", section.entry_size.to_string())
         } else {

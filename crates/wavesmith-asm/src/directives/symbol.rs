@@ -43,20 +43,13 @@ impl Assembler<'_> {
         let start = cursor.pos;
         let name = lex::symbol_name(cursor)?;
         if name == b"." {
-            let fault = Fault::error(
-                "syntax",
-                cursor.span_from(start),
-                "`.` is not a symbol's name",
-            );
+            let message = "`.` is not a symbol's name";
+            let fault = Fault::error("syntax", cursor.span_from(start), message);
             return Err(fault.with_help("move on with `.org` or `. =`"));
         }
         cursor.expect(b',')?;
-        self.assignment(
-            name,
-            Span::new(start, start + name.len()),
-            redefinable,
-            cursor,
-        )
+        let span = Span::new(start, start + name.len());
+        self.assignment(name, span, redefinable, cursor)
     }
 
     /// Reads the value that `name` is given.
@@ -184,7 +177,7 @@ impl Assembler<'_> {
         self.output.sections.push();
         self.output.sections.switch(bss, 0);
         self.output.emit_alignment(log2, Some(pattern), 0, location);
-        self.define(id, State::Label(self.output.sections.here()), false, span);
+        self.define_label(id, span);
         self.output.sections.add_gap(
             GapKind::Fill { count, pattern },
             Some(size as u64),

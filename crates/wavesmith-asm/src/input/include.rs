@@ -38,12 +38,8 @@ impl<'a> Input<'a> {
         let range = lex::byte_order_mark(&bytes)..bytes.len();
         let fault = lex::not_source_text(&bytes);
         self.include_depth += 1;
-        self.push_frame(
-            FrameKind::File,
-            call,
-            Rc::new(Text::File(file, bytes)),
-            range,
-        );
+        let text = Rc::new(Text::File(file, bytes));
+        self.push_frame(FrameKind::File, call, text, range);
         if let Some(fault) = fault {
             let fault = self.reports.fatal(fault);
             self.report(fault, None);

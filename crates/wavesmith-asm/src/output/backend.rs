@@ -5,7 +5,7 @@ use wavesmith_text::{ExprId, Fault, Span, Value};
 use super::state::Output;
 use crate::files::Location;
 use crate::report::Reports;
-use crate::symbols::{Stage, Sum, Symbols, Unresolved};
+use crate::symbols::{Place, Stage, Sum, Symbols, Unresolved};
 
 /// The texts are gone by now, so faults are reported at locations that were kept.
 pub struct Backend<'b, 'a> {
@@ -35,6 +35,16 @@ impl Backend<'_, '_> {
 
     pub fn report_unresolved(&mut self, why: Unresolved, location: Location) {
         self.reports.report_at(location, self.explain(why));
+    }
+
+    /// Reports a trap at a location that was kept.
+    #[cold]
+    pub fn trap(&mut self, at: Location, name: &'static str, message: impl Into<String>) {
+        (self.reports).report_at(at, Fault::trap(name, Span::default(), message));
+    }
+
+    pub fn offset_of(&self, place: Place) -> u64 {
+        self.output.sections.offset_of(place)
     }
 
     /// The statement that wrote a byte of a part's data. Only a run with a source map knows.

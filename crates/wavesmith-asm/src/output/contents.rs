@@ -83,10 +83,7 @@ impl Backend<'_, '_> {
                     let message = format!(
                         "{size} bytes of padding are not a whole number of {width}-byte values"
                     );
-                    self.reports.report_at(
-                        location,
-                        Fault::trap("misplaced-padding", Span::default(), message),
-                    );
+                    self.trap(location, "misplaced-padding", message);
                 }
                 Filling::Pattern(pattern)
             }
@@ -97,10 +94,7 @@ impl Backend<'_, '_> {
                     .is_ok_and(|(_, home)| home.is_some_and(|home| home != section))
                 {
                     let message = "this is a label of another section, and only its offset counts";
-                    self.reports.report_at(
-                        location,
-                        Fault::trap("misplaced-padding", Span::default(), message),
-                    );
+                    self.trap(location, "misplaced-padding", message);
                 }
                 Filling::Pattern(Pattern::byte(fill))
             }

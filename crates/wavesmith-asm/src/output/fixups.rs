@@ -32,8 +32,7 @@ impl Backend<'_, '_> {
                 }
                 Ok(Resolution::Relocation(relocation)) => {
                     if let Some(message) = self.misfit_of(&relocation, fixup.kind) {
-                        let trap = Fault::trap("truncated-value", Span::default(), message);
-                        self.reports.report_at(fixup.location, trap);
+                        self.trap(fixup.location, "truncated-value", message);
                     }
                     // Until it is linked, a branch goes to itself.
                     if fixup.kind == FixupKind::Branch {
@@ -99,7 +98,7 @@ impl Backend<'_, '_> {
 
     fn resolve_fixup(&mut self, fixup: &Fixup) -> Result<Resolution, Fault> {
         let sum = self.final_sum(fixup.expression)?;
-        let here = self.output.sections.offset_of(fixup.place);
+        let here = self.offset_of(fixup.place);
         let value = match fixup.kind {
             FixupKind::Explicit { .. } => None,
             FixupKind::Branch => {
@@ -117,8 +116,7 @@ impl Backend<'_, '_> {
         };
         let width = fixup.kind.width();
         if fixup.kind != FixupKind::Branch && !fits(value, width) {
-            let trap = Fault::trap("truncated-value", Span::default(), misfit(value, width));
-            self.reports.report_at(fixup.location, trap);
+            self.trap(fixup.location, "truncated-value", misfit(value, width));
         }
         Ok(Resolution::Bytes(value))
     }
@@ -130,7 +128,7 @@ impl Backend<'_, '_> {
             .filter(|_| sum.subtract.is_none() && sum.specifier.is_none())?;
         let named = sum.alias.map_or(add, |(alias, _)| alias);
         let offset = self.offset_in(add, self.output.sections.section_of(place))?;
-        let distance = offset.wrapping_sub(self.output.sections.offset_of(place)) as i64;
+        let distance = offset.wrapping_sub(self.offset_of(place)) as i64;
         (self.is_local(named)).then_some(distance.wrapping_add(sum.constant))
     }
 
@@ -224,7 +222,7 @@ impl Backend<'_, '_> {
             let merged = home.flags & elf::SHF_MERGE != 0 && addend != 0;
             if !merged && home.flags & elf::SHF_TLS == 0 {
                 let share = sum.alias.map_or(0, |(_, share)| share);
-                let label_offset = self.output.sections.offset_of(place) as i64;
+                let label_offset = self.offset_of(place) as i64;
                 addend = addend.wrapping_add(share).wrapping_add(label_offset);
                 symbol = Some(home.symbol);
                 if kind.uses_got() && share.wrapping_add(label_offset) != 0 {
@@ -261,11 +259,7 @@ impl Backend<'_, '_> {
         match (sum.add.map(|id| self.symbols[id].state), sum.subtract) {
             (None, None) => Ok((section, sum.constant as u64)),
             (Some(State::Label(place)), None) => {
-                let offset = self
-                    .output
-                    .sections
-                    .offset_of(place)
-                    .wrapping_add(sum.constant as u64);
+                let offset = self.offset_of(place).wrapping_add(sum.constant as u64);
                 Ok((self.output.sections.section_of(place), offset))
             }
             _ => Err(fault(

@@ -96,7 +96,7 @@ impl Backend<'_, '_> {
 
     /// Nothing for a gap that only ever grows.
     pub fn gap_size(&mut self, place: GapAt, kind: GapKind) -> Option<Result<u64, Fault>> {
-        let offset = self.output.sections.offset_of(place);
+        let offset = self.offset_of(place);
         let fault = |name, message| Fault::error(name, Span::default(), message);
         Some(match kind {
             GapKind::Align { log2, most, .. } => {
@@ -135,9 +135,7 @@ impl Backend<'_, '_> {
         let offset = self.evaluate(id).and_then(|sum| {
             match (sum.add.map(|add| self.symbols[add].state), sum.subtract) {
                 (Some(State::Label(label)), None) => {
-                    let offset = sum
-                        .constant
-                        .wrapping_add(self.output.sections.offset_of(label) as i64);
+                    let offset = sum.constant.wrapping_add(self.offset_of(label) as i64);
                     Ok((offset, Some(self.output.sections.section_of(label))))
                 }
                 _ => Ok((sum.number()?, None)),
@@ -150,7 +148,7 @@ impl Backend<'_, '_> {
     pub fn offset_in(&self, symbol: SymbolId, section: SectionId) -> Option<u64> {
         match self.symbols[symbol].state {
             State::Label(place) if self.output.sections.section_of(place) == section => {
-                Some(self.output.sections.offset_of(place))
+                Some(self.offset_of(place))
             }
             _ => None,
         }
@@ -194,25 +192,13 @@ impl Backend<'_, '_> {
 
     fn check_size(&mut self) {
         let stored = |kind| kind != elf::SHT_NOBITS;
-        let sections = self
-            .output
-            .sections
-            .all
-            .iter()
-            .filter(|section| stored(section.kind));
-        let total = sections.fold(0, |total, section| {
-            section.size.max(section.align).saturating_add(total)
-        });
-        let endless = self
-            .output
-            .sections
-            .all
-            .iter()
-            .any(|it| it.size == LARGEST_SECTION);
+        let sections = &self.output.sections;
+        let all = sections.all.iter().filter(|section| stored(section.kind));
+        let total = all.fold(0, |total, it| it.size.max(it.align).saturating_add(total));
+        let endless = sections.all.iter().any(|it| it.size == LARGEST_SECTION);
         if total > size_limit(self.reports.options) || endless {
-            let parts = self.output.sections.parts.iter();
-            let parts =
-                parts.filter(|part| endless || stored(self.output.sections[part.section].kind));
+            let parts = sections.parts.iter();
+            let parts = parts.filter(|part| endless || stored(sections[part.section].kind));
             let largest = parts.flat_map(|part| &part.gaps).max_by_key(|gap| gap.size);
             let location = largest.map(|gap| gap.location).unwrap_or_default();
             let fault = too_large(Span::default(), self.reports);

@@ -203,7 +203,7 @@ impl Backend<'_, '_> {
                     None => Some((Definition::Absolute(offset), None)),
                     Some(State::Label(place)) => {
                         let section = self.output.sections.section_of(place);
-                        let offset = offset.wrapping_add(self.output.sections.offset_of(place));
+                        let offset = offset.wrapping_add(self.offset_of(place));
                         Some((Definition::InSection { section, offset }, sum.add))
                     }
                     Some(State::Common { .. } | State::Lds { .. }) => {
@@ -242,7 +242,7 @@ impl Backend<'_, '_> {
             State::Constant(value) => Definition::Absolute(value as u64),
             State::Label(place) => Definition::InSection {
                 section: self.output.sections.section_of(place),
-                offset: self.output.sections.offset_of(place),
+                offset: self.offset_of(place),
             },
             State::Common { size: bytes, align } => {
                 size = sized(bytes);

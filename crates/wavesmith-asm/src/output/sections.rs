@@ -245,13 +245,13 @@ impl IndexMut<SectionId> for Sections {
 
 impl Sections {
     pub fn open_text(&mut self, symbols: &mut Symbols) {
-        let text = self.named(
-            b".text",
-            elf::SHT_PROGBITS,
-            elf::SHF_ALLOC | elf::SHF_EXECINSTR,
-            symbols,
-        );
+        let text = self.text(symbols);
         self[text].align = 4;
+    }
+
+    pub fn text(&mut self, symbols: &mut Symbols) -> SectionId {
+        let flags = elf::SHF_ALLOC | elf::SHF_EXECINSTR;
+        self.named(b".text", elf::SHT_PROGBITS, flags, symbols)
     }
 
     /// The section of that name outside any group, made with `kind` and `flags` if it is new.

@@ -169,7 +169,7 @@ impl SourceMap {
     }
 
     /// The numbers of the statements that have bytes, by section and offset.
-    pub fn placed(&self) -> &[usize] {
+    fn placed(&self) -> &[usize] {
         self.placed.get_or_init(|| {
             let mut placed = Vec::from_iter((0..self.len()).filter(|&it| self.extent(it).2 != 0));
             placed.sort_by_key(|&number| (self.extent(number).0, self.extent(number).1));
@@ -182,17 +182,13 @@ impl SourceMap {
         self.placed().iter().map(|&number| self.statement(number))
     }
 
-    /// The number of the statement whose bytes hold this place, or of the nearest before it.
-    pub fn number_at(&self, section: SectionId, offset: u64) -> Option<usize> {
+    /// The statement whose bytes hold this place, or the nearest before it.
+    pub fn statement_at(&self, section: SectionId, offset: u64) -> Option<Statement> {
         let placed = self.placed();
         let start = |number: usize| (self.extent(number).0, self.extent(number).1);
         let after = placed.partition_point(|&number| start(number) <= (section, offset));
-        (placed[..after].last().copied()).filter(|&number| start(number).0 == section)
-    }
-
-    /// The statement whose bytes hold this place, or the nearest before it.
-    pub fn statement_at(&self, section: SectionId, offset: u64) -> Option<Statement> {
-        Some(self.statement(self.number_at(section, offset)?))
+        let found = placed[..after].last().filter(|&&it| start(it).0 == section);
+        Some(self.statement(*found?))
     }
 
     /// The file and bytes of a statement, then of each call, repeat or include that led to it.

@@ -79,15 +79,13 @@ impl<'p, 'a> Parser<'p, 'a> {
         let span = cursor.span_from(start);
         let reports = &mut self.input.reports;
         reports.spend(0, span)?;
-        match self
-            .symbols
-            .number(Value::Deferred(id), Stage::Operand, self.program, reports)
-        {
+        let value = Value::Deferred(id);
+        match (self.symbols).number(value, Stage::Operand, self.program, reports) {
             Ok(value) => Ok(Value::Constant(value)),
             Err(why @ Unresolved::Function(_)) => {
                 Err(self.symbols.explain(why, Stage::Operand, span, reports))
             }
-            Err(_) => Ok(Value::Deferred(id)),
+            Err(_) => Ok(value),
         }
     }
 
@@ -169,13 +167,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         cursor: &mut Cursor,
         parse: impl FnOnce(&mut Self, &mut Cursor) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let limit = self
-            .input
-            .reports
-            .options
-            .limits
-            .expression_depth
-            .min(DEEPEST);
+        let limits = &self.input.reports.options.limits;
+        let limit = limits.expression_depth.min(DEEPEST);
         if self.depth >= limit {
             return Err(self.too_deep(cursor, limit));
         }

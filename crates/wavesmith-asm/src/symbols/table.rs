@@ -26,8 +26,9 @@ pub struct Place {
     pub offset: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
+    #[default]
     Undefined,
     Constant(i64),
     /// Assigned an expression that had no value yet.
@@ -43,7 +44,7 @@ pub enum State {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Symbol {
     name: Span,
     pub state: State,
@@ -76,24 +77,10 @@ pub struct Version {
 
 /// Of two symbol types, the one that says more.
 pub fn stronger_kind(first: u8, second: u8) -> u8 {
-    let order = [
-        elf::STT_NOTYPE,
-        elf::STT_OBJECT,
-        elf::STT_FUNC,
-        STT_GNU_IFUNC,
-        elf::STT_TLS,
-    ];
-    let rank = |kind| {
-        order
-            .iter()
-            .position(|&known| known == kind)
-            .unwrap_or(order.len())
-    };
-    if rank(second) > rank(first) {
-        second
-    } else {
-        first
-    }
+    use elf::{STT_FUNC, STT_NOTYPE, STT_OBJECT, STT_TLS};
+    let order = [STT_NOTYPE, STT_OBJECT, STT_FUNC, STT_GNU_IFUNC, STT_TLS];
+    let rank = |&kind: &u8| order.iter().take_while(|&&known| known != kind).count();
+    std::cmp::max_by_key(second, first, rank)
 }
 
 #[derive(Default)]
@@ -182,17 +169,8 @@ impl Symbols {
         self.text.extend_from_slice(name);
         self.all.push(Symbol {
             name: Span::new(start, self.text.len()),
-            state: State::Undefined,
-            binding: None,
-            visibility: Visibility::Default,
-            kind: elf::STT_NOTYPE,
-            size: None,
-            location: Location::default(),
             temporary: name.starts_with(b".L"),
-            redefinable: false,
-            referenced: false,
-            declared: false,
-            weak_reference: false,
+            ..Symbol::default()
         });
         SymbolId(self.all.len() as u32 - 1)
     }

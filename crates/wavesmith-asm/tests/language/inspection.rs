@@ -40,12 +40,14 @@ fn statements_are_those_of_the_listing() {
         ]
     );
     let found = inspect("a.s", SOURCE.as_bytes(), &plain, &mut includes, None);
-    let all = (0..found.statement_count()).map(|number| found.statement(number).unwrap());
+    let all = (0..found.source_map().len()).map(|number| found.statement(number).unwrap());
     assert_eq!(Vec::from_iter(all), expected);
     for statement in expected.into_iter().filter(|it| it.size > 0) {
         let last_byte = statement.offset + statement.size - 1;
         assert_eq!(
-            found.statement_at(statement.section, last_byte),
+            found
+                .source_map()
+                .statement_at(statement.section, last_byte),
             Some(statement)
         );
     }
@@ -73,7 +75,7 @@ fn a_symbol_has_a_history_even_after_an_error() {
         Vec::from_iter(history.iter().map(|it| it.1.clone())),
         expected
     );
-    let origins = found.origins(history[1].0 - 1);
+    let origins = found.source_map().origins(history[1].0 - 1);
     let lines = origins.map(|(_, bytes)| source[bytes].trim());
     assert_eq!(Vec::from_iter(lines), ["x = x + 1", "step"]);
 }

@@ -80,12 +80,7 @@ pub fn block(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Resul
 fn define_symbols(asm: &mut Assembler, name: &[u8], span: Span) -> Value {
     let code = asm.symbols.intern(name);
     let descriptor = asm.symbols.intern(&[name, b".kd"].concat());
-    asm.define(
-        descriptor,
-        State::Label(asm.output.sections.here()),
-        false,
-        span,
-    );
+    asm.define_label(descriptor, span);
     let location = asm.locate(span);
 
     let symbol = &mut asm.symbols[code];

@@ -122,11 +122,7 @@ pub fn symbol(asm: &mut Assembler, _: Span, cursor: &mut Cursor) -> Result<(), F
 
 /// `.hsatext`
 pub fn text(asm: &mut Assembler, _: Span, _: &mut Cursor) -> Result<(), Fault> {
-    let text = asm.section(
-        b".text",
-        elf::SHT_PROGBITS,
-        elf::SHF_ALLOC | elf::SHF_EXECINSTR,
-    );
+    let text = asm.output.sections.text(&mut asm.symbols);
     asm.output.sections.switch(text, 0);
     Ok(())
 }

@@ -28,15 +28,15 @@ pub fn emit(asm: &mut Assembler, kind: Kind, contents: &[u8]) {
     asm.output.sections.pop();
 }
 
-/// Hands the YAML up to `end` to `read`, and reports the faults that it finds.
-fn yaml<T>(
+/// Hands the YAML of the directive's block to `read`, and reports the faults that it finds.
+fn yaml(
     asm: &mut Assembler,
     directive: Span,
-    end: &str,
     cursor: &mut Cursor,
-    read: impl FnOnce(&mut Assembler, Block, &mut Vec<Fault>) -> T,
-) -> Result<T, Fault> {
-    let body = lex::raw_block(cursor, directive, end)?;
+    read: impl FnOnce(&mut Assembler, Block, &mut Vec<Fault>),
+) -> Result<(), Fault> {
+    let end = format!(".end_{}", lex::lossy(&directive.of(cursor.text)[1..]));
+    let body = lex::raw_block(cursor, directive, &end)?;
     if asm.input.expansion_depth() > 0 {
         asm.input
             .reports
@@ -48,12 +48,11 @@ fn yaml<T>(
         depth: asm.options.limits.metadata_depth.min(MOST_DEPTH),
     };
     let mut faults = Vec::new();
-    let result = read(asm, block, &mut faults);
+    read(asm, block, &mut faults);
     faults.extend(pasted_character(block, &faults));
     faults.sort_by_key(|fault| fault.span.start);
     faults.into_iter().for_each(|fault| asm.report_fault(fault));
-    asm.reserve((body.end - body.start).into(), directive)?;
-    Ok(result)
+    asm.reserve((body.end - body.start).into(), directive)
 }
 
 /// YAML takes a non-breaking space or a typographic dash for text. That hides the cause of its
@@ -83,44 +82,26 @@ fn pasted_character(block: Block, faults: &[Fault]) -> Option<Fault> {
     Some(fault)
 }
 
-pub fn metadata(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
-    yaml(
-        asm,
-        directive,
-        ".end_amdgpu_metadata",
-        cursor,
-        |asm, block, faults| {
-            if let Some(contents) = metadata::assemble(block, faults) {
-                emit(asm, note::METADATA, &contents);
-            }
-        },
-    )
+pub fn metadata(asm: &mut Assembler, at: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    yaml(asm, at, cursor, |asm, block, faults| {
+        if let Some(contents) = metadata::assemble(block, faults) {
+            emit(asm, note::METADATA, &contents);
+        }
+    })
 }
 
-pub fn v2_metadata(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
-    yaml(
-        asm,
-        directive,
-        ".end_amd_amdgpu_hsa_metadata",
-        cursor,
-        |asm, block, faults| {
-            if let Some(contents) = metadata::v2::assemble(block, faults) {
-                emit(asm, note::V2_METADATA, &contents);
-            }
-        },
-    )
+pub fn v2_metadata(asm: &mut Assembler, at: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    yaml(asm, at, cursor, |asm, block, faults| {
+        if let Some(contents) = metadata::v2::assemble(block, faults) {
+            emit(asm, note::V2_METADATA, &contents);
+        }
+    })
 }
 
-pub fn pal_tree(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Result<(), Fault> {
-    yaml(
-        asm,
-        directive,
-        ".end_amdgpu_pal_metadata",
-        cursor,
-        |asm, block, faults| {
-            asm.output.pal.set_tree(block, faults);
-        },
-    )
+pub fn pal_tree(asm: &mut Assembler, at: Span, cursor: &mut Cursor) -> Result<(), Fault> {
+    yaml(asm, at, cursor, |asm, block, faults| {
+        asm.output.pal.set_tree(block, faults);
+    })
 }
 
 /// `.amd_amdgpu_pal_metadata REGISTER, VALUE[, REGISTER, VALUE]...`
@@ -152,17 +133,7 @@ fn words<const COUNT: usize>(
         if !cursor.peek().is_ascii_digit() && !is_name_start(cursor.peek()) {
             return Err(cursor.expected("a value that starts with a number or a symbol"));
         }
-        let start = cursor.pos;
-        let value = asm.absolute(cursor)?;
-        if !crate::number::fits(value, 4) {
-            let message = crate::number::misfit(value, 4);
-            asm.report_fault(Fault::trap(
-                "truncated-value",
-                cursor.span_from(start),
-                message,
-            ));
-        }
-        *word = value as u32;
+        *word = asm.low_bytes(cursor, 4)? as u32;
     }
     Ok(words)
 }
@@ -204,13 +175,8 @@ pub fn v2_isa(asm: &mut Assembler, directive: Span, cursor: &mut Cursor) -> Resu
             *name = lex::raw_string(cursor)?;
             if name.len() >= usize::from(u16::MAX) {
                 let span = cursor.span_from(start);
-                return Err(Fault::out_of_range(
-                    span,
-                    "the name's length",
-                    name.len() as i64,
-                    0,
-                    0xfffe,
-                ));
+                let (what, length) = ("the name's length", name.len() as i64);
+                return Err(Fault::out_of_range(span, what, length, 0, 0xfffe));
             }
         }
         version

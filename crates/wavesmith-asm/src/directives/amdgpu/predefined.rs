@@ -116,12 +116,8 @@ pub fn instruction(asm: &mut Assembler, used: RegisterCounts, mnemonic: Span) {
 
 /// Whether several instructions can be counted as one, with none of them at fault.
 pub fn counters_are_constants(asm: &Assembler) -> bool {
-    let mut counters = asm
-        .amdgpu
-        .next_free
-        .iter()
-        .flatten()
-        .map(|&id| &asm.symbols[id]);
+    let ids = asm.amdgpu.next_free.iter().flatten();
+    let mut counters = ids.map(|&id| &asm.symbols[id]);
     counters.all(|it| !it.temporary && matches!(it.state, State::Constant(_)))
 }
 

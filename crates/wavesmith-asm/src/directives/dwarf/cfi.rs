@@ -3,7 +3,7 @@
 use gimli::constants::*;
 use wavesmith_text::{Cursor, Fault, Span};
 
-use super::lines::{label_operand, value};
+use super::lines::label_operand;
 use super::operands::Operands;
 use super::{expression, registers};
 use crate::assembler::Assembler;
@@ -116,7 +116,7 @@ fn start_frame(asm: &mut Assembler, span: Span, cursor: &mut Cursor) -> Result<(
 }
 
 fn pointer(asm: &mut Assembler, cursor: &mut Cursor) -> Result<Option<Pointer>, Fault> {
-    let (number, span) = value(asm, cursor)?;
+    let (number, span) = asm.absolute_at(cursor)?;
     let encoding = DwEhPe(number as u8);
     let placed = [DW_EH_PE_absptr, DW_EH_PE_pcrel].contains(&encoding.application());
     // The low three bits give the size, and the fourth the sign.

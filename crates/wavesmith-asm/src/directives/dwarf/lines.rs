@@ -25,17 +25,17 @@ pub fn loc(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Fault> {
         } else if cursor.eat_name("epilogue_begin") {
             row.epilogue_begin = true;
         } else if cursor.eat_name("is_stmt") {
-            row.is_statement = match value(asm, cursor)? {
+            row.is_statement = match asm.absolute_at(cursor)? {
                 (flag @ (0 | 1), _) => flag == 1,
                 (other, span) => return Err(Fault::out_of_range(span, "`is_stmt`", other, 0, 1)),
             };
         } else if cursor.eat_name("isa") {
-            row.isa = match value(asm, cursor)? {
+            row.isa = match asm.absolute_at(cursor)? {
                 (isa @ ..0, span) => return Err(Fault::out_of_range(span, "`isa`", isa, 0, 255)),
                 (isa, span) => narrow(asm, isa.into(), span, "`isa`", 8) as u8,
             };
         } else if cursor.eat_name("discriminator") {
-            let (number, span) = value(asm, cursor)?;
+            let (number, span) = asm.absolute_at(cursor)?;
             row.discriminator = narrow(asm, number.into(), span, "discriminator", 32);
         } else {
             return Err(cursor.expected(
@@ -68,15 +68,11 @@ pub fn label_operand(
 
 fn known_file(asm: &mut Assembler, cursor: &mut Cursor) -> Result<u32, Fault> {
     let (number, span) = file_number(cursor)?;
-    let known = asm
-        .output
-        .dwarf
-        .files
-        .as_ref()
-        .is_some_and(|table| match number {
-            0 => asm.output.dwarf.version >= 5 && (table.root.is_some() || !table.files.is_empty()),
-            _ => table.files.contains_key(&number),
-        });
+    let dwarf = &asm.output.dwarf;
+    let known = dwarf.files.as_ref().is_some_and(|table| match number {
+        0 => dwarf.version >= 5 && (table.root.is_some() || !table.files.is_empty()),
+        _ => table.files.contains_key(&number),
+    });
     if known {
         return Ok(number);
     }
@@ -97,17 +93,12 @@ fn optional(asm: &mut Assembler, cursor: &mut Cursor, what: &str, bits: u32) -> 
     Ok(narrow(asm, number, cursor.span_from(start), what, bits))
 }
 
-pub fn value(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(i64, Span), Fault> {
-    let start = cursor.pos;
-    Ok((asm.absolute(cursor)?, cursor.span_from(start)))
-}
-
 /// The low bits, as LLVM keeps them.
 pub fn narrow(asm: &mut Assembler, value: i128, span: Span, what: &str, bits: u32) -> u32 {
     let most = (1 << bits) - 1;
     if !(0..=most).contains(&value) {
         let message = format!("the {what} is {value}, but its field holds 0 to {most}");
-        asm.report_fault(Fault::trap("truncated-value", span, message));
+        asm.truncated(span, message);
     }
     (value & most) as u32
 }

@@ -2,7 +2,7 @@
 
 use wavesmith_text::{Cursor, Fault};
 
-use super::lines::{narrow, value};
+use super::lines::narrow;
 use super::registers;
 use crate::assembler::Assembler;
 use crate::output::dwarf::tables::WORD;
@@ -34,31 +34,25 @@ impl Operands<'_, '_, '_> {
 
     pub fn size(&mut self) -> Result<u64, Fault> {
         self.separator()?;
-        let (size, span) = value(self.asm, self.cursor)?;
+        let (size, span) = self.asm.absolute_at(self.cursor)?;
         Ok(narrow(self.asm, size.into(), span, "value", 32).into())
     }
 
     /// An offset from the frame address, less `base`, in words.
     pub fn words(&mut self, base: i64) -> Result<i64, Fault> {
         self.separator()?;
-        let (offset, span) = value(self.asm, self.cursor)?;
+        let (offset, span) = self.asm.absolute_at(self.cursor)?;
         let offset = offset.wrapping_sub(base);
         if offset % WORD as i64 != 0 {
             let message =
                 format!("the offset is {offset}, but only multiples of {WORD} can be stored");
-            self.asm
-                .report_fault(Fault::trap("truncated-value", span, message));
+            self.asm.truncated(span, message);
         }
         Ok(offset / WORD as i64)
     }
 
     pub fn byte(&mut self) -> Result<u8, Fault> {
         self.separator()?;
-        let (byte, span) = value(self.asm, self.cursor)?;
-        if !crate::number::fits(byte, 1) {
-            let trap = Fault::trap("truncated-value", span, crate::number::misfit(byte, 1));
-            self.asm.report_fault(trap);
-        }
-        Ok(byte as u8)
+        Ok(self.asm.low_bytes(self.cursor, 1)? as u8)
     }
 }

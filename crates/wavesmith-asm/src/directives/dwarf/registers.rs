@@ -2,7 +2,7 @@
 
 use wavesmith_text::{Cursor, Fault};
 
-use super::lines::{narrow, value};
+use super::lines::narrow;
 use crate::assembler::Assembler;
 use crate::output::dwarf::tables::PROGRAM_COUNTER;
 
@@ -36,7 +36,7 @@ const UNNUMBERED: [&str; 12] = [
 pub fn register(asm: &mut Assembler, cursor: &mut Cursor) -> Result<u32, Fault> {
     let before = *cursor;
     if cursor.peek().is_ascii_digit() {
-        let (number, span) = value(asm, cursor)?;
+        let (number, span) = asm.absolute_at(cursor)?;
         return Ok(narrow(asm, number.into(), span, "register number", 32));
     }
     let unknown = || before.expected("a register or its DWARF number");

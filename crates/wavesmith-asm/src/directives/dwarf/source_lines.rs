@@ -56,12 +56,8 @@ pub fn instruction(asm: &mut Assembler, mnemonic: Span) {
     }
     // All that a macro or a repeat expands to is on the line that started it.
     let here = asm.locate(mnemonic);
-    let calls = asm
-        .input
-        .reports
-        .files
-        .chain(here)
-        .filter(|(kind, _)| *kind != FrameKind::File);
+    let calls = asm.input.reports.files.chain(here);
+    let calls = calls.filter(|(kind, _)| *kind != FrameKind::File);
     let location = calls.last().map_or(here, |(_, call)| call);
     let line = asm.input.reports.files.all[location.file as usize].debug_line(location.start);
     let marked = (location.file == 0).then_some(line);

@@ -2,7 +2,6 @@
 
 use gimli::constants::*;
 use wavesmith_object::elf;
-use wavesmith_text::{Fault, Span};
 
 use super::tables::{ADDRESS_SIZE, Frame, PROGRAM_COUNTER, Pointer, Step, WORD};
 use super::writer::{self, Encode, Writer};
@@ -128,8 +127,7 @@ fn common_entry(out: &mut Writer, frame: &Frame, table: Table) -> Place {
         out.push(column as u8);
         if column > u8::MAX.into() {
             let message = format!("the return column is {column}, but this table holds 0 to 255");
-            let trap = Fault::trap("truncated-value", Span::default(), message);
-            out.backend.reports.report_at(location, trap);
+            out.backend.trap(location, "truncated-value", message);
         }
     }
     if table == Table::Exceptions {
@@ -158,13 +156,8 @@ fn frame_entry(out: &mut Writer, frame: &Frame, common: Place, table: Table) -> 
         out.reference(common, 4);
         out.address(frame.start);
     }
-    let mut offset = out.backend.output.sections.offset_of(frame.start);
-    let size = out
-        .backend
-        .output
-        .sections
-        .offset_of(frame.end)
-        .wrapping_sub(offset);
+    let mut offset = out.backend.offset_of(frame.start);
+    let size = out.backend.offset_of(frame.end).wrapping_sub(offset);
     out.number(size, table.address_size());
     if table == Table::Exceptions {
         out.push(frame.language_data.map_or(0, |it| it.width));
@@ -175,8 +168,6 @@ fn frame_entry(out: &mut Writer, frame: &Frame, common: Place, table: Table) -> 
     for (place, step) in &frame.steps {
         if !out
             .backend
-            .output
-            .sections
             .offset_of(*place)
             .wrapping_sub(offset)
             .is_multiple_of(WORD)
@@ -186,7 +177,7 @@ fn frame_entry(out: &mut Writer, frame: &Frame, common: Place, table: Table) -> 
                 writer::rounded_address("a rule of this frame"),
             );
         }
-        let before = std::mem::replace(&mut offset, out.backend.output.sections.offset_of(*place));
+        let before = std::mem::replace(&mut offset, out.backend.offset_of(*place));
         advance(out, offset.wrapping_sub(before) / WORD);
         match step {
             Step::Instruction(bytes) => out.extend(bytes),

@@ -65,13 +65,9 @@ struct Strings<'t> {
 impl<'t> Strings<'t> {
     fn new(backend: &mut Backend) -> Self {
         let flags = elf::SHF_MERGE | elf::SHF_STRINGS;
-        let section = backend.output.sections.named(
-            b".debug_line_str",
-            elf::SHT_PROGBITS,
-            flags,
-            backend.symbols,
-        );
-        backend.output.sections[section].entry_size = 1;
+        let (sections, name) = (&mut backend.output.sections, b".debug_line_str");
+        let section = sections.named(name, elf::SHT_PROGBITS, flags, backend.symbols);
+        sections[section].entry_size = 1;
         Strings {
             section,
             bytes: Vec::new(),
@@ -155,7 +151,7 @@ fn sequences(out: &mut Writer, entries: &[(Place, Entry)], version: u8) {
     let mut previous: Option<(u64, Row)> = None;
     let mut is_exact = true;
     for &(place, entry) in entries {
-        let offset = out.backend.output.sections.offset_of(place);
+        let offset = out.backend.offset_of(place);
         match entry {
             Entry::Break(label) => {
                 if let Some((from, _)) = previous.take() {

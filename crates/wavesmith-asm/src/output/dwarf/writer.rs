@@ -43,13 +43,9 @@ pub struct Writer<'w, 'b, 'a> {
 
 impl<'w, 'b, 'a> Writer<'w, 'b, 'a> {
     pub fn new(backend: &'w mut Backend<'b, 'a>, name: &str, flags: u64) -> Self {
-        let section = backend.output.sections.named(
-            name.as_bytes(),
-            elf::SHT_PROGBITS,
-            flags,
-            backend.symbols,
-        );
-        backend.output.sections.switch(section, 0);
+        let (sections, name) = (&mut backend.output.sections, name.as_bytes());
+        let section = sections.named(name, elf::SHT_PROGBITS, flags, backend.symbols);
+        sections.switch(section, 0);
         Writer { backend }
     }
 
@@ -76,10 +72,7 @@ impl<'w, 'b, 'a> Writer<'w, 'b, 'a> {
 
     /// Pads with zeros to a multiple of `align` from the start of the section.
     pub fn align(&mut self, align: u64) {
-        let (section, offset) = (
-            self.section(),
-            self.backend.output.sections.offset_of(self.here()),
-        );
+        let (section, offset) = (self.section(), self.backend.offset_of(self.here()));
         let section = &mut self.backend.output.sections[section];
         section.align = section.align.max(align);
         self.extend((offset..offset.next_multiple_of(align)).map(|_| 0));
@@ -95,32 +88,21 @@ impl<'w, 'b, 'a> Writer<'w, 'b, 'a> {
     }
 
     pub fn symbol(&mut self, symbol: SymbolId, addend: u64, width: u8) {
-        let mut value = self.backend.symbols.reference(symbol, None);
+        let (symbols, output) = (&mut *self.backend.symbols, &mut *self.backend.output);
+        let mut value = symbols.reference(symbol, None);
         if addend != 0 {
-            let addend = Value::Constant(addend as i64);
-            value = self
-                .backend
-                .symbols
-                .exprs
-                .binary(Binary::Add, value, addend);
+            value = (symbols.exprs).binary(Binary::Add, value, Value::Constant(addend as i64));
         }
-        self.backend
-            .output
-            .emit_value(value, width, Location::default());
+        output.emit_value(value, width, Location::default());
     }
 
     /// The distance from here to `symbol`.
     pub fn relative(&mut self, symbol: SymbolId, width: u8) {
-        let here = self.backend.symbols.label_at(self.here());
-        let [to, from] = [symbol, here].map(|symbol| self.backend.symbols.reference(symbol, None));
-        let value = self
-            .backend
-            .symbols
-            .exprs
-            .binary(Binary::Subtract, to, from);
-        self.backend
-            .output
-            .emit_value(value, width, Location::default());
+        let (symbols, output) = (&mut *self.backend.symbols, &mut *self.backend.output);
+        let here = symbols.label_at(output.sections.here());
+        let [to, from] = [symbol, here].map(|symbol| symbols.reference(symbol, None));
+        let value = symbols.exprs.binary(Binary::Subtract, to, from);
+        output.emit_value(value, width, Location::default());
     }
 }
 
