@@ -16,6 +16,8 @@ pub struct FileAssembler {
     pub include_beside: bool,
     /// Run the checker, whose findings are then faults of the source.
     pub check: bool,
+    /// Whether other sources follow, which use the same memory again.
+    pub is_batch: bool,
 }
 
 impl Default for FileAssembler {
@@ -28,6 +30,7 @@ impl Default for FileAssembler {
             include_directories: Vec::new(),
             include_beside: false,
             check: false,
+            is_batch: false,
         }
     }
 }
@@ -59,9 +62,13 @@ impl FileAssembler {
         transcript: &mut Transcript,
     ) -> Result<Assembled, Failure> {
         reporter.check_names(&self.options.allow);
+        let text = &match self.is_batch {
+            true => files::read(input)?,
+            false => files::read_alone(input).inspect(|text| crate::heap::prepare_for(text))?,
+        };
         let source = &mut Source {
             name: &files::input_name(input),
-            text: &files::read(input)?,
+            text,
             includes: &mut self.includes(),
         };
         let Checked {

@@ -4,6 +4,7 @@ mod assembler;
 mod examples;
 mod failure;
 mod files;
+mod heap;
 mod linker;
 mod llvm;
 mod native;

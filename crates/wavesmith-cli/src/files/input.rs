@@ -47,6 +47,12 @@ pub fn read(path: &Path) -> Result<Contents, Failure> {
     read_with(path, MmapOptions::new().populate(), MAP_FROM)
 }
 
+/// As `read`, for the only source of a run. A copy would need fresh memory, whose faults cost more
+/// than a mapping of a few pages does.
+pub fn read_alone(path: &Path) -> Result<Contents, Failure> {
+    read_with(path, MmapOptions::new().populate(), 32 << 10)
+}
+
 /// As `read`, for one of `count` files that are held together. A copy would then need fresh memory,
 /// which costs more than a mapping.
 pub fn read_one_of(path: &Path, count: usize) -> Result<Contents, Failure> {

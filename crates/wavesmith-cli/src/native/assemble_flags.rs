@@ -141,6 +141,7 @@ impl Flags {
         };
         Ok(FileAssembler {
             check: self.check,
+            is_batch: self.inputs.len() > 1,
             ..self.language.assembler(&self.limits, options)?
         })
     }
