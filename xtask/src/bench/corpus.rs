@@ -51,7 +51,7 @@ impl Kernel {
     }
 
     /// llvm-mc takes the features of `gfx90a:xnack-` apart from the processor.
-    fn llvm_arguments(&self, folder: &Path) -> Vec<String> {
+    fn llvm_arguments(&self, folder: &Path, maker: &str) -> Vec<String> {
         let mut parts = self.target.split(':');
         let mut config = String::from(parts.next().unwrap_or_default());
         for (name, sign) in parts.filter_map(|it| it.split_at_checked(it.len().checked_sub(1)?)) {
@@ -59,7 +59,7 @@ impl Kernel {
         }
         let command = workloads::llvm_mc(&config);
         let mut words = Vec::from_iter(command.split(' ').map(String::from));
-        let output = format!("llvm/{}.o", stem(&self.path));
+        let output = format!("{maker}/{}.o", stem(&self.path));
         words.extend([
             "-I".into(),
             shown(folder),
@@ -92,14 +92,22 @@ pub fn row(
         words,
         clean_folder: Some(work.join(maker)),
     };
-    let ours = |kernels: &[&Kernel]| {
+    let one_call = |kernels: &[&Kernel]| {
         let mut words = vec![shown(wavesmith)];
         words.extend(["as", "-c", "--out-dir", "ours", "-I", &shown(folder)].map(String::from));
         words.extend(gpu.map(|gpu| format!("--target={gpu}")));
         words.extend(kernels.iter().map(|kernel| shown(&kernel.path)));
         job("ours", words)
     };
-    let llvm = |kernel: &Kernel| job("llvm", kernel.llvm_arguments(folder));
+    // A build that starts a process for each file puts `wavesmith mc` in llvm-mc's place.
+    let alone = |kernel: &Kernel| {
+        let mut words = kernel.llvm_arguments(folder, "ours");
+        words.splice(..1, [shown(wavesmith), "mc".into()]);
+        [
+            job("ours", words),
+            job("llvm", kernel.llvm_arguments(folder, "llvm")),
+        ]
+    };
     for maker in ["ours", "llvm"] {
         fs::create_dir(work.join(maker))?;
     }
@@ -109,7 +117,7 @@ pub fn row(
     let kernels = kernels?;
     let mut kernels = Vec::from_iter(&kernels);
     // xargs takes the same number of words for each command, so short ones repeat their `-I`.
-    let commands = Vec::from_iter(kernels.iter().map(|it| it.llvm_arguments(folder)));
+    let commands = Vec::from_iter(kernels.iter().map(|it| it.llvm_arguments(folder, "llvm")));
     let words = commands.iter().map(Vec::len).max().unwrap_or(0);
     let padded = commands.into_iter().flat_map(|mut command| {
         command.resize(words, format!("-I{}", shown(folder)));
@@ -122,20 +130,23 @@ pub fn row(
         crate::tools::LLVM_MC
     );
     let all = [
-        ours(&kernels),
+        one_call(&kernels),
         job("llvm", xargs.split(' ').map(String::from).collect()),
     ];
 
     cores.confine_to(2)?;
     // These first runs also warm the caches.
     let megabytes = [all[0].megabytes()?, all[1].megabytes()?];
-    let outputs = kernels.iter().map(|kernel| {
-        ["ours", "llvm"].map(|maker| work.join(maker).join(stem(&kernel.path) + ".o"))
-    });
-    for pairs in Vec::from_iter(outputs).chunks(1000) {
-        let differences = crate::tools::differences(pairs)?;
+    let compare = |kernels: &[&Kernel]| {
+        let path = |maker, kernel: &Kernel| work.join(maker).join(stem(&kernel.path) + ".o");
+        let pairs = kernels
+            .iter()
+            .map(|it| [path("ours", it), path("llvm", it)]);
+        let differences = crate::tools::differences(&Vec::from_iter(pairs))?;
         ensure!(differences.is_empty(), "{}", differences[0]);
-    }
+        Ok(())
+    };
+    kernels.chunks(1000).try_for_each(compare)?;
     let [in_file, in_all] = repeats(&kernels, folder)?;
     output_of(&mut Command::new("sync"))?;
 
@@ -143,12 +154,13 @@ pub fn row(
     let count = SAMPLE.min(kernels.len());
     let mut files = Vec::new();
     for kernel in (0..count).map(|at| kernels[(2 * at + 1) * kernels.len() / (2 * count)]) {
-        let (jobs, mut samples) = ([ours(&[kernel]), llvm(kernel)], [vec![], vec![]]);
+        let (jobs, mut samples) = (alone(kernel), [vec![], vec![]]);
         for side in (0..usize::from(options.rounds) * 2).map(|turn| turn % 2) {
             for _ in 0..RUNS {
                 samples[side].push(jobs[side].seconds()?);
             }
         }
+        compare(&[kernel])?;
         files.push(samples.map(median));
     }
     files.sort_by(|a, b| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
@@ -231,7 +243,7 @@ mod tests {
             repeats(&kernels.each_ref(), folder.path()).unwrap(),
             [25.0, 62.5]
         );
-        let arguments = kernels[0].llvm_arguments(folder.path()).join(" ");
+        let arguments = kernels[0].llvm_arguments(folder.path(), "llvm").join(" ");
         assert!(
             arguments.contains("-mcpu=gfx90a -mattr=-xnack"),
             "{arguments}"
