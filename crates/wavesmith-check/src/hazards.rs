@@ -370,11 +370,16 @@ impl Analysis for Hazards<'_, '_> {
         }
         // An instruction's own reads arm a rule of pairs for it. Its own writes disarm the others
         // only once its windows are open.
-        self.arm(state, instruction, class.arming & self.possible, true);
+        let arming = class.arming & self.possible;
+        if arming != 0 {
+            self.arm(state, instruction, arming, true);
+        }
         if member.first & self.possible != 0 {
             bits(member.first & self.in_reach(index)).for_each(|it| self.open(state, index, it));
         }
-        self.arm(state, instruction, class.arming & self.possible, false);
+        if arming != 0 {
+            self.arm(state, instruction, arming, false);
+        }
         if graph.step(index).is_opaque_call {
             state.armed = self.armed_elsewhere;
             state.windows.clear();

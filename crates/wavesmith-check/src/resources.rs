@@ -41,7 +41,7 @@ impl Usage {
         };
         for &index in &graph.distinct {
             let instruction = graph.instruction(index);
-            for used in &instruction.uses {
+            for used in instruction.uses_with(Tags::VGPR | Tags::AGPR | Tags::SGPR | Tags::VCC) {
                 let last = used.registers.end() - 1;
                 let raise = |highest: &mut Highest| {
                     if highest.is_none_or(|it| it.0 < last) {

@@ -51,6 +51,19 @@ pub fn check(graph: &Graph, inputs: Option<Inputs>, findings: &mut Findings) {
 }
 
 impl Unwritten<'_> {
+    fn examine(&mut self, written: &RegisterSet, index: u32) {
+        let (step, uses) = (self.graph.step(index), &self.graph.instruction(index).uses);
+        let is_read = |it: &(usize, &Use)| it.1.has(Tags::READS) && !it.1.has(Tags::IMPLICIT);
+        for (number, used) in uses.iter().enumerate().filter(is_read) {
+            if !written.has_all(used.registers) {
+                let missing = self.missing(written, index, used);
+                self.found.extend(missing.map(|it| (index, number, it)));
+            } else if step.is_in_subroutine {
+                self.served.insert((step.offset, number));
+            }
+        }
+    }
+
     /// Compilers leave values undefined on purpose: part of a wide operand, or one that is only
     /// saved. So an address must be whole, and any other source must have some part.
     fn missing(&self, written: &RegisterSet, index: u32, used: &Use) -> Option<Registers> {
@@ -93,18 +106,14 @@ impl Analysis for Unwritten<'_> {
     #[inline]
     fn step(&mut self, written: &mut RegisterSet, index: u32, is_final: bool) {
         let (step, instruction) = (self.graph.step(index), self.graph.instruction(index));
-        if is_final {
-            let is_read = |it: &(usize, &Use)| it.1.has(Tags::READS) && !it.1.has(Tags::IMPLICIT);
-            for (number, used) in instruction.uses.iter().enumerate().filter(is_read) {
-                if written.has_all(used.registers) {
-                    self.served
-                        .extend(step.is_in_subroutine.then_some((step.offset, number)));
-                } else if let Some(registers) = self.missing(written, index, used) {
-                    self.found.push((index, number, registers));
-                }
+        // Once all that an instruction names has a value, as is usual, there is nothing to do.
+        let is_known = |it: &Use| it.has(Tags::IMPLICIT) || written.has_all(it.registers);
+        if step.is_in_subroutine || !instruction.uses.iter().all(is_known) {
+            if is_final {
+                self.examine(written, index);
             }
+            (instruction.uses_with(Tags::WRITES)).for_each(|it| written.insert(it.registers));
         }
-        (instruction.uses_with(Tags::WRITES)).for_each(|it| written.insert(it.registers));
         if step.is_opaque_call {
             *written = RegisterSet::ALL;
         }

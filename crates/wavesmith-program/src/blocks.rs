@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
+
 use crate::Step;
 
 /// A way from the end of a block.
@@ -18,7 +20,7 @@ pub struct Blocks {
     /// The first step of each block, then the number of steps.
     starts: Vec<u32>,
     /// No step has more than two.
-    edges: Vec<[Option<Edge>; 2]>,
+    edges: Vec<ArrayVec<Edge, 2>>,
     /// In reverse postorder, where only the edges that close loops lead backwards.
     pub order: Vec<u32>,
     /// The place of each block in `order`.
@@ -52,14 +54,15 @@ impl Blocks {
                 is_taken: first.offset != last.offset.wrapping_add(4),
             })
         };
-        let mut edges =
-            Vec::from_iter(starts[1..].iter().map(|&next| [edge(next - 1, next), None]));
+        let plain = starts[1..]
+            .iter()
+            .map(|&next| ArrayVec::from_iter(edge(next - 1, next)));
+        let mut edges = Vec::from_iter(plain);
         for &step in stops {
-            edges[blocks[step as usize] as usize][0] = None;
+            edges[blocks[step as usize] as usize].clear();
         }
         for &(from, to) in jumps {
-            let slots = &mut edges[blocks[from as usize] as usize];
-            slots[usize::from(slots[0].is_some())] = edge(from, to);
+            edges[blocks[from as usize] as usize].extend(edge(from, to));
         }
         let mut blocks = Blocks {
             starts,
@@ -85,8 +88,8 @@ impl Blocks {
     }
 
     #[inline]
-    pub fn edges(&self, block: u32) -> impl Iterator<Item = Edge> + Clone + use<> {
-        self.edges[block as usize].into_iter().flatten()
+    pub fn edges(&self, block: u32) -> &[Edge] {
+        &self.edges[block as usize]
     }
 
     /// For each block, those that lead to it.
@@ -94,6 +97,7 @@ impl Blocks {
         let mut all = vec![Vec::new(); self.edges.len()];
         for block in 0..self.count() {
             self.edges(block)
+                .iter()
                 .for_each(|it| all[it.to as usize].push(block));
         }
         all
@@ -109,6 +113,7 @@ impl Blocks {
             // Leaving by the later block first puts the body of a loop before what follows the loop.
             let unseen = self
                 .edges(block)
+                .iter()
                 .map(|it| it.to)
                 .filter(|&it| !is_seen[it as usize]);
             match unseen.max() {

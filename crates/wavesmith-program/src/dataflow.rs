@@ -61,7 +61,10 @@ pub fn solve<A: Analysis>(blocks: &Blocks, analysis: &mut A, entry: A::State) {
 fn loop_ends(blocks: &Blocks) -> Vec<u32> {
     let mut ends = vec![0; blocks.order.len()];
     for (rank, &block) in (0..).zip(&blocks.order) {
-        let heads = blocks.edges(block).map(|it| blocks.ranks[it.to as usize]);
+        let heads = blocks
+            .edges(block)
+            .iter()
+            .map(|it| blocks.ranks[it.to as usize]);
         heads
             .filter(|&it| it <= rank)
             .for_each(|it| ends[it as usize] = rank + 1);
@@ -99,7 +102,7 @@ impl<A: Analysis> Solver<'_, A> {
             self.analysis.step(&mut state, index, is_final);
         }
         // A branch to the next instruction goes there whatever it tests.
-        let is_idle = edges.clone().count() == 2 && edges.clone().all(|it| !it.is_taken);
+        let is_idle = matches!(edges, [one, other] if one == other);
         for edge in edges {
             let rank = self.blocks.ranks[edge.to as usize];
             if !ranks.contains(&rank) {

@@ -80,7 +80,7 @@ impl<'a> Liveness<'a> {
 
     fn solve(&mut self) {
         let (blocks, predecessors) = (&self.graph.blocks, self.graph.blocks.predecessors());
-        for block in (0..blocks.count()).filter(|&it| blocks.edges(it).next().is_none()) {
+        for block in (0..blocks.count()).filter(|&it| blocks.edges(it).is_empty()) {
             // What a function returns to, or an unknown jump goes to, may read anything.
             if !self
                 .graph

@@ -26,6 +26,11 @@ impl RegisterSet {
 
     #[inline]
     pub fn insert(&mut self, registers: Registers) {
+        // Most operands are one register, and this is on the path of every step.
+        if registers.count == 1 {
+            self.0[usize::from(registers.first / 64)] |= 1 << (registers.first % 64);
+            return;
+        }
         let (at, [low, high]) = RegisterSet::bits(registers);
         self.0[at] |= low;
         self.0[at + 1] |= high;
@@ -40,6 +45,9 @@ impl RegisterSet {
 
     #[inline]
     pub fn has_all(&self, registers: Registers) -> bool {
+        if registers.count == 1 {
+            return self.has(registers.first);
+        }
         let (at, [low, high]) = RegisterSet::bits(registers);
         low & !self.0[at] | high & !self.0[at + 1] == 0
     }
@@ -51,9 +59,11 @@ impl RegisterSet {
 
     /// Adds `other`, and says whether any of it was new.
     pub fn absorb(&mut self, other: &RegisterSet) -> bool {
-        let before = *self;
-        *self = before | *other;
-        *self != before
+        let mut new = 0;
+        for (word, other) in self.0.iter_mut().zip(&other.0) {
+            (new, *word) = (new | other & !*word, *word | other);
+        }
+        new != 0
     }
 
     /// From the lowest number up.
