@@ -35,7 +35,8 @@ enum {
     WAVESMITH_DENY_WARNINGS = 1 << 3, /* Make the assembler's warnings errors. */
     WAVESMITH_BUILD_ID = 1 << 4,      /* Link as with --build-id=sha1. */
     WAVESMITH_NO_UNDEFINED = 1 << 5,  /* Refuse to leave a symbol to the loader. */
-    WAVESMITH_SLACK = 1 << 6          /* When checking, also warn of waits that are too strict. */
+    WAVESMITH_SLACK = 1 << 6,         /* When checking, also warn of waits that are too strict. */
+    WAVESMITH_STRICT = 1 << 7         /* When checking, also the hazards that only LLVM guards. */
 };
 
 /* Gives the file `name`, which .include or .incbin in the file `from` asks for, or returns false.

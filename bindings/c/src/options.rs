@@ -15,7 +15,8 @@ const DENY_WARNINGS: u32 = 1 << 3;
 const BUILD_ID: u32 = 1 << 4;
 const NO_UNDEFINED: u32 = 1 << 5;
 const SLACK: u32 = 1 << 6;
-const KNOWN_FLAGS: u32 = (SLACK << 1) - 1;
+const STRICT: u32 = 1 << 7;
+const KNOWN_FLAGS: u32 = (STRICT << 1) - 1;
 
 #[derive(Default)]
 pub struct Options {
@@ -72,6 +73,7 @@ impl Options {
             .legacy(self.has(LEGACY))
             .deny_warnings(self.has(DENY_WARNINGS))
             .slack(self.has(SLACK))
+            .strict(self.has(STRICT))
             .linking(self.linking());
         if self.has(DEBUG_INFO) {
             options = options.debug_info(true);

@@ -183,9 +183,10 @@ mod _native {
         source: &[u8],
         settings: Settings,
         slack: bool,
+        strict: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let findings = with_settings(py, settings, |options, finder| {
-            wavesmith::check_with(source, &options.slack(slack), finder)
+            wavesmith::check_with(source, &options.slack(slack).strict(strict), finder)
         });
         records::diagnostics(py, &findings?)
     }
@@ -196,9 +197,10 @@ mod _native {
         source: &[u8],
         settings: Settings,
         slack: bool,
+        strict: bool,
     ) -> PyResult<Made<'py>> {
         let fixed = with_settings(py, settings, |options, finder| {
-            wavesmith::fix_with(source, &options.slack(slack), finder)
+            wavesmith::fix_with(source, &options.slack(slack).strict(strict), finder)
         })?;
         let findings = records::diagnostics(py, fixed.findings())?;
         Ok((PyBytes::new(py, fixed.source()), findings))

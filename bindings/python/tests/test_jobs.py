@@ -40,3 +40,10 @@ def test_what_is_bundled_is_extracted():
     assert entry.id == "hipv4-amdgcn-amd-amdhsa--gfx942"
     with pytest.raises(wavesmith.Error, match="`cut`"):
         wavesmith.bundle({"cut": objects[0][:100]})
+
+
+def test_strict_adds_what_only_llvm_guards():
+    source = "v_add_co_u32 v1, vcc, v1, v2\nv_addc_co_u32 v3, vcc, v3, v4, vcc\n"
+    assert wavesmith.check(source, "gfx942") == []
+    assert [it.name for it in wavesmith.check(source, "gfx942", strict=True)] == ["mask-forwarding"]
+    assert "s_nop 1" in wavesmith.fix(source, "gfx942", strict=True).source

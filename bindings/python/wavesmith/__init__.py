@@ -168,11 +168,13 @@ def check(
     legacy: bool = False,
     allow: Iterable[str] = (),
     slack: bool = False,
+    strict: bool = False,
 ) -> list[Diagnostic]:
     """Lists the missing waits, hazards and wrong descriptors in source, or in what `info` takes.
 
     The arguments are those of `assemble`, and `allow` takes the names of findings too. `slack` adds
-    a warning for each wait that is stricter than needed. Only those two bear on a code object.
+    a warning for each wait that is stricter than needed, and `strict` adds the hazards that only
+    LLVM guards. Only those three bear on a code object.
 
     A finding is an error, and a warning marks what could not be followed. `Error` is raised only if
     the source does not assemble or the file is damaged.
@@ -180,7 +182,7 @@ def check(
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    return _native.check(_text(source, "source"), settings, slack)
+    return _native.check(_text(source, "source"), settings, slack, strict)
 
 
 def fix(
@@ -195,15 +197,16 @@ def fix(
     legacy: bool = False,
     allow: Iterable[str] = (),
     slack: bool = False,
+    strict: bool = False,
 ) -> Fixed:
     """Inserts the weakest waits and nops that cure what `check` finds, with the same arguments.
 
-    Only the source itself gets cures, not the files that it includes.
+    An included file that needs a cure is copied into the source, in place of its `.include`.
     """
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    text, findings = _native.fix(_text(source, "source"), settings, slack)
+    text, findings = _native.fix(_text(source, "source"), settings, slack, strict)
     return Fixed(source=text.decode(errors="surrogateescape"), findings=tuple(findings))
 
 

@@ -55,6 +55,8 @@ impl Deref for Contents<'_> {
 pub struct File<'a> {
     pub path: String,
     pub bytes: Contents<'a>,
+    /// The first `.include` that read it.
+    pub included_at: Option<Location>,
     line_starts: OnceLock<Vec<u32>>,
     line_feeds: OnceLock<Vec<u32>>,
 }
@@ -64,6 +66,7 @@ impl<'a> File<'a> {
         File {
             path,
             bytes,
+            included_at: None,
             line_starts: OnceLock::new(),
             line_feeds: OnceLock::new(),
         }
@@ -113,7 +116,10 @@ impl Files<'_> {
                 Contents::Borrowed(bytes) => Arc::new(bytes.to_vec()),
                 Contents::Shared(bytes) => bytes.clone(),
             };
-            File::new(file.path.clone(), Contents::Shared(bytes))
+            File {
+                included_at: file.included_at,
+                ..File::new(file.path.clone(), Contents::Shared(bytes))
+            }
         };
         Files {
             all: self.all.iter().map(detach).collect(),

@@ -41,6 +41,7 @@ pub struct Classes {
     pub rules: Vec<&'static Rule>,
     /// The rules that have `after=`.
     pub armable: RuleSet,
+    pub rewritable: RuleSet,
     /// For each number of wait states up to [`SHORT`], the rules that can last longer than it.
     pub lasting: [RuleSet; SHORT + 1],
     pub all: Vec<Class>,
@@ -72,6 +73,7 @@ impl Classes {
         Classes {
             target,
             armable: set_of(&rules, |it| it.after.is_some()),
+            rewritable: set_of(&rules, |it| it.is_rewritable),
             lasting: std::array::from_fn(|states| set_of(&rules, |it| it.outlasts(states))),
             without_registers: [
                 set_of(&rules, |it| !it.first.has_registers()),

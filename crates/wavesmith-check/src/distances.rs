@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use foldhash::HashSet;
 use wavesmith_asm::{Assembled, Diagnostic, SourceMap, Statement};
 use wavesmith_isa::{Inst, Instruction, Operation};
 use wavesmith_object::{Object, SectionId};
@@ -22,6 +23,7 @@ pub struct Build {
     pub statements: Vec<Statement>,
     /// Each branch and each address worked out from the program counter: whence and whither.
     distances: Vec<[Site; 2]>,
+    targets: HashSet<Site>,
     /// Where the program counter is read.
     pc_reads: Vec<Site>,
 }
@@ -35,6 +37,7 @@ impl Build {
             statements: assembled.source_map.placed_statements().collect(),
             map: assembled.source_map,
             object,
+            targets: distances.iter().map(|it| it[1]).collect(),
             distances,
             pc_reads,
         })
@@ -47,6 +50,11 @@ impl Build {
         after
             .checked_sub(1)
             .filter(|&it| self.statements[it].section == site.section)
+    }
+
+    /// Whether a branch or a worked-out address leads to `site`.
+    pub fn is_target(&self, site: Site) -> bool {
+        self.targets.contains(&site)
     }
 
     /// For each statement, whether it lies between `s_getpc_b64` and a relocation that counts from
@@ -114,6 +122,10 @@ impl Build {
 fn sweep(object: &Object) -> (Vec<[Site; 2]>, Vec<Site>) {
     let (program, target) = (&Program::new(object, None), &object.target);
     let (mut distances, mut pc_reads, mut inst) = (Vec::new(), Vec::new(), Inst::default());
+    // Firmware that preloads arguments enters a kernel at a fixed distance from its start.
+    for routine in &program.routines {
+        distances.extend(routine.entries().skip(1).map(|it| [routine.start, it.site]));
+    }
     for (number, _) in (0..).zip(&object.sections).filter(|it| is_code(it.1)) {
         let (section, mut tracker) = (SectionId(number), Tracker::default());
         let mut next = Site { section, offset: 0 };

@@ -6,13 +6,13 @@ use wavesmith_asm::{Assembled, Included, Includes, Position, Statement};
 
 use crate::distances::Build;
 use crate::source::Source;
-use crate::{Cure, fix};
+use crate::{Cure, insert};
 
 /// Each cure is tried by assembling the source again, so only the first few get a place.
 const MOST_TRIALS: usize = 16;
 
 /// The statement that each cure goes before, unless that would spoil the code. A person chooses
-/// these, so unlike those of [`fix::fix`] they may be in macros and included files.
+/// these, so one may be in a macro whose other expansions do not need it.
 pub fn places(source: &mut Source, cures: &[&Cure]) -> Vec<Option<Statement>> {
     let Ok(build) = Build::new(source.assemble(source.text)) else {
         return vec![None; cures.len()];
@@ -44,11 +44,11 @@ fn assemble_with(source: &mut Source, position: &Position, cure: &Cure) -> Assem
         }
     }
 
-    let lines = BTreeMap::from([(position.offset as usize, &cure.instructions)]);
+    let lines = BTreeMap::from([(position.offset as usize, &cure.instructions[..])]);
     let edit = |path: &str, text: Vec<u8>| match path == position.file
         && position.offset as usize <= text.len()
     {
-        true => fix::insert(&text, &lines),
+        true => insert::instructions(&text, &lines).0,
         false => text,
     };
     let text = edit(source.name, source.text.into());
@@ -63,6 +63,7 @@ fn assemble_with(source: &mut Source, position: &Position, cure: &Cure) -> Assem
 
 /// What to put in `text` at `offset`, in the style of the line that is there.
 pub fn insertion(text: &[u8], offset: usize, cure: &Cure) -> Vec<u8> {
-    let cured = fix::insert(text, &BTreeMap::from([(offset, &cure.instructions)]));
+    let (cured, _) =
+        insert::instructions(text, &BTreeMap::from([(offset, &cure.instructions[..])]));
     cured[offset..offset + cured.len() - text.len()].into()
 }

@@ -1,10 +1,13 @@
 //! What the analyses find, and where.
 
-use foldhash::HashSet;
-use wavesmith_isa::Target;
-use wavesmith_program::{Program, Site};
+use std::hash::BuildHasher;
 
-use crate::source;
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use wavesmith_isa::{Inst, Instruction, Target};
+use wavesmith_program::{Graph, Program, Site};
+
+use crate::{Options, Report, source};
 
 /// No finding has this name. Allowing it allows the rows of the table of hazards that are so marked.
 pub(crate) const LLVM_ONLY: &str = "llvm-only";
@@ -27,6 +30,11 @@ pub(crate) mod name {
         UNDECLARED_REGISTER = "undeclared-register",
         ACCUM_OFFSET = "accum-offset",
         SHIFT_AMOUNT_REGISTER = "shift-amount-register",
+        LDS_BARRIER = "lds-barrier",
+        UNPAIRED_BARRIER = "unpaired-barrier",
+        LDS_OFFSET = "lds-offset",
+        UNLOADABLE = "unloadable",
+        UNLAUNCHABLE = "unlaunchable",
         KERNEL_ENTRY = "kernel-entry",
         LDS_SIZE = "lds-size",
         METADATA_MISMATCH = "metadata-mismatch",
@@ -38,8 +46,22 @@ pub(crate) mod name {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub site: Site,
-    /// Absent for a descriptor.
+    /// Absent for a descriptor, and for other data.
     pub instruction: Option<String>,
+    /// A hash of the instruction's opcode and registers, which do not change when code moves.
+    pub(crate) shape: u64,
+}
+
+/// Who says that a finding is a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// A manual, the counters, or a measurement on hardware.
+    Documented,
+    /// The same, of a hazard that LLVM 22 leaves unguarded.
+    BeyondLlvm,
+    LlvmOnly,
+    /// Nobody: it is a warning.
+    Advice,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +74,7 @@ pub struct Finding {
     pub help: Option<String>,
     pub cause: Option<Cause>,
     pub cure: Option<Cure>,
-    is_fault: bool,
+    pub basis: Basis,
 }
 
 /// The earlier of two instructions, or the descriptor.
@@ -60,6 +82,8 @@ pub struct Finding {
 pub struct Cause {
     pub place: Place,
     pub message: String,
+    /// How many instructions it comes before the finding, on the shortest path.
+    pub distance: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,10 +94,66 @@ pub struct Cure {
     pub is_wait: bool,
 }
 
+impl Place {
+    fn new(site: Site) -> Place {
+        Place {
+            site,
+            instruction: None,
+            shape: 0,
+        }
+    }
+
+    fn decode(&mut self, program: &Program, target: &Target) {
+        let (code, mut inst, mut text) = (program.code_at(self.site), Inst::default(), Vec::new());
+        if code.is_empty() {
+            return;
+        }
+        if let Err(why) = inst.decode_as_hardware(target, code) {
+            let words = code[..why.size]
+                .as_chunks()
+                .0
+                .iter()
+                .map(|it| format!("{:#010x}", u32::from_le_bytes(*it)));
+            self.instruction = Some(format!(".long {}", Vec::from_iter(words).join(", ")));
+            return;
+        }
+        inst.print_plain(target, &mut text);
+        self.instruction = Some(String::from_utf8_lossy(text.trim_ascii()).into());
+        let uses = Instruction::new(&inst, target).uses;
+        let registers = Vec::from_iter(uses.iter().map(|it| it.registers));
+        self.shape = FixedState::default().hash_one((inst.opcode(), registers));
+    }
+}
+
+impl Cause {
+    /// The message, and how far back the cause lies.
+    pub fn describe(&self) -> String {
+        match self.distance {
+            None => self.message.clone(),
+            Some(1) => format!("{}; it is the instruction before", self.message),
+            Some(count) => format!("{}; it is {count} instructions back", self.message),
+        }
+    }
+}
+
 impl Finding {
+    pub const ADVICE_RANK: u8 = 4;
+
     /// Anything else is only advice.
     pub fn is_fault(&self) -> bool {
-        self.is_fault
+        self.basis != Basis::Advice
+    }
+
+    /// Lowest for the worst. A kernel that cannot start never gets to its other faults, and a
+    /// missing wait spoils a result far more often than a hazard does.
+    pub fn rank(&self) -> u8 {
+        match (self.basis, &self.cure) {
+            (Basis::Advice, _) => Finding::ADVICE_RANK,
+            (Basis::LlvmOnly, _) => 3,
+            (_, Some(Cure { is_wait: false, .. })) => 2,
+            (_, Some(_)) => 1,
+            (_, None) => 0,
+        }
     }
 
     pub(crate) fn help(&mut self, help: impl Into<String>) -> &mut Finding {
@@ -82,20 +162,33 @@ impl Finding {
     }
 
     pub(crate) fn cause(&mut self, site: Site, message: impl Into<String>) -> &mut Finding {
-        let (place, message) = (
-            Place {
-                site,
-                instruction: None,
-            },
-            message.into(),
-        );
-        self.cause = Some(Cause { place, message });
+        self.cause = Some(Cause {
+            place: Place::new(site),
+            message: message.into(),
+            distance: None,
+        });
         self
     }
 
+    /// For a cause that is the first of two steps, of which the finding is at the second.
+    pub(crate) fn follows(
+        &mut self,
+        graph: &Graph,
+        [first, second]: [u32; 2],
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.cause = Some(Cause {
+            place: Place::new(graph.site(first)),
+            message: message.into(),
+            distance: graph.distance(first, second),
+        });
+        self
+    }
+
+    /// `place` is what the help calls the instruction at `before`.
     pub(crate) fn cure(
         &mut self,
-        before: Site,
+        (before, place): (Site, &str),
         instructions: Vec<String>,
         is_wait: bool,
     ) -> &mut Finding {
@@ -104,11 +197,6 @@ impl Finding {
                 format!("{} of `{first}`", instructions.len())
             }
             all => format!("`{}`", all.join("` and `")),
-        };
-        let place = if before == self.place.site {
-            "it"
-        } else {
-            "its `s_clause`"
         };
         self.cure = Some(Cure {
             before,
@@ -121,24 +209,26 @@ impl Finding {
 
 pub(crate) struct Findings<'a> {
     program: &'a Program<'a>,
-    /// The names that are allowed everywhere.
-    allow: &'a [String],
+    pub options: &'a Options,
     has_allowances: bool,
     routine: &'a [u8],
     target: Target,
     /// Each with the target that decodes its instructions.
     found: Vec<(Finding, Target)>,
+    /// The places of the hazards that are left out because only LLVM guards them.
+    pub llvm_only: HashSet<Site>,
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(program: &'a Program<'a>, allow: &'a [String]) -> Self {
+    pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
         Findings {
             program,
-            allow,
+            options,
             has_allowances: program.source.is_some_and(source::has_allowances),
             routine: b"",
             target: program.object.target,
             found: Vec::new(),
+            llvm_only: HashSet::default(),
         }
     }
 
@@ -153,7 +243,7 @@ impl<'a> Findings<'a> {
             let statement = self.program.statement_at(site);
             statement.is_some_and(|it| source::allowances(&it).any(|it| it == name))
         };
-        self.allow.iter().any(|it| it == name) || self.has_allowances && by_comment()
+        self.options.allow.iter().any(|it| it == name) || self.has_allowances && by_comment()
     }
 
     /// Adds a finding that is only advice.
@@ -164,7 +254,7 @@ impl<'a> Findings<'a> {
         message: impl Into<String>,
     ) -> &mut Finding {
         let finding = self.add(name, site, message);
-        finding.is_fault = false;
+        finding.basis = Basis::Advice;
         finding
     }
 
@@ -177,20 +267,17 @@ impl<'a> Findings<'a> {
         let finding = Finding {
             name,
             routine: String::from_utf8_lossy(self.routine).into(),
-            place: Place {
-                site,
-                instruction: None,
-            },
+            place: Place::new(site),
             message: message.into(),
             help: None,
             cause: None,
             cure: None,
-            is_fault: true,
+            basis: Basis::Documented,
         };
         &mut self.found.push_mut((finding, self.target)).0
     }
 
-    pub fn finish(mut self) -> Vec<Finding> {
+    pub fn finish(mut self, instructions: usize) -> Report {
         let mut found = std::mem::take(&mut self.found);
         found.retain(|(it, _)| !self.is_allowed(it.name, it.place.site));
         found.sort_by_key(|(it, _)| it.place.site);
@@ -200,10 +287,18 @@ impl<'a> Findings<'a> {
         let quote = |(mut finding, target): (Finding, Target)| {
             let cause = finding.cause.as_mut().map(|cause| &mut cause.place);
             for place in cause.into_iter().chain([&mut finding.place]) {
-                place.instruction = self.program.text_at(place.site, &target);
+                place.decode(self.program, &target);
             }
             finding
         };
-        found.into_iter().map(quote).collect()
+        let mut report = Report {
+            findings: found.into_iter().map(quote).collect(),
+            llvm_only: self.llvm_only.len(),
+            instructions,
+        };
+        if let Some(baseline) = &self.options.since {
+            baseline.subtract_from(&mut report, self.program);
+        }
+        report
     }
 }

@@ -2,107 +2,244 @@
 
 use std::collections::BTreeMap;
 
-use wavesmith_asm::Diagnostic;
+use foldhash::{HashMap, HashSet};
+use wavesmith_asm::{Diagnostic, Position, Statement};
 use wavesmith_program::Program;
 
 use crate::distances::Build;
 use crate::source::{Located, Source, locate};
-use crate::{Cure, Finding, Options};
+use crate::{Cure, Finding, Options, Report, insert};
 
 /// Waits go in first, since each is a wait state too. A cure can then bring on another hazard.
 const ROUNDS: usize = 8;
+/// Copying in an included file takes an assembly, so only this many are.
+const MOST_FILES: usize = 64;
+
+const IN_DATA: &str = "the place is in the middle of some data";
+const PINNED: &str = "that would change a distance that is given as a number";
+const SHADOWED: &str = "a macro has the name of that instruction";
+const NOT_EVERYWHERE: &str =
+    "the place is in a macro or a repeated block, and not every expansion needs this";
+const NOT_INLINED: &str = "the place is in an included file that cannot be copied into the source";
 
 pub struct Fixed {
     pub text: Vec<u8>,
     /// How many instructions went in.
     pub inserted: usize,
     /// What still stands, placed in `text`.
-    pub findings: Vec<Located>,
+    pub report: Report<Located>,
 }
 
-/// A version of the source's text, and what it assembles to.
+/// A version of the source's text, what it assembles to, and what has been learnt of it by trial.
 struct Version {
     text: Vec<u8>,
     build: Build,
+    /// For each statement, whether code before it would spoil a distance.
+    pinned: Vec<bool>,
+    /// The instructions that would call a macro.
+    shadowed: HashSet<String>,
+    /// The included files that must stay as they are.
+    fixed_files: HashSet<String>,
+}
+
+/// For each cure, the statement that it goes before, or why it has none.
+type Plan<'a> = Vec<(&'a Cure, Result<&'a Position, &'static str>)>;
+
+fn key(position: &Position) -> (&str, u32) {
+    (&position.file, position.offset)
 }
 
 impl Version {
     fn new(source: &mut Source, text: Vec<u8>) -> Result<Version, Vec<Diagnostic>> {
         let build = Build::new(source.assemble(&text))?;
-        Ok(Version { text, build })
+        Ok(Version {
+            text,
+            pinned: build.pinned(),
+            build,
+            shadowed: HashSet::default(),
+            fixed_files: HashSet::default(),
+        })
     }
 
-    /// With the cures that have a place, if any has, and how many instructions those are. Adds to
-    /// `pinned` the places that turn out to spoil a distance.
+    /// A cure goes on its statement's own line if every statement from that line needs it. Failing
+    /// that, one for the first statement of an expansion goes before the call.
+    fn plan<'a>(&'a self, cures: impl Iterator<Item = &'a Cure>) -> Plan<'a> {
+        let statements = &self.build.statements;
+        let indexed = Vec::from_iter(cures.map(|it| (it, self.index_of(it))));
+        let mut expansions = HashMap::<_, usize>::default();
+        for statement in statements.iter().filter(|it| !it.chain.is_empty()) {
+            *expansions.entry(key(&statement.position)).or_default() += 1;
+        }
+        let mut needs = HashMap::<_, HashSet<_>>::default();
+        for (cure, index) in indexed
+            .iter()
+            .filter_map(|(cure, index)| Some((cure, index.ok()?)))
+        {
+            let line = key(&statements[index].position);
+            needs
+                .entry((line, &cure.instructions))
+                .or_default()
+                .insert(index);
+        }
+        let place = |cure: &Cure, index: usize| {
+            let (statement, line) = (&statements[index], key(&statements[index].position));
+            let call = |it: &'a Statement| it.called_from.as_ref();
+            let is_first = index
+                .checked_sub(1)
+                .is_none_or(|it| call(&statements[it]) != call(statement));
+            let is_everywhere = expansions
+                .get(&line)
+                .is_none_or(|&all| needs[&(line, &cure.instructions)].len() == all);
+            // A subroutine's or a loop's label may stand between a call and its first instruction.
+            let is_entered_from_call = is_first && !self.build.is_target(cure.before);
+            match is_everywhere && !self.fixed_files.contains(line.0) {
+                true => Ok(&statement.position),
+                false => {
+                    (call(statement).filter(|_| is_entered_from_call)).ok_or(if is_everywhere {
+                        NOT_INLINED
+                    } else {
+                        NOT_EVERYWHERE
+                    })
+                }
+            }
+        };
+        Vec::from_iter(
+            indexed
+                .iter()
+                .map(|&(cure, index)| (cure, index.and_then(|it| place(cure, it)))),
+        )
+    }
+
+    fn index_of(&self, cure: &Cure) -> Result<usize, &'static str> {
+        let index = self
+            .build
+            .index_of(cure.before)
+            .ok_or("no line of source makes this")?;
+        match () {
+            _ if self.build.statements[index].offset != cure.before.offset => Err(IN_DATA),
+            _ if self.pinned[index] => Err(PINNED),
+            _ if cure
+                .instructions
+                .iter()
+                .any(|it| self.shadowed.contains(it)) =>
+            {
+                Err(SHADOWED)
+            }
+            _ => Ok(index),
+        }
+    }
+
+    /// With the cures that have a place, if any has, and how many instructions those are. If a
+    /// cure belongs in an included file, that is copied in, and the cures are left for the next call.
     fn cured(
-        &self,
+        &mut self,
         source: &mut Source,
         findings: &[Finding],
-        pinned: &mut [bool],
     ) -> Result<Option<(Version, usize)>, Vec<Diagnostic>> {
         loop {
-            let cures = findings.iter().filter_map(|it| it.cure.as_ref());
+            let plan = self.plan(findings.iter().filter_map(|it| it.cure.as_ref()));
             let mut cures = Vec::from_iter(
-                cures.filter_map(|it| Some((place(&self.build, pinned, it).ok()?, it))),
+                plan.into_iter()
+                    .filter_map(|(cure, place)| Some((cure, place.ok()?))),
             );
-            if cures.iter().any(|it| it.1.is_wait) {
-                cures.retain(|it| it.1.is_wait);
+            if cures.iter().any(|it| it.0.is_wait) {
+                cures.retain(|it| it.0.is_wait);
+            }
+            if let Some(file) = cures
+                .iter()
+                .map(|it| &it.1.file)
+                .find(|&it| it != source.name)
+                .cloned()
+            {
+                if let Some(next) = self.with_file(source, &file) {
+                    return Ok(Some((next, 0)));
+                }
+                self.fixed_files.insert(file);
+                continue;
             }
             // Where several calls need a cure in one subroutine, the next round adds what one lacks.
             let mut lines = BTreeMap::new();
-            for (offset, cure) in cures {
-                let least = lines.entry(offset).or_insert(&cure.instructions);
+            for (cure, place) in cures {
+                let least = lines
+                    .entry(place.offset as usize)
+                    .or_insert(&cure.instructions[..]);
                 *least = (*least).min(&cure.instructions);
             }
             if lines.is_empty() {
                 return Ok(None);
             }
-            let next = Version::new(source, insert(&self.text, &lines))?;
+            let (text, offsets) = insert::instructions(&self.text, &lines);
+            let next = Version::new(source, text)?;
+            let instructions = next.build.statements.iter().filter(|it| it.is_instruction);
+            let made = HashSet::from_iter(instructions.map(|it| key(&it.position)));
+            let inserted = lines.values().copied().flatten().zip(&offsets);
+            let calls = Vec::from_iter(
+                inserted
+                    .filter(|it| !made.contains(&(source.name, *it.1 as u32)))
+                    .map(|it| it.0.clone()),
+            );
+            if !calls.is_empty() {
+                self.shadowed.extend(calls);
+                continue;
+            }
             let spans = self.build.spoiled_by(&next.build);
             if spans.is_empty() {
-                return Ok(Some((next, lines.values().map(|it| it.len()).sum())));
+                return Ok(Some((next, offsets.len())));
             }
-            let before = pinned.to_vec();
+            let before = self.pinned.clone();
             for span in spans.into_iter().filter(|it| !it.is_empty()) {
-                pinned[span].fill(true);
+                self.pinned[span].fill(true);
             }
             // Padding has passed on the move, so that no one place is to blame.
-            if pinned == before {
-                pinned.fill(true);
+            if self.pinned == before {
+                self.pinned.fill(true);
             }
         }
+    }
+
+    /// With the text of the included file that is, or that leads to, `file` in place of its
+    /// `.include`. Other sources may use that file, and only one is written, so it is not edited.
+    fn with_file(&self, source: &mut Source, file: &str) -> Option<Version> {
+        let (offset, contents) = self.build.map.include_of(file)?;
+        let next = Version::new(source, insert::file(&self.text, offset, contents)).ok()?;
+        (next.build.object == self.build.object).then_some(next)
     }
 }
 
 /// Inserts the weakest cures that do. `name` is what diagnostics call the new text. The error holds
 /// the faults that keep a text from assembling.
 pub fn fix(source: &mut Source, name: &str, options: &Options) -> Result<Fixed, Vec<Diagnostic>> {
-    let (mut version, mut inserted, mut round) =
+    let (mut version, mut inserted, mut rounds) =
         (Version::new(source, source.text.to_vec())?, 0, 0);
-    loop {
-        let (build, mut pinned) = (&version.build, version.build.pinned());
-        let program = Program::new(&build.object, Some(&build.map));
-        let findings = crate::check_program(&program, options).findings;
-        round += 1;
-        if round <= ROUNDS
-            && let Some((next, count)) = version.cured(source, &findings, &mut pinned)?
-        {
-            (version, inserted) = (next, inserted + count);
-            continue;
-        }
-        let explain = |mut finding: Finding| {
-            let place = finding.cure.as_ref().map(|it| place(build, &pinned, it));
-            if let Some((help, Err(why))) = finding.help.as_mut().zip(place) {
-                *help += &format!("; `--fix` does not, because {why}");
-            }
-            renamed(locate(finding, &program, source.name), source.name, name)
+    let mut files = 0;
+    let report = loop {
+        let program = Program::new(&version.build.object, Some(&version.build.map));
+        let report = crate::check_program(&program, options);
+        let cured = match rounds < ROUNDS && files < MOST_FILES {
+            true => version.cured(source, &report.findings)?,
+            false => None,
         };
-        return Ok(Fixed {
-            findings: findings.into_iter().map(explain).collect(),
-            text: version.text,
-            inserted,
-        });
-    }
+        let Some((next, count)) = cured else {
+            break report;
+        };
+        (version, inserted) = (next, inserted + count);
+        *(if count == 0 { &mut files } else { &mut rounds }) += 1;
+    };
+    let plan = version.plan(report.findings.iter().filter_map(|it| it.cure.as_ref()));
+    let mut reasons = Vec::from_iter(plan.into_iter().map(|it| it.1.err())).into_iter();
+    let program = Program::new(&version.build.object, Some(&version.build.map));
+    let report = report.map(|mut finding| {
+        let why = finding.cure.as_ref().and_then(|_| reasons.next()?);
+        if let Some((help, why)) = finding.help.as_mut().zip(why) {
+            *help += &format!("; `--fix` does not, because {why}");
+        }
+        renamed(locate(finding, &program, source.name), source.name, name)
+    });
+    Ok(Fixed {
+        report,
+        text: version.text,
+        inserted,
+    })
 }
 
 fn renamed(mut located: Located, old: &str, new: &str) -> Located {
@@ -116,53 +253,4 @@ fn renamed(mut located: Located, old: &str, new: &str) -> Located {
         position.file = new.into();
     }
     located
-}
-
-/// The offset in the text at which a cure goes, or why it has none.
-fn place(build: &Build, pinned: &[bool], cure: &Cure) -> Result<usize, &'static str> {
-    let index = build
-        .index_of(cure.before)
-        .ok_or("no line of source makes this")?;
-    let statement = &build.statements[index];
-    match () {
-        _ if !statement.chain.is_empty() => {
-            Err("the place is in a macro, a repeated block or an included file")
-        }
-        _ if statement.offset != cure.before.offset => {
-            Err("the place is in the middle of some data")
-        }
-        _ if pinned[index] => Err("that would change a distance that the source gives as a number"),
-        _ => Ok(statement.position.offset as usize),
-    }
-}
-
-/// Each new instruction takes the place of the statement, which moves down a line.
-pub(crate) fn insert(text: &[u8], lines: &BTreeMap<usize, &Vec<String>>) -> Vec<u8> {
-    let is_crlf = text
-        .iter()
-        .position(|&byte| byte == b'\n')
-        .is_some_and(|at| text[..at].ends_with(b"\r"));
-    let (mut out, mut copied) = (Vec::with_capacity(text.len()), 0);
-    for (&offset, instructions) in lines {
-        let start = text[..offset]
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |end| end + 1);
-        let before = text[start..offset]
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&text[start..offset]);
-        out.extend_from_slice(&text[copied..offset]);
-        copied = offset;
-        for instruction in *instructions {
-            out.extend_from_slice(instruction.as_bytes());
-            out.extend_from_slice(if is_crlf { b"\r\n" } else { b"\n" });
-            out.extend(
-                before
-                    .iter()
-                    .map(|&byte| if byte == b'\t' { byte } else { b' ' }),
-            );
-        }
-    }
-    out.extend_from_slice(&text[copied..]);
-    out
 }

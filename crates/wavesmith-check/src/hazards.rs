@@ -9,7 +9,7 @@ use wavesmith_program::dataflow::{self, Analysis};
 use wavesmith_program::{Graph, Kind, Routine};
 
 use crate::classes::{Classes, MOST_ARMED, RuleSet, SHORT, bits};
-use crate::finding::{Findings, LLVM_ONLY};
+use crate::finding::{Basis, Findings, LLVM_ONLY};
 
 /// For `both_sides`: the most vector instructions after the second write, and between the two.
 const AFTER_SECOND_WRITE: u8 = 4;
@@ -27,6 +27,8 @@ struct Window {
     is_active: bool,
     /// Whether its `twice=` has been met once.
     is_half_closed: bool,
+    /// Whether only LLVM guards it: its rule says so, or its registers have been written again.
+    is_llvm_only: bool,
 }
 
 /// For each rule with `after=`, the scalar registers for which that has happened.
@@ -94,9 +96,9 @@ impl Hazards<'_, '_> {
         (self.classes.armable & ((1 << rule) - 1)).count_ones() as usize
     }
 
-    fn is_allowed(&self, rule: &Rule, index: u32) -> bool {
+    fn is_allowed(&self, window: &Window, index: u32) -> bool {
         let is_allowed = |name| self.findings.is_allowed(name, self.graph.site(index));
-        is_allowed(rule.hazard.name) || rule.is_llvm_only && is_allowed(LLVM_ONLY)
+        is_allowed(self.rule(window).hazard.name) || window.is_llvm_only && is_allowed(LLVM_ONLY)
     }
 
     /// The rules whose second instruction may come soon enough after the step at `index`. Most
@@ -163,17 +165,25 @@ impl Hazards<'_, '_> {
                 .iter()
                 .filter(|it| it.is_active && seconds >> it.rule & 1 != 0);
             let conflicts = windows.filter_map(|it| Some((*it, self.conflict(state, it, second)?)));
-            let conflicts = conflicts.filter(|(it, _)| !self.is_allowed(self.rule(it), index));
+            let conflicts = conflicts.filter(|(it, _)| !self.is_allowed(it, index));
+            let is_left_out = |it: &Window| it.is_llvm_only && !self.findings.options.strict;
             let gravity = |(it, _): &(Window, _)| {
                 (
+                    !is_left_out(it),
                     self.rule(it).cure.is_none(),
                     it.left,
-                    !self.rule(it).is_llvm_only,
+                    !it.is_llvm_only,
                 )
             };
             let Some((window, registers)) = conflicts.max_by_key(gravity) else {
                 return;
             };
+            // No cure is asked for, so none is taken for granted: that could hide a real fault.
+            if is_left_out(&window) {
+                state.windows.retain(|it| !self.is_alike(it, &window));
+                (self.findings.llvm_only).extend(is_final.then(|| self.graph.site(index)));
+                continue;
+            }
             let rule = self.rule(&window);
             match (rule.cure, rule.clock) {
                 (None, Clock::Valu) => self.advance(state, window.left, window.left),
@@ -207,12 +217,32 @@ impl Hazards<'_, '_> {
         );
         let finding = self.findings.add(rule.hazard.name, site, message);
         finding
-            .cause(self.graph.site(window.step), cause)
-            .cure(site, cure, false);
-        if let Some(help) = finding.help.as_mut().filter(|_| rule.is_llvm_only) {
-            *help += &format!(
-                ", as LLVM would; AMD's manuals ask for nothing here, and `--allow {LLVM_ONLY}` passes over all such"
-            );
+            .follows(self.graph, [window.step, index], cause)
+            .cure((site, "it"), cure, false);
+        if rule.is_beyond_llvm {
+            finding.basis = Basis::BeyondLlvm;
+        }
+        if let Some(help) = finding.help.as_mut().filter(|_| window.is_llvm_only) {
+            finding.basis = Basis::LlvmOnly;
+            *help += ", as LLVM would; no manual asks for anything here";
+        }
+    }
+
+    /// A later reader of what scalar arithmetic writes gets that value, not the first instruction's.
+    fn rewrite(&self, state: &mut State, instruction: &Instruction) {
+        for written in instruction.uses_with(Tags::WRITES).map(|it| it.registers) {
+            let is_hit = |it: &Window| {
+                !it.is_llvm_only && self.rule(it).is_rewritable && it.registers.overlaps(written)
+            };
+            while let Some(at) = state.windows.iter().position(is_hit) {
+                let whole = state.windows[at];
+                (state.windows[at].registers, state.windows[at].is_llvm_only) =
+                    (whole.registers.shared_with(written), true);
+                let rest = whole.registers.without(written);
+                state
+                    .windows
+                    .extend(rest.map(|registers| Window { registers, ..whole }));
+            }
         }
     }
 
@@ -299,6 +329,7 @@ impl Hazards<'_, '_> {
                 left: rule.distance(first),
                 is_active: rule.across.is_none(),
                 is_half_closed: false,
+                is_llvm_only: rule.is_llvm_only,
             };
             match state
                 .windows
@@ -324,7 +355,15 @@ impl Hazards<'_, '_> {
     /// Whether two windows differ only in how long they stay open, so that the longer can stand for both.
     #[inline]
     fn is_alike(&self, one: &Window, other: &Window) -> bool {
-        let key = |it: &Window| (it.rule, it.registers, it.is_active, it.is_half_closed);
+        let key = |it: &Window| {
+            (
+                it.rule,
+                it.registers,
+                it.is_active,
+                it.is_half_closed,
+                it.is_llvm_only,
+            )
+        };
         let class = |it: &Window| self.classes.member(self.graph, it.step).class;
         key(one) == key(other)
             && (self.rule(one).clock == Clock::Stopped || class(one) == class(other))
@@ -358,6 +397,9 @@ impl Analysis for Hazards<'_, '_> {
             let open = (state.windows.iter()).fold(0, |all: RuleSet, it| all | 1 << it.rule);
             if member.second & open != 0 {
                 self.examine(state, index, member.second, is_final);
+            }
+            if classes.rewritable & open != 0 && instruction.is(Traits::SALU) {
+                self.rewrite(state, instruction);
             }
             if class.between & open != 0 {
                 self.pass_between(state, instruction, class.between);

@@ -1,172 +1,27 @@
 //! Descriptors against the code, and against the metadata.
 
-use foldhash::HashMap;
-use wavesmith_isa::{Opcode, Registers, Setting, Tags, Target};
+use wavesmith_isa::{Registers, Setting, Target};
 use wavesmith_object::descriptor::Descriptor;
-use wavesmith_object::metadata::{self, Kernel};
-use wavesmith_object::resources::extra_sgprs;
-use wavesmith_object::{SectionId, elf};
-use wavesmith_program::{Callee, Graph, Kind, Program, Site, kernels};
+use wavesmith_object::metadata::Kernel;
+use wavesmith_object::resources::{extra_sgprs, waves_by_registers};
+use wavesmith_program::{Kind, Program, Site};
 
 use crate::finding::{Findings, name};
+use crate::launch::Metadata;
+use crate::usage::{Highest, Usage, add_callees};
 
-const FLAT_SCRATCH: u16 = Registers::FLAT_SCRATCH;
 const VGPRS: u16 = Registers::V0;
 const AGPRS: u16 = Registers::A0;
 
-/// The highest register of a file, and the first instruction that names it.
-type Highest = Option<(u16, std::cmp::Reverse<Site>)>;
-
-#[derive(Default)]
-pub struct Usage {
-    sgpr: Highest,
-    vgpr: Highest,
-    agpr: Highest,
-    /// The highest that gives the distance of a 64-bit shift.
-    shift: Highest,
-    has_vcc: bool,
-    has_flat_scratch: bool,
-    callees: Vec<usize>,
-}
-
-impl Usage {
-    pub fn of(graph: &Graph) -> Usage {
-        let function = |call: &wavesmith_program::Call| match call.callee {
-            Callee::Function(index) => Some(index),
-            _ => None,
-        };
-        let mut usage = Usage {
-            callees: graph.calls.iter().filter_map(function).collect(),
-            ..Usage::default()
-        };
-        for &index in &graph.distinct {
-            let instruction = graph.instruction(index);
-            for used in instruction.uses_with(Tags::VGPR | Tags::AGPR | Tags::SGPR | Tags::VCC) {
-                let last = used.registers.end() - 1;
-                let raise = |highest: &mut Highest| {
-                    if highest.is_none_or(|it| it.0 < last) {
-                        *highest = Some((last, std::cmp::Reverse(graph.site(index))));
-                    }
-                };
-                match () {
-                    _ if used.has(Tags::AGPR) => raise(&mut usage.agpr),
-                    _ if used.has(Tags::VGPR) => raise(&mut usage.vgpr),
-                    _ if used.has(Tags::SGPR) && last < FLAT_SCRATCH => raise(&mut usage.sgpr),
-                    _ => usage.has_flat_scratch |= used.has(Tags::SGPR) && last < FLAT_SCRATCH + 2,
-                }
-                usage.has_vcc |= used.has(Tags::VCC);
-                if last % 8 == 7
-                    && used.has(Tags::SRC0)
-                    && used.has(Tags::VGPR)
-                    && matches!(
-                        instruction.opcode,
-                        Opcode::v_lshlrev_b64 | Opcode::v_lshrrev_b64 | Opcode::v_ashrrev_i64
-                    )
-                {
-                    raise(&mut usage.shift);
-                }
-            }
-        }
-        usage
-    }
-
-    /// Says whether that added anything.
-    fn add(&mut self, other: &Usage) -> bool {
-        let figures = |it: &Usage| {
-            (
-                it.sgpr,
-                it.vgpr,
-                it.agpr,
-                it.shift,
-                it.has_vcc,
-                it.has_flat_scratch,
-            )
-        };
-        let before = figures(self);
-        self.sgpr = self.sgpr.max(other.sgpr);
-        self.vgpr = self.vgpr.max(other.vgpr);
-        self.agpr = self.agpr.max(other.agpr);
-        self.shift = self.shift.max(other.shift);
-        self.has_vcc |= other.has_vcc;
-        self.has_flat_scratch |= other.has_flat_scratch;
-        figures(self) != before
-    }
-}
-
-/// Gives each routine the registers of those that it calls.
-fn add_callees(usages: &mut [Usage]) {
-    let mut callers = vec![Vec::new(); usages.len()];
-    for (caller, usage) in usages.iter().enumerate() {
-        usage
-            .callees
-            .iter()
-            .filter(|&&it| it != caller)
-            .for_each(|&it| callers[it].push(caller));
-    }
-    let mut changed = Vec::from_iter(0..usages.len());
-    while let Some(callee) = changed.pop() {
-        let usage = std::mem::take(&mut usages[callee]);
-        changed.extend(
-            callers[callee]
-                .iter()
-                .filter(|&&caller| usages[caller].add(&usage)),
-        );
-        usages[callee] = usage;
-    }
-}
-
-/// Reports the kernels whose code is not where the hardware can start it.
-pub fn check_entries<'a>(program: &Program<'a>, findings: &mut Findings<'a>) {
-    let (object, alignment) = (program.object, kernels::ALIGNMENT);
-    for kernel in &program.stray_kernels {
-        findings.enter(kernel.name, object.target);
-        findings.add(
-            name::KERNEL_ENTRY,
-            kernel.site,
-            "the descriptor points at no code",
-        );
-    }
-    for kernel in program.routines.iter().filter(|it| it.is_kernel()) {
-        let section = object.section(kernel.start.section);
-        let address = section.address.wrapping_add(kernel.start.offset);
-        if !address.is_multiple_of(alignment) || !object.linked && section.align < alignment {
-            findings.enter(kernel.name, kernel.target);
-            let message = format!("a kernel must start on a multiple of {alignment} bytes");
-            (findings.add(name::KERNEL_ENTRY, kernel.start, message))
-                .help("put `.p2align 8` before its label");
-        }
-    }
-}
-
 /// `usages` has one for each routine.
-pub fn check<'a>(program: &Program<'a>, mut usages: Vec<Usage>, findings: &mut Findings<'a>) {
-    let (object, routines) = (program.object, &program.routines);
+pub fn check<'a>(
+    program: &Program<'a>,
+    metadata: &Metadata,
+    mut usages: Vec<Usage>,
+    findings: &mut Findings<'a>,
+) {
     add_callees(&mut usages);
-    let note = object
-        .sections
-        .iter()
-        .position(|it| it.kind == elf::SHT_NOTE);
-    let note = Site {
-        section: SectionId(note.unwrap_or(0) as u32),
-        offset: 0,
-    };
-    let kernels = metadata::kernels(object).unwrap_or_else(|error| {
-        findings.warn(
-            name::UNCHECKED,
-            note,
-            format!("the metadata is not checked: {}", error.message),
-        );
-        Vec::new()
-    });
-    let descriptor_of = |it: &'_ Kernel| {
-        it.symbol
-            .strip_suffix(".kd")
-            .unwrap_or(&it.name)
-            .as_bytes()
-            .to_vec()
-    };
-    let described = HashMap::from_iter(kernels.iter().map(|it| (descriptor_of(it), it)));
-    for (routine, usage) in routines.iter().zip(&usages) {
+    for (routine, usage) in program.routines.iter().zip(&usages) {
         let Kind::Kernel(descriptor, site) = routine.kind else {
             continue;
         };
@@ -177,12 +32,15 @@ pub fn check<'a>(program: &Program<'a>, mut usages: Vec<Usage>, findings: &mut F
             target: &routine.target,
             findings,
         };
+        let described = metadata.of(routine.name);
         kernel.vector_registers(usage);
         kernel.scalar_registers(usage);
-        kernel.lds();
-        if let Some(metadata) = described.get(routine.name) {
-            kernel.metadata(metadata);
-            kernel.arguments(metadata);
+        kernel.argument_reads(usage, described);
+        kernel.lds_offsets(usage, described);
+        if let Some(described) = described {
+            kernel.metadata(described);
+            kernel.vgpr_count(usage, described);
+            kernel.arguments(described);
         }
     }
 }
@@ -296,17 +154,68 @@ impl Checker<'_, '_> {
         });
     }
 
-    fn lds(&mut self) {
-        let (size, most) = (
-            self.field("group_segment_fixed_size").unwrap_or(0),
-            self.target.hardware().lds_size(),
-        );
-        if size > most.into() {
+    /// Compilers widen a load past the last argument, so only one that starts past it counts.
+    fn argument_reads(&mut self, usage: &Usage, described: Option<&Kernel>) {
+        let size = (self.field("kernarg_size").unwrap_or(0))
+            .max(described.map_or(0, |it| it.kernarg_size));
+        let is_declared = size != 0 || described.is_some();
+        if let Some((bytes, site)) = usage
+            .last_arguments
+            .as_ref()
+            .filter(|it| is_declared && it.0.start >= size)
+        {
             let message = format!(
-                "the kernel asks for {size} bytes of LDS, but a workgroup of {} can have {most}",
-                self.target.processor().name
+                "bytes {} to {} of the arguments are read, but the kernel has {size}",
+                bytes.start,
+                bytes.end - 1
             );
-            self.findings.add(name::LDS_SIZE, self.site, message);
+            (self
+                .findings
+                .add(name::ARGUMENT_OUT_OF_RANGE, *site, message))
+            .cause(self.site, "the descriptor")
+            .help(format!(
+                "declare at least {} bytes, in the descriptor and the metadata",
+                bytes.end
+            ));
+        }
+    }
+
+    /// A launch can add LDS, and an address can be negative, so this is only a warning. A kernel
+    /// that declares none, or that says it takes more, is not looked at.
+    fn lds_offsets(&mut self, usage: &Usage, described: Option<&Kernel>) {
+        let size = self.field("group_segment_fixed_size").unwrap_or(0);
+        let is_dynamic = size == 0 || described.is_some_and(Kernel::takes_dynamic_lds);
+        if let Some((offset, site)) = usage.lds_offset.filter(|it| !is_dynamic && it.0 > size) {
+            let message = format!("the offset {offset} lies past the kernel's {size} bytes of LDS");
+            (self.findings.warn(name::LDS_OFFSET, site, message))
+                .cause(self.site, "the descriptor")
+                .help("unless the launch adds LDS, raise `.amdhsa_group_segment_fixed_size`; `wavesmith run` checks each address");
+        }
+    }
+
+    /// The runtime works out occupancy from the metadata. Compilers pad a descriptor to just over
+    /// a step of occupancy to hold it down, and some generators leave AGPRs out of the metadata.
+    fn vgpr_count(&mut self, usage: &Usage, kernel: &Kernel) {
+        let (hardware, scale) = (self.target.hardware(), u64::from(64 / self.target.lanes()));
+        let [granule, total] =
+            [hardware.vgpr_granule, hardware.vgprs_per_simd].map(|it| u64::from(it) * scale);
+        let waves =
+            |vgprs| waves_by_registers(vgprs, granule, total, hardware.waves_per_simd.into());
+        let (given, stated) = (
+            u64::from(self.descriptor.vgprs(self.target)),
+            kernel.vgprs.max(kernel.agprs),
+        );
+        let is_padded = waves(given.saturating_sub(granule)) > waves(given);
+        let has_all_vgprs = usage.vgpr.is_none_or(|it| u64::from(it.0 - VGPRS) < stated);
+        if waves(stated) > waves(given) && !is_padded && !(usage.agpr.is_some() && has_all_vgprs) {
+            let message = format!(
+                "the descriptor has {given} VGPRs, but the metadata's `.vgpr_count` is {}",
+                kernel.vgprs
+            );
+            (self
+                .findings
+                .add(name::METADATA_MISMATCH, self.site, message))
+            .help("make them the same");
         }
     }
 

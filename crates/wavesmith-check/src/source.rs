@@ -6,7 +6,7 @@ use wavesmith_asm::{
 use wavesmith_object::Object;
 use wavesmith_program::Program;
 
-use crate::{Finding, Options};
+use crate::{Basis, Finding, Options, Report};
 
 pub const ALLOW: &str = "wavesmith: allow(";
 
@@ -25,10 +25,9 @@ pub struct Located {
 }
 
 /// Checks what the file called `file` assembled to.
-pub fn check(object: &Object, map: &SourceMap, file: &str, options: &Options) -> Vec<Located> {
+pub fn check(object: &Object, map: &SourceMap, file: &str, options: &Options) -> Report<Located> {
     let program = Program::new(object, Some(map));
-    let findings = crate::check_program(&program, options).findings;
-    Vec::from_iter(findings.into_iter().map(|it| locate(it, &program, file)))
+    crate::check_program(&program, options).map(|it| locate(it, &program, file))
 }
 
 impl Source<'_> {
@@ -43,11 +42,27 @@ impl Source<'_> {
     }
 
     /// What the source assembles to, and the findings in that.
-    pub fn check(&mut self, options: &Options) -> (Assembled, Vec<Located>) {
+    pub fn check(&mut self, options: &Options) -> (Assembled, Report<Located>) {
         let assembled = self.assemble(self.text);
         let check = |object| check(object, &assembled.source_map, self.name, options);
         let findings = assembled.object.as_ref().map(check).unwrap_or_default();
         (assembled, findings)
+    }
+
+    /// Warns of kernels that cannot be loaded or launched. `object` is what the source assembled
+    /// to. Builds seldom have such a kernel, so only then is it assembled again for a source map.
+    pub fn launch_warnings(&mut self, object: &Object, options: &Options) -> Vec<Located> {
+        let report = crate::check_launch(&Program::new(object, None), options);
+        if !report.findings.iter().any(Finding::is_fault) {
+            return Vec::new();
+        }
+        let map = self.assemble(self.text).source_map;
+        let program = Program::new(object, Some(&map));
+        let warn = |mut finding: Finding| {
+            finding.basis = Basis::Advice;
+            locate(finding, &program, self.name)
+        };
+        crate::check_launch(&program, options).map(warn).findings
     }
 }
 
@@ -70,9 +85,18 @@ pub(crate) fn locate(finding: Finding, program: &Program, file: &str) -> Located
     if let Some(cause) = &finding.cause
         && let Some(first) = program.statement_at(cause.place.site)
     {
+        let text = match cause
+            .place
+            .instruction
+            .as_ref()
+            .filter(|_| !first.is_instruction)
+        {
+            Some(instruction) => format!("`{instruction}`: {}", cause.describe()),
+            None => cause.describe(),
+        };
         labels.push(Label {
             position: first.position,
-            text: cause.message.clone(),
+            text,
         });
         labels.extend(first.chain.into_iter().map(|step| Label {
             position: step.position,
@@ -106,9 +130,11 @@ pub(crate) fn locate(finding: Finding, program: &Program, file: &str) -> Located
     };
     if let Some(statement) = program.statement_at(finding.place.site) {
         let text = statement.text.trim();
-        let is_expanded =
-            statement.is_instruction && !statement.position.source_line.contains(text);
-        diagnostic.expanded = is_expanded.then(|| text.into());
+        diagnostic.expanded = match statement.is_instruction {
+            true => (!statement.position.source_line.contains(text)).then(|| text.into()),
+            // An instruction that is written as a number says nothing to a reader.
+            false => finding.place.instruction.clone().filter(|it| it != text),
+        };
         (diagnostic.position, diagnostic.chain) = (statement.position, statement.chain);
     }
     Located {

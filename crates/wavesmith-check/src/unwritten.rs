@@ -3,9 +3,10 @@
 use foldhash::HashSet;
 use wavesmith_isa::{Instruction, Registers, Tags, Traits, Use};
 use wavesmith_program::dataflow::{self, Analysis};
-use wavesmith_program::{Graph, Inputs, RegisterSet};
+use wavesmith_program::{Graph, Inputs, RegisterSet, Routine};
 
 use crate::finding::{Findings, name};
+use crate::unused::unused_steps;
 
 struct Unwritten<'a> {
     graph: &'a Graph<'a>,
@@ -17,7 +18,7 @@ struct Unwritten<'a> {
     served: HashSet<(u32, usize)>,
 }
 
-pub fn check(graph: &Graph, inputs: Option<Inputs>, findings: &mut Findings) {
+pub fn check(graph: &Graph, routine: &Routine, inputs: Option<Inputs>, findings: &mut Findings) {
     let Some(inputs) = inputs.filter(|_| graph.gaps.is_empty()) else {
         return;
     };
@@ -31,6 +32,12 @@ pub fn check(graph: &Graph, inputs: Option<Inputs>, findings: &mut Findings) {
         served: HashSet::default(),
     };
     dataflow::solve(&graph.blocks, &mut unwritten, inputs.registers());
+    // Compilers set up what a callee might need, from registers that they have not asked for.
+    let is_sgpr = |registers: Registers| registers.first < Registers::VCC;
+    if unwritten.found.iter().any(|it| is_sgpr(it.2)) {
+        let unused = unused_steps(graph, routine);
+        (unwritten.found).retain(|it| !(is_sgpr(it.2) && unused[it.0 as usize]));
+    }
     let mut told = RegisterSet::EMPTY;
     for (index, number, registers) in unwritten.found {
         if !unwritten
@@ -53,7 +60,7 @@ pub fn check(graph: &Graph, inputs: Option<Inputs>, findings: &mut Findings) {
 impl Unwritten<'_> {
     fn examine(&mut self, written: &RegisterSet, index: u32) {
         let (step, uses) = (self.graph.step(index), &self.graph.instruction(index).uses);
-        let is_read = |it: &(usize, &Use)| it.1.has(Tags::READS) && !it.1.has(Tags::IMPLICIT);
+        let is_read = |it: &(usize, &Use)| it.1.has(Tags::READS);
         for (number, used) in uses.iter().enumerate().filter(is_read) {
             if !written.has_all(used.registers) {
                 let missing = self.missing(written, index, used);
@@ -68,9 +75,12 @@ impl Unwritten<'_> {
     /// saved. So an address must be whole, and any other source must have some part.
     fn missing(&self, written: &RegisterSet, index: u32, used: &Use) -> Option<Registers> {
         let (instruction, registers) = (self.graph.instruction(index), used.registers);
-        let is_numbered = used.has(Tags::VGPR | Tags::AGPR)
-            || used.has(Tags::SGPR) && registers.end() <= self.sgpr_end;
-        if !is_numbered {
+        let is_tracked = used.has(Tags::VGPR | Tags::AGPR | Tags::VCC)
+            || used.has(Tags::SGPR) && registers.end() <= self.sgpr_end
+            // A message or a swizzle may have no use for the M0 that its kind reads.
+            || used.has(Tags::M0) && !instruction.is(Traits::MESSAGE | Traits::CROSSBAR)
+            || registers.first == Registers::SCC;
+        if !is_tracked {
             return None;
         }
         let first = registers.range().find(|&it| !written.has(it))?;
@@ -107,7 +117,7 @@ impl Analysis for Unwritten<'_> {
     fn step(&mut self, written: &mut RegisterSet, index: u32, is_final: bool) {
         let (step, instruction) = (self.graph.step(index), self.graph.instruction(index));
         // Once all that an instruction names has a value, as is usual, there is nothing to do.
-        let is_known = |it: &Use| it.has(Tags::IMPLICIT) || written.has_all(it.registers);
+        let is_known = |it: &Use| it.has(Tags::EXEC) || written.has_all(it.registers);
         if step.is_in_subroutine || !instruction.uses.iter().all(is_known) {
             if is_final {
                 self.examine(written, index);

@@ -8,7 +8,8 @@ use wavesmith_program::{Graph, Kind, Routine};
 
 use crate::classes::Classes;
 use crate::conditions::Conditions;
-use crate::finding::{Findings, name};
+use crate::finding::{Basis, Findings, name};
+use crate::lds::{is_copy, reads_lds};
 use crate::scoreboard::{Entry, Path, Scoreboard};
 use crate::slack::Slack;
 
@@ -54,18 +55,8 @@ pub fn check(
     }
 }
 
-/// Whether it copies between memory and LDS.
-fn is_copy(instruction: &Instruction) -> bool {
-    instruction.is(Traits::TO_LDS | Traits::ASYNC | Traits::TENSOR)
-}
-
 fn writes_memory(instruction: &Instruction) -> bool {
     instruction.is(Traits::STORE | Traits::ATOMIC)
-}
-
-fn reads_lds(instruction: &Instruction) -> bool {
-    instruction.is(Traits::LDS) && instruction.is(Traits::LOAD)
-        || is_copy(instruction) && instruction.is(Traits::STORE)
 }
 
 fn may_write_lds(instruction: &Instruction) -> bool {
@@ -120,16 +111,30 @@ impl Waits<'_, '_> {
             && !(path.is_flat || hardware.has_unordered_results && instruction.is(Traits::VMEM))
     }
 
-    /// LLVM takes a wait for any kind of memory to stand for as strict a one for `vm_vsrc`.
-    fn has_just_waited(&self, place: u32, count: u8) -> bool {
-        use Counter::{Ds, Load, Ray, Sample, Store};
-        let earlier = (0..place)
-            .rev()
-            .take(Counter::ALL.len())
-            .map(|it| self.graph.instruction(it));
-        let controls = earlier.take_while(|it| it.is(Traits::CONTROL) && !it.is(Traits::BARRIER));
-        let mut waits = controls.flat_map(|it| it.waits.iter());
-        waits.any(|it| matches!(it.0, Load | Store | Sample | Ray | Ds) && it.1 <= count)
+    /// The counters that were waited on just before `place`, down to `count` or less.
+    fn just_waited(&self, place: u32, count: u8) -> impl Iterator<Item = Counter> {
+        let earlier = (0..place).rev().take(Counter::ALL.len());
+        let controls = (earlier.map(|it| self.graph.instruction(it)))
+            .take_while(|it| it.is(Traits::CONTROL) && !it.is(Traits::BARRIER));
+        let waits = controls.flat_map(|it| it.waits.iter());
+        waits.filter(move |it| it.1 <= count).map(|it| it.0)
+    }
+
+    /// A wait for an instruction's own kind of memory stands for as strict a one for `vm_vsrc`.
+    fn has_read_its_sources(&self, place: u32, entry: &Entry) -> bool {
+        let own = &self.classes.class(self.graph, entry.step).events[0];
+        (self.just_waited(place, entry.age))
+            .any(|counter| own.iter().any(|it| it.counter == counter))
+    }
+
+    /// LLVM 22 takes a wait for any other kind of memory to do so too.
+    fn basis(&self, place: u32, entry: &Entry) -> Basis {
+        use Counter::{Ds, Load, Ray, Sample, Sources, Store};
+        let is_memory = |it| matches!(it, Load | Store | Sample | Ray | Ds);
+        match entry.subject.event.counter {
+            Sources if self.just_waited(place, entry.age).any(is_memory) => Basis::BeyondLlvm,
+            _ => Basis::Documented,
+        }
     }
 
     /// Looks at step number `index`, for which a wait would go before step number `place`.
@@ -159,7 +164,7 @@ impl Waits<'_, '_> {
             if counter == Counter::Translation && instruction.is(Traits::VMEM) {
                 // Vector memory is translated in order, so this one's result comes after all that.
                 implied.set(counter, entry.age, target);
-            } else if counter == Counter::Sources && self.has_just_waited(place, entry.age) {
+            } else if counter == Counter::Sources && self.has_read_its_sources(place, entry) {
                 continue;
             } else if let Some((slack, wait)) = self.slack.as_mut().zip(entry.subject.ended_by) {
                 if is_final {
@@ -194,9 +199,19 @@ impl Waits<'_, '_> {
         state.wait(needed, None);
         if is_final {
             let (message, cause) = self.explain(&entry, used);
-            (self.findings.add(name::MISSING_WAIT, site, message))
-                .cause(graph.site(entry.step), cause)
-                .cure(graph.site(place), needed.instructions(target), true);
+            let before = if place == index {
+                "it"
+            } else {
+                "its `s_clause`"
+            };
+            let basis = self.basis(place, &entry);
+            let finding = self.findings.add(name::MISSING_WAIT, site, message);
+            finding.basis = basis;
+            (finding.follows(graph, [entry.step, index], cause)).cure(
+                (graph.site(place), before),
+                needed.instructions(target),
+                true,
+            );
         }
     }
 

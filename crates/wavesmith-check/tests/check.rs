@@ -1,9 +1,9 @@
 //! The checker against cases written for it, and against llc's recorded guards.
 
 use wavesmith_asm::NoIncludes;
-use wavesmith_check::Options;
 use wavesmith_check::fix::{Fixed, fix};
 use wavesmith_check::source::{Located, Source};
+use wavesmith_check::{Baseline, Basis, Options, Report};
 use wavesmith_isa::Target;
 
 fn with_source<T>(target: &str, text: &str, run: impl FnOnce(&mut Source) -> T) -> T {
@@ -19,24 +19,34 @@ fn with_source<T>(target: &str, text: &str, run: impl FnOnce(&mut Source) -> T) 
     })
 }
 
-fn findings(target: &str, text: &str, slack: bool) -> Vec<Located> {
+/// `title` asks for `slack`, or for findings that are not strict by `plain`.
+fn options(title: &str) -> Options {
+    Options {
+        slack: title.starts_with("slack"),
+        strict: !title.starts_with("plain"),
+        ..Options::default()
+    }
+}
+
+fn report(target: &str, text: &str, options: &Options) -> Report<Located> {
     with_source(target, text, |source| {
-        let (assembled, findings) = source.check(&Options {
-            slack,
-            ..Options::default()
-        });
+        let (assembled, report) = source.check(options);
         assert!(
             assembled.object.is_some(),
             "{text}\n{:?}",
             assembled.diagnostics
         );
-        findings
+        report
     })
+}
+
+fn findings(target: &str, text: &str, title: &str) -> Vec<Located> {
+    report(target, text, &options(title)).findings
 }
 
 fn fixed(target: &str, text: &str) -> Fixed {
     with_source(target, text, |source| {
-        fix(source, "fixed.s", &Options::default()).unwrap()
+        fix(source, "fixed.s", &options("")).unwrap()
     })
 }
 
@@ -50,7 +60,9 @@ fn expand(line: &str) -> String {
             .split_whitespace()
             .map(|it| format!(".amdhsa_{}\n", it.replace('=', " "))),
     );
-    format!(".rodata\n.p2align 6\n.amdhsa_kernel k {expected}\n{fields}.end_amdhsa_kernel\n")
+    format!(
+        ".globl k\n.rodata\n.p2align 6\n.amdhsa_kernel k {expected}\n{fields}.end_amdhsa_kernel\n"
+    )
 }
 
 #[test]
@@ -63,7 +75,7 @@ fn cases_give_their_findings() {
             ".p2align 8\n{}",
             String::from_iter(body.lines().map(expand))
         );
-        let mut found = findings(target, &text, title.starts_with("slack"));
+        let mut found = findings(target, &text, title);
         for (number, line) in (1..).zip(text.lines()) {
             for expected in line.split("//! ").skip(1) {
                 let (name, part) = expected.trim().split_once(' ').unwrap();
@@ -116,15 +128,12 @@ fn each_of_llcs_guards_is_needed_and_enough() {
             )
         };
         let faults = |text: &str| {
-            Vec::from_iter(
-                findings(&target, text, false)
-                    .iter()
-                    .filter(|it| it.finding.is_fault())
-                    .map(|it| it.finding.name),
-            )
+            let all = findings(&target, text, "").into_iter().map(|it| it.finding);
+            Vec::from_iter(all.filter(|it| it.is_fault()))
         };
+        let guarded = faults(&source(&|_, guard| guard.into()));
         assert!(
-            faults(&source(&|_, guard| guard.into())).is_empty(),
+            guarded.iter().all(|it| it.basis == Basis::BeyondLlvm),
             "{row}"
         );
         for weak in (0..lines.len()).filter(|&at| lines[at].starts_with('+')) {
@@ -136,15 +145,37 @@ fn each_of_llcs_guards_is_needed_and_enough() {
                 }
             }));
             assert!(
-                !found.is_empty() && found.iter().all(|it| names.contains(it)),
+                !found.is_empty() && found.iter().all(|it| names.contains(it.name)),
                 "{row}: {found:?}"
             );
         }
         let cured = fixed(&target, &source(&|_, _| String::new()));
         assert!(
-            cured.inserted != 0 && !cured.findings.iter().any(|it| it.finding.is_fault()),
+            cured.inserted != 0 && !cured.report.findings.iter().any(|it| it.finding.is_fault()),
             "{row}"
         );
+    }
+}
+
+#[test]
+fn the_manuals_examples_are_errors_of_their_rules() {
+    let manual = include_str!("../../../docs/check.md");
+    let (_, table) = manual.split_once("### Errors").unwrap();
+    let (table, _) = table.split_once("###").unwrap();
+    let rows = Vec::from_iter(table.lines().filter(|it| it.starts_with("| `")));
+    assert!(rows.len() > 20);
+    for row in rows {
+        let cells = Vec::from_iter(row.split(" | "));
+        let name = cells[0].split('`').nth(1).unwrap();
+        let text = cells[3].replace('`', "").replace('⏎', "\n") + "\ns_endpgm";
+        let has_it = |target| {
+            let (_, report) = with_source(target, &text, |it| it.check(&options("plain")));
+            report.findings.iter().any(|it| it.finding.name == name)
+        };
+        let targets = [
+            "gfx900", "gfx90a", "gfx942", "gfx1100", "gfx1200", "gfx1250",
+        ];
+        assert!(targets.into_iter().any(has_it), "{row}");
     }
 }
 
@@ -196,8 +227,12 @@ fn fix_goes_between_labels_and_beside_counted_distances() {
 fn fix_does_not_guess() {
     for (text, why) in [
         (
-            ".macro use\nv_mov_b32 v2, v1\n.endm\nds_read_b32 v1, v0\nuse",
-            "in a macro",
+            ".macro use\ns_nop 0\nv_mov_b32 v2, v1\n.endm\nds_read_b32 v1, v0\nuse\nuse",
+            "not every expansion",
+        ),
+        (
+            ".macro s_waitcnt x\ns_nop 0\n.endm\nds_read_b32 v1, v0\nv_mov_b32 v2, v1",
+            "a macro has the name",
         ),
         (
             "ds_read_b32 v1, v0\ns_cbranch_scc0 1\nv_mov_b32 v2, v1\ns_endpgm",
@@ -222,7 +257,7 @@ fn fix_does_not_guess() {
     ] {
         let Fixed {
             text: written,
-            findings,
+            report: Report { findings, .. },
             ..
         } = fixed("gfx900", text);
         assert_eq!((&*written, findings.len()), (text.as_bytes(), 1));
@@ -262,9 +297,104 @@ fn any_bytes_are_checked_without_a_panic() {
         let texts = (0..100).map(|_| String::from_iter((0..100).map(|_| word())));
         assert!(
             texts
-                .map(|it| findings(target, &it, true).len())
+                .map(|it| findings(target, &it, "slack").len())
                 .sum::<usize>()
                 > 100
         );
     }
+}
+
+#[test]
+fn fix_goes_into_a_macro_or_before_its_call() {
+    for (text, cured) in [
+        // Every expansion needs the wait.
+        (
+            ".macro m\nds_read_b32 v1, v0\n{}v_mov_b32 v2, v1\n.endm\nm\nm",
+            1,
+        ),
+        (".rept 3\nds_read_b32 v1, v0\n{}v_mov_b32 v2, v1\n.endr", 1),
+        // One expansion does, before its first instruction.
+        (
+            ".macro m\nv_mov_b32 v2, v1\n.endm\nm\nds_read_b32 v1, v0\n{}m\nm",
+            1,
+        ),
+    ] {
+        let fixed = fixed("gfx900", &text.replace("{}", ""));
+        let expected = text.replace("{}", "s_waitcnt lgkmcnt(0)\n");
+        assert_eq!(String::from_utf8(fixed.text).unwrap(), expected);
+        assert_eq!((fixed.inserted, fixed.report.findings.len()), (cured, 0));
+    }
+}
+
+#[test]
+fn fix_keeps_carriage_returns() {
+    let text = "  ds_read_b32 v1, v0\r  v_mov_b32 v2, v1\r".repeat(3);
+    let cured = text.replace("v_mov", "s_waitcnt lgkmcnt(0)\r  v_mov");
+    assert_eq!(fixed("gfx900", &text).text, cured.as_bytes());
+}
+
+#[test]
+fn fix_leaves_the_second_entry_where_it_is() {
+    let kernel = |padding| {
+        let descriptor = expand(
+            "KERNEL next_free_vgpr=8 next_free_sgpr=16 accum_offset=8 user_sgpr_kernarg_segment_ptr=1 user_sgpr_kernarg_preload_length=1",
+        );
+        format!(
+            ".p2align 8\nk: s_load_dword s8, s[0:1], 0\ns_mov_b32 s2, s8\ns_branch 1f\n{padding}\ns_nop 0\n1: s_endpgm\n{descriptor}"
+        )
+    };
+    let aligned = fixed("gfx942", &kernel(".p2align 8"));
+    assert_eq!((aligned.inserted, aligned.report.findings.len()), (1, 0));
+    let counted = fixed("gfx942", &kernel(".fill 60, 4, 0xbf800000"));
+    assert_eq!((counted.inserted, counted.report.findings.len()), (0, 1));
+}
+
+#[test]
+fn what_only_llvm_guards_is_counted() {
+    let text = "v_add_co_u32 v1, vcc, v1, v2\nv_addc_co_u32 v3, vcc, v3, v4, vcc\n".repeat(3);
+    let counts = |options: &Options| {
+        let report = report("gfx942", &text, options);
+        (report.findings.len(), report.llvm_only)
+    };
+    assert_eq!(
+        [counts(&options("plain")), counts(&options(""))],
+        [(0, 3), (3, 0)]
+    );
+    let allow = vec!["llvm-only".into()];
+    assert_eq!(
+        counts(&Options {
+            allow,
+            ..options("plain")
+        }),
+        (0, 0)
+    );
+}
+
+#[test]
+fn a_baseline_leaves_only_the_findings_of_a_patch() {
+    let fault = |tag: u32| {
+        format!("s_mov_b32 s9, {tag}\nds_read_b32 v1, v0\nv_mov_b32 v2, v1\ns_mov_b32 s9, {tag}\n")
+    };
+    let text =
+        |tags: &[u32]| String::from_iter(tags.iter().map(|&it| fault(it) + &"s_nop 0\n".repeat(8)));
+    let mut baseline = Baseline::default();
+    let old = with_source("gfx900", &text(&[1, 2, 3]), |source| {
+        source.assemble(source.text)
+    });
+    baseline.add(&old.object.unwrap(), &options(""));
+    let options = Options {
+        since: Some(baseline.into()),
+        ..options("")
+    };
+    let lines = |tags: &[u32]| {
+        let findings = report("gfx900", &text(tags), &options).findings;
+        Vec::from_iter(findings.iter().map(|it| it.diagnostic.position.line))
+    };
+    assert_eq!(lines(&[3, 1, 2]), []);
+    // The new one reads just as the old ones do, and comes among them.
+    assert_eq!(lines(&[1, 7, 2, 3]), [15]);
+    let cured = with_source("gfx900", &text(&[1, 7, 2, 3]), |source| {
+        fix(source, "", &options).unwrap()
+    });
+    assert_eq!(cured.inserted, 1);
 }

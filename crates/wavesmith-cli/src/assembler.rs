@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use wavesmith::pipeline::{Assembler, Checked, Source};
+use wavesmith::pipeline::{Assembler, Checked, Checks, Source};
 use wavesmith_asm::{Assembled, Options};
 
 use crate::failure::Failure;
 use crate::files;
-use crate::report::{self, Reporter};
+use crate::report::{self, Findings, Reporter};
 
 pub struct FileAssembler {
     pub options: Options,
@@ -18,6 +18,10 @@ pub struct FileAssembler {
     pub check: bool,
     /// Whether other sources follow, which use the same memory again.
     pub is_batch: bool,
+    /// With `check`, take in the hazards that only LLVM guards.
+    pub strict: bool,
+    /// Without `check`, warn of kernels that cannot start. LLVM does not, so its stand-ins do not.
+    pub warns_of_launch: bool,
 }
 
 impl Default for FileAssembler {
@@ -31,6 +35,8 @@ impl Default for FileAssembler {
             include_beside: false,
             check: false,
             is_batch: false,
+            strict: false,
+            warns_of_launch: false,
         }
     }
 }
@@ -71,22 +77,45 @@ impl FileAssembler {
             text,
             includes: &mut self.includes(),
         };
+        let mut assembled = match self.check {
+            true => self.check(assembler, source, reporter, &mut transcript.stderr),
+            false => {
+                let mut assembled = assembler.assemble(source);
+                if let Some(object) = assembled.object.as_ref().filter(|_| self.warns_of_launch) {
+                    let warnings = assembler.launch_warnings(source, object);
+                    (assembled.diagnostics).extend(warnings.into_iter().map(|it| it.diagnostic));
+                }
+                reporter.diagnostics(&assembled.diagnostics, &mut transcript.stderr);
+                assembled
+            }
+        };
+        transcript.stdout.append(&mut assembled.printed);
+        Ok(assembled)
+    }
+
+    /// Assembles and checks. The findings join the result's diagnostics.
+    fn check(
+        &self,
+        assembler: &mut Assembler,
+        source: &mut Source,
+        reporter: &Reporter,
+        out: &mut String,
+    ) -> Assembled {
+        let checks = Checks {
+            strict: self.strict,
+            allow: self.options.allow.clone(),
+            ..Checks::default()
+        };
         let Checked {
             mut assembled,
-            findings,
-        } = match self.check {
-            true => assembler.check(source, false),
-            false => Checked {
-                assembled: assembler.assemble(source),
-                findings: Vec::new(),
-            },
-        };
-        reporter.diagnostics(&assembled.diagnostics, &mut transcript.stderr);
-        reporter.findings(&findings, &mut transcript.stderr);
-        transcript.stdout.append(&mut assembled.printed);
-        let findings = findings.into_iter().map(|it| it.diagnostic);
-        assembled.diagnostics.extend(findings);
-        Ok(assembled)
+            report,
+        } = assembler.check(source, &checks);
+        reporter.diagnostics(&assembled.diagnostics, out);
+        let mut findings = Findings::new(reporter, false);
+        findings.add_source(&report);
+        findings.finish(out);
+        (assembled.diagnostics).extend(report.findings.into_iter().map(|it| it.diagnostic));
+        assembled
     }
 
     pub fn includes(&self) -> files::SearchPath<'_> {

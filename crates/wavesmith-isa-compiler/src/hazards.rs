@@ -76,7 +76,9 @@ fn emit_options(
             (name, "") if RELATIONS.contains(&name) => {
                 fields += &format!("overlap: Overlap::{}, ", camel_case(name));
             }
-            ("llvm_only", "") => fields += "is_llvm_only: true, ",
+            (name @ ("llvm_only" | "rewritable" | "beyond_llvm"), "") => {
+                fields += &format!("is_{name}: true, ")
+            }
             ("pairs", "") => fields += "arms_pairs: true, ",
             ("until", text) => until += &(pattern(text)? + ", "),
             (name @ ("across" | "after" | "twice"), text) => {

@@ -51,8 +51,9 @@ pub struct Rule {
     pub after: Option<Pattern>,
     pub arms_pairs: bool,
     pub twice: Option<Pattern>,
-    /// Whether AMD's manuals ask for nothing here.
     pub is_llvm_only: bool,
+    pub is_rewritable: bool,
+    pub is_beyond_llvm: bool,
     /// Without it, the cure is to idle.
     pub cure: Option<&'static str>,
 }
@@ -76,6 +77,8 @@ impl Rule {
         arms_pairs: false,
         twice: None,
         is_llvm_only: false,
+        is_rewritable: false,
+        is_beyond_llvm: false,
         cure: None,
     };
 

@@ -9,7 +9,7 @@ use wavesmith_isa::Target;
 use crate::json::items;
 
 /// Each with what it takes.
-const NAMES: [(&str, &str); 9] = [
+const NAMES: [(&str, &str); 10] = [
     ("target", "a GPU, such as \"gfx942\""),
     ("includeDirs", "a list of paths"),
     ("defines", "names with integer values"),
@@ -18,6 +18,7 @@ const NAMES: [(&str, &str); 9] = [
     ("allow", "a list of names of diagnostics"),
     ("check", "true or false"),
     ("slack", "true or false"),
+    ("strict", "true or false"),
     ("fullLimits", "true or false"),
 ];
 
@@ -31,6 +32,7 @@ pub struct Settings {
     allow: Vec<String>,
     pub skips_check: bool,
     slack: bool,
+    strict: bool,
     pub full_limits: bool,
 }
 
@@ -112,6 +114,7 @@ impl Settings {
             "allow" => self.allow = strings(value)?,
             "check" => self.skips_check = !value.as_bool()?,
             "slack" => self.slack = value.as_bool()?,
+            "strict" => self.strict = value.as_bool()?,
             "fullLimits" => self.full_limits = value.as_bool()?,
             _ => return None,
         }
@@ -133,6 +136,8 @@ impl Settings {
     pub fn checking(&self) -> wavesmith_check::Options {
         wavesmith_check::Options {
             slack: self.slack,
+            strict: self.strict,
+            since: None,
             allow: self.allow.clone(),
         }
     }

@@ -91,7 +91,9 @@ impl Unit {
                 let (map, options) = (found.source_map(), settings.checking());
                 let check =
                     |object| wavesmith_check::source::check(object, map, &root.name, &options);
-                let located = found.object().map(check).unwrap_or_default();
+                let mut located = found.object().map(check).unwrap_or_default().findings;
+                // Only so many are shown, and those must be the worst.
+                located.sort_by_key(|it| it.finding.rank());
                 faults.extend(located.into_iter().map(|it| Fault {
                     diagnostic: it.diagnostic,
                     finding: Some(it.finding),

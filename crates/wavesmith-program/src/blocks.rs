@@ -14,11 +14,13 @@ pub struct Edge {
     pub is_taken: bool,
 }
 
-/// Blocks are numbered in the order of their steps, so the entry is 0.
+/// Blocks are numbered in the order of their steps.
 #[derive(Default)]
 pub struct Blocks {
     /// The first step of each block, then the number of steps.
     starts: Vec<u32>,
+    /// The blocks that the routine is entered at.
+    pub entries: Vec<u32>,
     /// No step has more than two.
     edges: Vec<ArrayVec<Edge, 2>>,
     /// In reverse postorder, where only the edges that close loops lead backwards.
@@ -32,12 +34,18 @@ pub struct Blocks {
 impl Blocks {
     /// `jumps` are all the ways from one step to another, but for plain ones to the next. `stops`
     /// are the steps that have no such plain way.
-    pub(crate) fn new(steps: &[Step], jumps: &[(u32, u32)], stops: &[u32]) -> Blocks {
+    pub(crate) fn new(
+        steps: &[Step],
+        entries: &[u32],
+        jumps: &[(u32, u32)],
+        stops: &[u32],
+    ) -> Blocks {
         // First whether a block starts at each step, then the block that it is in.
         let mut blocks = vec![0; steps.len() + 1];
         let ends = jumps.iter().flat_map(|&(from, to)| [from + 1, to]);
         ends.chain(stops.iter().map(|it| it + 1))
-            .chain([0, steps.len() as u32])
+            .chain(entries.iter().copied())
+            .chain([steps.len() as u32])
             .for_each(|start| blocks[start as usize] = 1);
         let mut starts = Vec::new();
         for (index, block) in (0..).zip(&mut blocks) {
@@ -66,6 +74,7 @@ impl Blocks {
         }
         let mut blocks = Blocks {
             starts,
+            entries: entries.iter().map(|&it| blocks[it as usize]).collect(),
             edges,
             ..Blocks::default()
         };
@@ -80,6 +89,11 @@ impl Blocks {
     #[inline]
     pub fn steps(&self, block: u32) -> Range<u32> {
         self.starts[block as usize]..self.starts[block as usize + 1]
+    }
+
+    /// The block that a step is in.
+    pub fn of(&self, step: u32) -> u32 {
+        self.starts.partition_point(|&it| it <= step) as u32 - 1
     }
 
     /// The steps of each.
@@ -104,10 +118,26 @@ impl Blocks {
     }
 
     fn sort(&mut self) {
-        let mut is_seen = Vec::from_iter((0..self.count()).map(|block| block == 0));
-        let mut path = Vec::from_iter(self.edges.first().map(|_| 0));
-        // Until a block is left, this holds how many had been left when it was entered.
+        let mut is_seen = vec![false; self.edges.len()];
         self.descendants = vec![0; self.edges.len()];
+        for entry in self.entries.clone() {
+            if !is_seen[entry as usize] {
+                self.search(entry, &mut is_seen);
+            }
+        }
+        self.order.reverse();
+        self.ranks = vec![0; self.edges.len()];
+        for (rank, &block) in (0..).zip(&self.order) {
+            self.ranks[block as usize] = rank;
+        }
+    }
+
+    /// Adds to `order`, in postorder, the unseen blocks that `entry` leads to.
+    fn search(&mut self, entry: u32, is_seen: &mut [bool]) {
+        let mut path = vec![entry];
+        // Until a block is left, `descendants` holds how many had been left when it was entered.
+        (is_seen[entry as usize], self.descendants[entry as usize]) =
+            (true, self.order.len() as u32);
         while let Some(&block) = path.last() {
             let left = self.order.len() as u32;
             // Leaving by the later block first puts the body of a loop before what follows the loop.
@@ -126,11 +156,6 @@ impl Blocks {
                     self.order.extend(path.pop());
                 }
             }
-        }
-        self.order.reverse();
-        self.ranks = vec![0; self.edges.len()];
-        for (rank, &block) in (0..).zip(&self.order) {
-            self.ranks[block as usize] = rank;
         }
     }
 }

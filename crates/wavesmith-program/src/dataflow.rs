@@ -30,10 +30,9 @@ struct Solver<'a, A: Analysis> {
 /// Code outside loops is run once. Each group of loops is run until it settles, and then once more.
 pub fn solve<A: Analysis>(blocks: &Blocks, analysis: &mut A, entry: A::State) {
     let mut states = vec![None; blocks.order.len()];
-    let Some(first) = states.first_mut() else {
-        return;
-    };
-    *first = Some(Box::new(entry));
+    for &block in &blocks.entries {
+        states[block as usize] = Some(Box::new(entry.clone()));
+    }
     let mut solver = Solver {
         blocks,
         analysis,

@@ -44,14 +44,16 @@ impl Decoder {
         self.pool.instructions.len() > MOST_INSTRUCTIONS
     }
 
-    /// What can run after `routine` is entered at `entry`. The instructions of earlier graphs keep
+    /// What can run after `routine` is entered at any entry that has code. The instructions of earlier graphs keep
     /// their indices, so what is known of them can be kept too.
-    pub fn graph(&mut self, program: &Program, routine: &Routine, entry: Entry) -> Graph<'_> {
+    pub fn graph(&mut self, program: &Program, routine: &Routine) -> Graph<'_> {
         debug_assert_eq!(routine.target, self.cache.target);
         let lookups = self
             .cache
-            .lookups(&program.object.section(entry.site.section).data);
-        let mut graph = explore::explore(&mut self.pool, lookups, program, routine, entry);
+            .lookups(&program.object.section(routine.start.section).data);
+        let has_code = |it: &Entry| it.site == routine.start || it.site.offset < routine.end;
+        let entries = Vec::from_iter(routine.entries().filter(has_code));
+        let mut graph = explore::explore(&mut self.pool, lookups, program, routine, &entries);
         if routine.target.hardware().has_flat_for_global {
             for step in apertures::find(&graph, &self.pool.instructions) {
                 let step = &mut graph.steps[step as usize];

@@ -1,4 +1,4 @@
-//! Builds a graph by following branches from an entry.
+//! Builds a graph by following branches from the entries of a routine.
 //!
 //! A subroutine gets new steps for each call, so that an analysis sees it with what that caller
 //! leaves behind, and so does code that is reached after another `s_set_vgpr_msb`. A function that
@@ -57,6 +57,7 @@ struct Explorer<'a, 'g> {
     paths: Vec<Path>,
     frames: Vec<Frame>,
     /// As for [`Blocks::new`].
+    entries: Vec<u32>,
     jumps: Vec<(u32, u32)>,
     stops: Vec<u32>,
     /// The steps from each `s_getpc_b64` to the jump that it serves.
@@ -72,13 +73,13 @@ pub fn explore<'g>(
     lookups: Lookups,
     program: &Program,
     routine: &Routine,
-    entry: Entry,
+    entries: &[Entry],
 ) -> Graph<'g> {
     let words = routine.size() as usize / 4;
     let mut explorer = Explorer {
         graph: Graph {
             target: routine.target,
-            section: entry.site.section,
+            section: routine.start.section,
             instructions: &[],
             steps: Vec::with_capacity(words),
             distinct: Vec::new(),
@@ -91,11 +92,12 @@ pub fn explore<'g>(
         lookups,
         program,
         routine,
-        paths: vec![Path {
+        paths: Vec::from_iter(entries.iter().rev().map(|entry| Path {
             from: None,
             offset: entry.site.offset,
             context: Context::default(),
-        }],
+        })),
+        entries: Vec::new(),
         frames: Vec::new(),
         jumps: Vec::new(),
         stops: Vec::new(),
@@ -107,7 +109,12 @@ pub fn explore<'g>(
         explorer.follow(path);
     }
     explorer.doubt_computed_jumps();
-    explorer.graph.blocks = Blocks::new(&explorer.graph.steps, &explorer.jumps, &explorer.stops);
+    explorer.graph.blocks = Blocks::new(
+        &explorer.graph.steps,
+        &explorer.entries,
+        &explorer.jumps,
+        &explorer.stops,
+    );
     explorer.graph
 }
 
@@ -150,8 +157,10 @@ impl Explorer<'_, '_> {
                 self.graph.gaps.push((path.from.unwrap_or(0), Gap::VgprMsb));
             }
             let to = self.visit(path, index);
-            if !is_falling || to != index {
-                self.jumps.extend(path.from.map(|from| (from, to)));
+            match path.from {
+                None => self.entries.push(to),
+                Some(from) if !is_falling || to != index => self.jumps.push((from, to)),
+                Some(_) => {}
             }
             if to != index {
                 return self.stops.extend(path.from.filter(|_| is_falling));

@@ -1,11 +1,13 @@
-//! What can run from one entry of a routine, and in what order.
+//! What can run in a routine, and in what order.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use wavesmith_isa::{Instruction, Target, Undecodable};
 use wavesmith_object::SectionId;
 
-use crate::{Blocks, Site};
+use crate::{Blocks, Edge, Site};
 
 /// An instruction at its place, on some paths. A subroutine has steps of its own for each call.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +63,7 @@ pub struct Graph<'a> {
     pub section: SectionId,
     /// Steps with the same bytes mostly share one, with those of the decoder's earlier graphs too.
     pub instructions: &'a [Instruction],
-    /// The first is the entry. Everything else names a step by its index here.
+    /// The first is the routine's start. Everything else names a step by its index here.
     pub steps: Vec<Step>,
     /// For each instruction that the graph has, the first step that has it.
     pub distinct: Vec<u32>,
@@ -96,6 +98,31 @@ impl<'a> Graph<'a> {
     /// Whether any of its instructions passes `test`.
     pub fn has(&self, test: impl Fn(&Instruction) -> bool) -> bool {
         self.distinct.iter().any(|&it| test(self.instruction(it)))
+    }
+
+    /// The fewest instructions that run after one step, up to and with another. A search that gets
+    /// far gives up, so that many of them take linear time.
+    pub fn distance(&self, from: u32, to: u32) -> Option<u32> {
+        const MOST_BLOCKS: usize = 256;
+        let (mut pending, mut seen) = (
+            BinaryHeap::from([Reverse((0, from + 1, self.blocks.of(from)))]),
+            Vec::new(),
+        );
+        while let Some(Reverse((before, first, block))) =
+            pending.pop().filter(|_| seen.len() < MOST_BLOCKS)
+        {
+            let end = self.blocks.steps(block).end;
+            if (first..end).contains(&to) {
+                return Some(before + to - first + 1);
+            } else if !seen.contains(&block) {
+                seen.push(block);
+                let next = |it: &Edge| {
+                    Reverse((before + end - first, self.blocks.steps(it.to).start, it.to))
+                };
+                pending.extend(self.blocks.edges(block).iter().map(next));
+            }
+        }
+        None
     }
 
     /// `first_steps` is left over from earlier graphs. An entry counts only if that step of this

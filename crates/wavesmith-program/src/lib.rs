@@ -36,8 +36,7 @@ pub use routines::{Kind, Routine};
 pub use site::{AddressMap, Relocations, Site, is_code};
 
 use wavesmith_asm::{SourceMap, Statement};
-use wavesmith_isa::{Inst, Target};
-use wavesmith_object::Object;
+use wavesmith_object::{Object, elf};
 
 use kernels::Kernel;
 
@@ -67,7 +66,14 @@ impl<'a> Program<'a> {
 
     /// The statement whose bytes hold `site`, or the nearest before it.
     pub fn statement_at(&self, site: Site) -> Option<Statement> {
-        self.source?.statement_at(site.section, site.offset)
+        let map = self.source?;
+        // The metadata's note has no statement of its own, since it is written from another section.
+        let metadata = || {
+            let mut statements = (0..map.len()).rev().map(|it| map.statement(it));
+            statements.find(|it| it.text.starts_with(".amdgpu_metadata"))
+        };
+        let is_note = self.object.section(site.section).kind == elf::SHT_NOTE;
+        (map.statement_at(site.section, site.offset)).or_else(|| is_note.then(metadata)?)
     }
 
     /// The bytes from `site` to the end of its section; none outside code.
@@ -75,13 +81,5 @@ impl<'a> Program<'a> {
         let section = Some(self.object.section(site.section)).filter(|it| is_code(it));
         let code = section.and_then(|it| it.data.get(usize::try_from(site.offset).ok()?..));
         code.unwrap_or_default()
-    }
-
-    /// The instruction at `site`, as LLVM prints it.
-    pub fn text_at(&self, site: Site, target: &Target) -> Option<String> {
-        let (mut inst, mut text) = (Inst::default(), Vec::new());
-        inst.decode_as_hardware(target, self.code_at(site)).ok()?;
-        inst.print_plain(target, &mut text);
-        Some(String::from_utf8_lossy(text.trim_ascii()).into())
     }
 }

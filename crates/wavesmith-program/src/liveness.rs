@@ -36,7 +36,6 @@ impl<'a> Liveness<'a> {
             graph,
             mask_size: Registers::lane_mask(Registers::EXEC, &graph.target).count,
             has_all_lanes: vec![false; graph.steps.len()],
-            starts: Vec::from_iter(blocks.all().map(|it| it.start)),
             defined: vec![RegisterSet::EMPTY; count],
         };
         let mut defined = inputs.map_or(RegisterSet::ALL, Inputs::registers);
@@ -183,8 +182,6 @@ struct Forward<'a> {
     /// The registers that a mask takes.
     mask_size: u8,
     has_all_lanes: Vec<bool>,
-    /// The first step of each block.
-    starts: Vec<u32>,
     defined: Vec<RegisterSet>,
 }
 
@@ -209,8 +206,9 @@ impl Analysis for Forward<'_> {
         let is_full = |first| before & Registers::one(first).scalar_bits() != 0;
         if is_final {
             self.has_all_lanes[index as usize] = is_full(Registers::EXEC);
-            if let Ok(block) = self.starts.binary_search(&index) {
-                self.defined[block] = state.defined;
+            let block = self.graph.blocks.of(index);
+            if self.graph.blocks.steps(block).start == index {
+                self.defined[block as usize] = state.defined;
             }
         }
         define(self.graph, index, &mut state.defined);

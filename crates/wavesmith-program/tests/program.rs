@@ -32,11 +32,7 @@ fn with_kernel<T>(
     let program = Program::new(object, Some(&assembled.source_map));
     let routine = &program.routines[0];
     let mut decoder = Decoder::new(&program, routine.target);
-    look(
-        &program,
-        routine,
-        &decoder.graph(&program, routine, routine.first_entry()),
-    )
+    look(&program, routine, &decoder.graph(&program, routine))
 }
 
 fn line(program: &Program, graph: &Graph, step: u32) -> u32 {
@@ -204,4 +200,25 @@ fn a_write_to_some_lanes_or_bits_keeps_the_rest_alive() {
 fn what_cannot_be_followed_keeps_everything_alive() {
     let code = "v_mov_b32 v5, 0; s_nop 0; s_setpc_b64 vcc";
     assert_eq!(live(code, 2), "s0 v0 v5");
+}
+
+#[test]
+fn a_graph_holds_both_entries_of_a_preloading_kernel() {
+    let fields =
+        "accum_offset=4 user_sgpr_kernarg_segment_ptr=1 user_sgpr_kernarg_preload_length=1";
+    let code = "s_branch 1f; .p2align 8; s_nop 0; 1: s_nop 0; s_cbranch_scc0 1b; s_endpgm";
+    with_kernel("gfx942", fields, code, |program, _, graph| {
+        let starts = graph
+            .blocks
+            .entries
+            .iter()
+            .map(|&it| graph.blocks.steps(it).start);
+        assert_eq!(
+            Vec::from_iter(starts.map(|it| line(program, graph, it))),
+            [1, 3]
+        );
+        // Straight on, round the loop, and against the flow.
+        let distances = [(0, 3), (2, 1), (3, 0)].map(|(from, to)| graph.distance(from, to));
+        assert_eq!(distances, [Some(3), Some(1), None]);
+    });
 }

@@ -10,7 +10,8 @@ use crate::{Diagnostic, Error, Includes, Options};
 ///
 /// A finding is an [error](crate::Severity::Error) whose [help](Diagnostic::help) has the cure. A
 /// warning named `unchecked` marks what could not be followed. [`Options::allow`] takes their names.
-/// [`Options::slack`] adds warnings of waits that are too strict.
+/// [`Options::slack`] adds warnings of waits that are too strict, and [`Options::strict`] adds the
+/// hazards that only LLVM guards.
 ///
 /// In place of source it takes any file that [`info`](crate::info) does, and checks all the code in
 /// it, whatever the target in `options`. Messages then give the kernel and the address.
@@ -72,9 +73,14 @@ fn run(
 ) -> Result<Vec<Diagnostic>, Error> {
     let name = options.checked()?.file_name.as_str();
     if pipeline::is_binary(text) {
-        let (allow, mut all) = (&options.assembler.allow, Vec::new());
-        let checked = Binary::new(text).check(allow, options.slack, |found, object, findings| {
-            all.extend(findings.iter().map(|it| in_object(it, found, object)));
+        let mut all = Vec::new();
+        let checked = Binary::new(text).check(&options.checks(), |found, object, report| {
+            all.extend(
+                report
+                    .findings
+                    .iter()
+                    .map(|it| in_object(it, found, object)),
+            );
             Ok(())
         });
         return checked.map(|()| all).map_err(Error::of_object);
@@ -84,11 +90,11 @@ fn run(
         text,
         includes,
     };
-    let checked = Assembler::new(&options.assembler).check(source, options.slack);
+    let checked = Assembler::new(&options.assembler).check(source, &options.checks());
     if checked.assembled.has_errors() {
         return Err(Error::of_source(checked.assembled.diagnostics));
     }
-    let findings = checked.findings.into_iter();
+    let findings = checked.report.findings.into_iter();
     Ok(Vec::from_iter(
         findings.map(|it| Diagnostic::of_source(it.diagnostic)),
     ))
@@ -100,7 +106,7 @@ fn in_object(finding: &Finding, found: &Found, object: &Object) -> Diagnostic {
         let address = start.wrapping_add(place.site.offset);
         match &place.instruction {
             Some(text) => format!("`{text}` at {address:#x}"),
-            None => format!("the descriptor at {address:#x}"),
+            None => format!("the data at {address:#x}"),
         }
     };
     let bundle = found.entry.map(|(number, _)| format!("bundle {number}, "));
@@ -113,7 +119,7 @@ fn in_object(finding: &Finding, found: &Found, object: &Object) -> Diagnostic {
         finding.message
     );
     let cause = finding.cause.as_ref();
-    message.extend(cause.map(|it| format!(" ({}: {})", describe(&it.place), it.message)));
+    message.extend(cause.map(|it| format!(" ({}: {})", describe(&it.place), it.describe())));
     let mut error = wavesmith_object::Error::new(finding.name, message);
     error.help = finding.help.clone();
     match finding.is_fault() {

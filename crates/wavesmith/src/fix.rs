@@ -25,7 +25,7 @@ pub fn fix(source: impl AsRef<[u8]>, options: &Options) -> Result<Fixed, Error> 
 }
 
 /// Like [`fix`], with `includes` to find the files of `.include` and `.incbin`. It may be asked for
-/// a file several times. Only the source itself gets cures.
+/// a file several times. An included file that needs a cure takes the place of its `.include`.
 ///
 /// # Errors
 ///
@@ -77,9 +77,9 @@ fn run(
     if assembled.has_errors() {
         return Err(Error::of_source(assembled.diagnostics));
     }
-    let fixed = assembler.fix(source, name, options.slack);
+    let fixed = assembler.fix(source, name, &options.checks());
     let fixed = fixed.map_err(Error::of_object)?;
-    let findings = fixed.findings.into_iter();
+    let findings = fixed.report.findings.into_iter();
     Ok(Fixed {
         source: fixed.text,
         findings: Vec::from_iter(findings.map(|it| Diagnostic::of_source(it.diagnostic))),

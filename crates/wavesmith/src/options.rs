@@ -26,7 +26,8 @@ pub struct Options {
     pub(crate) file_name: String,
     pub(crate) relocatable: bool,
     pub(crate) link: LinkOptions,
-    pub(crate) slack: bool,
+    slack: bool,
+    strict: bool,
     pub(crate) threads: Option<NonZeroUsize>,
 }
 
@@ -70,6 +71,7 @@ impl Default for Options {
             relocatable: false,
             link: LinkOptions::new(),
             slack: false,
+            strict: false,
             threads: None,
         }
     }
@@ -150,6 +152,22 @@ impl Options {
     pub fn slack(mut self, on: bool) -> Options {
         self.slack = on;
         self
+    }
+
+    /// Has [`check`](crate::check) report, and [`fix`](crate::fix) cure, the hazards that LLVM
+    /// guards although no manual asks for it.
+    pub fn strict(mut self, on: bool) -> Options {
+        self.strict = on;
+        self
+    }
+
+    pub(crate) fn checks(&self) -> wavesmith_check::Options {
+        wavesmith_check::Options {
+            slack: self.slack,
+            strict: self.strict,
+            allow: self.assembler.allow.clone(),
+            since: None,
+        }
     }
 
     /// The most threads for [`assemble_many`](crate::assemble_many). The default, 0, means one for

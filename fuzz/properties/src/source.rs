@@ -100,7 +100,7 @@ fn check_and_fix(text: &[u8], options: &Options) {
         options,
         includes: &mut Files(text),
     };
-    for found in source.check(&Default::default()).1 {
+    for found in source.check(&Default::default()).1.findings {
         can_be_shown(&found.diagnostic.position);
     }
     _ = wavesmith_check::fix::fix(&mut source, NAME, &Default::default());

@@ -259,7 +259,7 @@ fn fix_stripped(unit: &Unit) -> Result<Vec<String>> {
         options: &unit.options,
         includes: &mut wavesmith_asm::NoIncludes,
     };
-    let fixed = wavesmith_check::fix::fix(&mut source, "", &Default::default())
+    let fixed = wavesmith_check::fix::fix(&mut source, "", &super::strictly())
         .ok()
         .context("--fix broke the source")?;
     let left = faults(std::str::from_utf8(&fixed.text)?, &unit.options)?;

@@ -110,9 +110,16 @@ fn assemble(
         .with_context(|| Vec::from_iter(assembled.diagnostics.iter().take(3).map(fault)).join("\n"))
 }
 
+/// LLVM is the reference here, so what it guards counts.
+fn strictly() -> wavesmith_check::Options {
+    wavesmith_check::Options {
+        strict: true,
+        ..Default::default()
+    }
+}
+
 fn faults(text: &str, options: &wavesmith_asm::Options) -> Result<Vec<Finding>> {
-    let mut findings =
-        wavesmith_check::check(&assemble(text, options)?, &Default::default()).findings;
+    let mut findings = wavesmith_check::check(&assemble(text, options)?, &strictly()).findings;
     findings.retain(Finding::is_fault);
     Ok(findings)
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use regex_lite::{Captures, Regex};
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
+use wavesmith_check::Basis;
 use wavesmith_isa::{Features, Instruction, Opcode, Target, Traits};
 
 const LLC: &str = "llc-22";
@@ -101,7 +102,10 @@ fn judge(config: &Config, is_expert: bool) -> Result<Verdict> {
         let Ok(found) = faults(&routine.source(None), &options) else {
             continue;
         };
-        if let Some(finding) = found.first() {
+        // The manuals ask for more than llc gives here, so no weakening of its guards shows anything.
+        if found.iter().any(|it| it.basis == Basis::BeyondLlvm) {
+            continue;
+        } else if let Some(finding) = found.first() {
             verdict.alarms.push(format!(
                 "{} :: {}",
                 describe(finding),

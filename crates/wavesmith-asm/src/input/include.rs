@@ -29,6 +29,9 @@ impl<'a> Input<'a> {
         let file = self.find_file(name, span)?;
         let length = self.reports.files.all[file as usize].bytes.len();
         self.reports.spend(length as u64 + INCLUDE_COST, call)?;
+        if self.reports.files.all[file as usize].included_at.is_none() {
+            self.reports.files.all[file as usize].included_at = Some(self.locate(call));
+        }
         self.enter_file(file, call);
         Ok(())
     }

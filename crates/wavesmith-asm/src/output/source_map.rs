@@ -11,7 +11,7 @@ use wavesmith_text::Span;
 
 use super::sections::Sections;
 use crate::diagnostic::{Position, Step};
-use crate::files::{Files, Location};
+use crate::files::{File, Files, Location};
 use crate::lex;
 use crate::symbols::Place;
 
@@ -134,6 +134,21 @@ impl SourceMap {
     /// The path and the bytes of the main file, then of each that `.include` or `.incbin` read.
     pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
         (self.files.all.iter()).map(|file| (file.path.as_str(), &*file.bytes))
+    }
+
+    /// The offset of the main file's `.include` that first led to the file at `path`, and the text
+    /// that it read.
+    pub fn include_of(&self, path: &str) -> Option<(usize, &[u8])> {
+        let all = &self.files.all;
+        let own = all.iter().skip(1).find(|it| it.path == path);
+        let includer = |file: &&File| Some(&all[file.included_at?.file as usize]);
+        let mut outwards = std::iter::successors(own, includer).take(all.len());
+        outwards.find_map(|file| {
+            let at = file
+                .included_at
+                .filter(|at| (at.file, at.chain) == (0, 0))?;
+            Some((at.start as usize, &*file.bytes))
+        })
     }
 
     /// # Panics

@@ -82,6 +82,7 @@ pub const DRIVER: &[Row<Meaning>] = &[
     ),
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
+    ("strict", Set(Setting::Strict)),
     ("allow=", Set(Setting::Allow)),
     (limits::SPELLINGS, Set(Setting::Limit)),
     // With assembly source for an AMD GPU, clang makes no use of these.
@@ -117,6 +118,7 @@ pub const ASSEMBLER: &[Row<Meaning>] = &[
     ("no-warn W", Set(Setting::NoWarnings)),
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
+    ("strict", Set(Setting::Strict)),
     (limits::SPELLINGS, Set(Setting::Limit)),
     ("mcpu= noexecstack", Set(Setting::Ignored)),
 ];

@@ -57,6 +57,7 @@ const FLAGS: &[Row<Meaning>] = &[
     ("color", Set(Setting::Color(Color::Always))),
     ("legacy", Set(Setting::Legacy)),
     ("check", Set(Setting::Check)),
+    ("strict", Set(Setting::Strict)),
     ("allow=", Set(Setting::Allow)),
     (limits::SPELLINGS, Set(Setting::Limit)),
     (

@@ -33,6 +33,7 @@ pub enum Setting {
     MainFile,
     Legacy,
     Check,
+    Strict,
     Allow,
     Limit,
     FatalWarnings,
@@ -98,6 +99,7 @@ impl Settings {
             }
             Setting::MainFile => options.debug_main_file = Some(flag.text()),
             Setting::Check => self.assembler.check = true,
+            Setting::Strict => self.assembler.strict = true,
             Setting::Legacy => options.legacy = true,
             Setting::Allow => options.allow.push(flag.text()),
             Setting::Limit => {

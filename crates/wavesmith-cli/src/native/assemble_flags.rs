@@ -38,6 +38,9 @@ pub struct Flags {
     /// Also run `wavesmith check`, and write nothing if it finds a fault
     #[arg(long)]
     check: bool,
+    /// With --check, also the hazards that only LLVM guards
+    #[arg(long, requires = "check")]
+    strict: bool,
     /// The GPU, as in gfx90a:xnack- [default: the source's .amdgcn_target]
     #[arg(long, value_name = "GPU", value_parser = Target::parse)]
     target: Option<Target>,
@@ -142,6 +145,8 @@ impl Flags {
         Ok(FileAssembler {
             check: self.check,
             is_batch: self.inputs.len() > 1,
+            strict: self.strict,
+            warns_of_launch: true,
             ..self.language.assembler(&self.limits, options)?
         })
     }

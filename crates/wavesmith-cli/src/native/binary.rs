@@ -41,6 +41,15 @@ pub struct OpenFile<'a> {
 }
 
 impl FileFlags {
+    /// The same choice of GPU, in another file. Its bundles are numbered in their own way.
+    pub fn for_other(&self, path: &std::path::Path) -> FileFlags {
+        FileFlags {
+            path: path.into(),
+            bundle: None,
+            ..*self
+        }
+    }
+
     pub fn open(&self, reporter: &Reporter) -> Result<OpenFile<'_>, Failure> {
         let is_watched = reporter.format == Format::Text && report::is_interactive();
         Ok(OpenFile {

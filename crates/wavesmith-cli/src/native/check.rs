@@ -1,23 +1,26 @@
 //! `wavesmith check`.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use wavesmith::pipeline::{self, Assembler, Checked, Source};
+use wavesmith::pipeline::{self, Assembler, Checked, Checks, Source};
+use wavesmith_check::Baseline;
 
 use super::assemble_flags::Language;
 use super::binary::{FileFlags, OpenFile};
 use super::limits::LimitFlags;
-use crate::assembler;
+use crate::assembler::{self, FileAssembler};
 use crate::failure::{Failure, Outcome};
 use crate::files;
-use crate::report::{self, Color, Origin, Reporter};
+use crate::report::{self, Color, Findings, Origin, Reporter};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  wavesmith check kernel.s                   source, or a code object, bundle or library
-  wavesmith check kernel.s --fix -o safe.s   the same source with the waits that it lacks
-  wavesmith check kernel.s --slack           also the waits that are too strict
+  wavesmith check kernel.s                    source, or a code object, bundle or library
+  wavesmith check kernel.s --fix -o safe.s    the same source with the waits that it lacks
+  wavesmith check kernel.s --slack            also the waits that are too strict
+  wavesmith check kernel.s --since kernel.co  only what a patch has brought in
 
 A comment such as `// wavesmith: allow(missing-wait)` allows a finding on its line.";
 
@@ -36,6 +39,15 @@ pub struct Flags {
     /// Also list waits that are stricter than needed
     #[arg(long)]
     slack: bool,
+    /// Also report, and with --fix cure, the hazards that only LLVM guards
+    #[arg(long)]
+    strict: bool,
+    /// Only the findings that this older source or code object does not have
+    #[arg(long, value_name = "OLD")]
+    since: Option<PathBuf>,
+    /// Show every finding, however long that makes the report
+    #[arg(long)]
+    all: bool,
     /// Pass over a finding, wherever it is
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
@@ -57,13 +69,25 @@ pub fn run(mut flags: Flags, reporter: &mut Reporter) -> Outcome {
         flags.reporter.color = Color::Never;
     }
     let file = flags.file.open(&flags.reporter)?;
+    let mut checks = Checks {
+        slack: flags.slack,
+        strict: flags.strict,
+        allow: flags.allow.clone(),
+        since: None,
+    };
+    if let Some(old) = &flags.since {
+        let Some(baseline) = flags.baseline(old, &checks)? else {
+            return Ok(false);
+        };
+        checks.since = Some(Arc::new(baseline));
+    }
     match pipeline::is_binary(&file.contents) {
         true if flags.fix => Err(
             Failure::usage("`--fix` needs source, and this is a code object")
                 .with_help("`wavesmith dis` makes source of it"),
         ),
-        true => flags.check_objects(&file),
-        false => flags.check_source(&file),
+        true => flags.check_objects(&file, &checks),
+        false => flags.check_source(&file, &checks),
     }
 }
 
@@ -82,33 +106,69 @@ impl Flags {
         Ok(())
     }
 
-    fn check_objects(&self, file: &OpenFile) -> Outcome {
-        let mut is_clean = true;
-        let binary = file.binary();
-        binary.check(&self.allow, self.slack, |found, object, findings| {
-            let bundle = found.entry.map(|it| it.0);
-            let origin = Origin {
-                file: &file.name,
-                bundle,
-                object,
-            };
-            let mut text = String::new();
-            for finding in findings {
-                is_clean &= !finding.is_fault();
-                self.reporter.object_finding(&finding, &origin, &mut text);
-            }
-            self.show(&text)
-        })?;
-        Ok(is_clean)
-    }
-
-    fn check_source(&self, file: &OpenFile) -> Outcome {
+    fn settings(&self) -> Result<FileAssembler, Failure> {
         let options = wavesmith_asm::Options {
             target: self.file.target,
             allow: self.allow.clone(),
             ..Default::default()
         };
-        let settings = self.language.assembler(&self.limits, options)?;
+        self.language.assembler(&self.limits, options)
+    }
+
+    /// Absent if the old version is source that does not assemble, which has then been said.
+    fn baseline(&self, path: &Path, checks: &Checks) -> Result<Option<Baseline>, Failure> {
+        if files::is_stream(path) && files::is_stream(&self.file.path) {
+            return Err(Failure::usage(
+                "only one of the two versions can come from standard input",
+            ));
+        }
+        let flags = self.file.for_other(path);
+        let file = flags.open(&self.reporter)?;
+        if pipeline::is_binary(&file.contents) {
+            return Ok(Some(file.binary().baseline(checks)?));
+        }
+        let settings = self.settings()?;
+        let assembled = Assembler::new(&settings.options).assemble(&mut Source {
+            name: &file.name,
+            text: &file.contents,
+            includes: &mut settings.includes(),
+        });
+        let (mut baseline, mut faults) = (Baseline::default(), String::new());
+        match &assembled.object {
+            Some(object) => baseline.add(object, checks),
+            None => self
+                .reporter
+                .diagnostics(&assembled.diagnostics, &mut faults),
+        }
+        self.show(&faults)?;
+        Ok(assembled.object.map(|_| baseline))
+    }
+
+    /// Shows the report after `text`. Says whether it has no error.
+    fn conclude(&self, findings: Findings, mut text: String) -> Outcome {
+        let is_clean = !findings.has_errors();
+        findings.finish(&mut text);
+        self.show(&text).map(|()| is_clean)
+    }
+
+    fn check_objects(&self, file: &OpenFile, checks: &Checks) -> Outcome {
+        let mut findings = Findings::new(&self.reporter, self.all);
+        let checked = file.binary().check(checks, |found, object, report| {
+            let origin = Origin {
+                file: &file.name,
+                bundle: found.entry.map(|it| it.0),
+                object,
+            };
+            findings.add_object(&report, &origin);
+            self.show(&findings.take_json())
+        });
+        // A damaged object does not take back what was found before it.
+        let is_clean = self.conclude(findings, String::new())?;
+        checked.map(|()| is_clean)
+    }
+
+    fn check_source(&self, file: &OpenFile, checks: &Checks) -> Outcome {
+        let settings = self.settings()?;
         let mut assembler = Assembler::new(&settings.options);
         let source = &mut Source {
             name: &file.name,
@@ -117,29 +177,29 @@ impl Flags {
         };
         let Checked {
             assembled,
-            mut findings,
+            mut report,
         } = match self.fix {
             true => Checked {
                 assembled: assembler.assemble(source),
-                findings: Vec::new(),
+                report: Default::default(),
             },
-            false => assembler.check(source, self.slack),
+            false => assembler.check(source, checks),
         };
         if let Some(output) = self.output.as_deref().filter(|_| !assembled.has_errors()) {
             let inputs = assembler::included(&assembled).chain([&*self.file.path]);
+            let inputs = inputs.chain(self.since.as_deref());
             files::refuse_overwriting(inputs, [output])?;
             let name = match files::is_stream(output) {
                 true => "<stdout>".into(),
                 false => output.to_string_lossy(),
             };
-            let fixed = assembler.fix(source, &name, self.slack)?;
+            let fixed = assembler.fix(source, &name, checks)?;
             files::write_source(output, |sink| sink.write_all(&fixed.text))?;
-            findings = fixed.findings;
+            report = fixed.report;
         }
-        let mut report = String::new();
-        (self.reporter).diagnostics(&assembled.diagnostics, &mut report);
-        self.reporter.findings(&findings, &mut report);
-        self.show(&report)?;
-        Ok(!assembled.has_errors() && !findings.iter().any(|it| it.finding.is_fault()))
+        let (mut text, mut findings) = (String::new(), Findings::new(&self.reporter, self.all));
+        self.reporter.diagnostics(&assembled.diagnostics, &mut text);
+        findings.add_source(&report);
+        Ok(self.conclude(findings, text)? && !assembled.has_errors())
     }
 }

@@ -7,7 +7,7 @@ mod repeats;
 mod text;
 mod usage;
 
-pub use findings::Origin;
+pub use findings::{Findings, Origin};
 pub use text::printable;
 pub use usage::asks_for_json;
 

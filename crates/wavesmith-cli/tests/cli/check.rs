@@ -131,3 +131,127 @@ fn clang_checks_each_source_that_it_links() {
         sandbox.run(&format!("{clang} {flag} -o one.co")).succeeds();
     }
 }
+
+#[test]
+fn a_long_report_is_grouped_and_cut_worst_first() {
+    let sandbox = Sandbox::new();
+    let hazard = "v_mov_b32 v1, 0\nv_mov_b32_dpp v2, v1 row_shr:1\n";
+    let repeated = format!(".rept 50\n{hazard}.endr\n");
+    let wait = "ds_read_b32 v5, v0\ns_nop 0\nv_mov_b32 v6, v5\n";
+    sandbox.write("k.s", [&repeated, &hazard.repeat(100), wait].concat());
+    let report = findings(&sandbox, "wavesmith check k.s --target gfx900");
+    assert!(report.lines().count() <= 200, "{report}");
+    assert!(report.lines().next().unwrap().ends_with("[missing-wait]"));
+    for part in [
+        "2 instructions back",
+        "49 more have the same cause",
+        "151 errors: 1 missing-wait, 150 dpp",
+        "--all",
+    ] {
+        assert!(report.contains(part), "{part}: {report}");
+    }
+    for whole in ["--all", "--format json"] {
+        let report = findings(
+            &sandbox,
+            &format!("wavesmith check k.s --target gfx900 {whole}"),
+        );
+        assert_eq!(report.matches("DPP needs v1").count(), 150);
+    }
+}
+
+#[test]
+fn what_only_llvm_guards_needs_strict() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.s",
+        "v_add_co_u32 v1, vcc, v1, v2\nv_addc_co_u32 v3, vcc, v3, v4, vcc\n",
+    );
+    let check = "wavesmith check k.s --target gfx942";
+    assert!(sandbox.run(check).prints().starts_with("left out: 1 place"));
+    assert_eq!(
+        sandbox.run(&format!("{check} --allow llvm-only")).prints(),
+        ""
+    );
+    assert!(findings(&sandbox, &format!("{check} --strict")).contains("[mask-forwarding]"));
+    assert!(
+        sandbox
+            .run(&format!("{check} --strict --fix -o -"))
+            .prints()
+            .contains("s_nop 1")
+    );
+    (sandbox.run("wavesmith as k.s --target gfx942 --check --strict")).ends(1, "[mask-forwarding]");
+}
+
+#[test]
+fn since_takes_a_code_object_or_source() {
+    let sandbox = faulty();
+    sandbox.write(
+        "new.s",
+        FAULTY.replace("    fetch v1", "fetch v7\nv_mov_b32 v8, v7\nfetch v1"),
+    );
+    sandbox.run("wavesmith as k.s").succeeds();
+    for old in ["k.s", "k.co"] {
+        let report = findings(&sandbox, &format!("wavesmith check new.s --since {old}"));
+        assert!(
+            report.contains("v7 is read") && report.ends_with("1 error: 1 missing-wait\n"),
+            "{report}"
+        );
+        let fixed = sandbox.run(&format!("wavesmith check new.s --since {old} --fix -o -"));
+        assert_eq!(fixed.prints().matches("s_waitcnt").count(), 1);
+    }
+    sandbox
+        .run("wavesmith check new.s --since gone.s")
+        .ends(1, "gone.s");
+}
+
+#[test]
+fn fix_copies_in_an_included_file_that_needs_a_cure() {
+    let sandbox = Sandbox::new();
+    let macros = ".macro copy\n  ds_read_b32 v1, v0\n  v_mov_b32 v2, v1\n.endm\n";
+    sandbox.write("inner.inc", macros);
+    sandbox.write("outer.inc", ".include \"inner.inc\"");
+    sandbox.write("k.s", ".include \"outer.inc\"\ncopy\ncopy\n");
+    let fixed = sandbox
+        .run("wavesmith check k.s --target gfx900 --fix -o -")
+        .prints();
+    assert!(
+        fixed.contains(&macros.replace("v_mov", "s_waitcnt lgkmcnt(0)\n  v_mov")),
+        "{fixed}"
+    );
+    assert_eq!(
+        std::fs::read_to_string(sandbox.path("inner.inc")).unwrap(),
+        macros
+    );
+}
+
+#[test]
+fn an_instruction_that_is_written_as_a_number_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.s",
+        ".long 0xd86c0000, 0x01000000\n.long 0x7e040301\n.long 0xffffffff\n",
+    );
+    let report = findings(&sandbox, "wavesmith check k.s --target gfx900");
+    assert!(
+        report.contains("`v_mov_b32_e32 v2, v1`") && report.contains("`ds_read_b32 v1, v0`"),
+        "{report}"
+    );
+    let report = findings(
+        &sandbox,
+        "wavesmith as k.s --target gfx900 && wavesmith check k.co",
+    );
+    assert!(report.contains("  .long 0xffffffff"), "{report}");
+}
+
+#[test]
+fn assembling_warns_of_a_kernel_that_cannot_be_loaded() {
+    let sandbox = Sandbox::new();
+    let example = include_str!("../../../../examples/vector_add.s");
+    sandbox.write("k.s", example.replace(".globl", ".local"));
+    sandbox.run("wavesmith as k.s").ends(0, "[unloadable]");
+    assert!(sandbox.path("k.co").exists());
+    assert_eq!(
+        sandbox.run("wavesmith as k.s --allow unloadable").stderr,
+        ""
+    );
+}

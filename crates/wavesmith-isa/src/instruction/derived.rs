@@ -11,6 +11,7 @@ const FP4: i64 = 4;
 /// The `dst_sel` that takes the whole register.
 const DWORD: i64 = 6;
 const ALL_ROWS: i64 = 0xf;
+const VSKIP_BIT: u16 = 28;
 
 impl Instruction {
     #[inline]
@@ -73,6 +74,12 @@ impl Instruction {
         self.waits = Counts::of(self, target);
         let is_lowest = self.opcode == Opcode::s_setprio && self.modifier(Role::Imm) & 3 == 0;
         self.traits.set(Traits::LOWEST_PRIORITY, is_lowest);
+        let drains_xcnt = self.waits.get(Counter::Translation) == Some(0);
+        self.traits.set(Traits::DRAINS_XCNT, drains_xcnt);
+        if self.uses_with(Tags::MODE).any(|it| it.has(Tags::WRITES)) {
+            let sets_vskip = self.hwreg().is_some_and(|it| it.bits.contains(&VSKIP_BIT));
+            self.traits.set(Traits::SETS_VSKIP, sets_vskip);
+        }
         if !self.is(Traits::WAIT) {
             return;
         }
@@ -126,7 +133,8 @@ impl Instruction {
             let is_offset = |it: &Use| !it.has(Tags::VGPR) && it.registers.count == 1;
             let has_offset = is_buffer && self.uses_with(Tags::ADDRESS).any(is_offset);
             let is_wide = self.uses_with(Tags::DATA).any(|it| it.registers.count > 2);
-            self.traits.set(Traits::WIDE_DATA, is_wide && !has_offset);
+            self.traits.set(Traits::WIDE_DATA, is_wide);
+            self.traits.set(Traits::SCALAR_OFFSET, has_offset);
             let is_split = is_buffer && self.modifier(Role::Offset) & 6 != 0;
             self.traits.set(Traits::SPLIT_OFFSET, is_split);
         }

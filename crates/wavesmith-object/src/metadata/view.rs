@@ -40,6 +40,14 @@ pub struct Argument {
     pub address_space: String,
 }
 
+impl Kernel {
+    /// Whether an argument shows that a launch gives it more LDS.
+    pub fn takes_dynamic_lds(&self) -> bool {
+        let mut kinds = self.arguments.iter().map(|it| it.kind.as_str());
+        kinds.any(|it| matches!(it, "dynamic_shared_pointer" | "hidden_dynamic_lds_size"))
+    }
+}
+
 /// From every metadata note of an object, of any code object version.
 pub fn kernels(object: &Object) -> Result<Vec<Kernel>, Error> {
     let mut kernels = Vec::new();

@@ -3,12 +3,13 @@
 use std::num::NonZeroUsize;
 
 use wavesmith_asm::{Assembled, Includes, Level, Options, Series};
+use wavesmith_check::Report;
 use wavesmith_check::fix::Fixed;
 use wavesmith_check::source::Located;
-use wavesmith_object::Error;
+use wavesmith_object::{Error, Object};
 use wavesmith_text::name;
 
-use super::parallel;
+use super::{Checks, parallel};
 
 pub struct Source<'a> {
     /// What diagnostics call it.
@@ -26,7 +27,7 @@ pub struct Assembler<'o> {
 pub struct Checked {
     /// It has no object if a finding is a fault.
     pub assembled: Assembled,
-    pub findings: Vec<Located>,
+    pub report: Report<Located>,
 }
 
 impl<'o> Assembler<'o> {
@@ -40,32 +41,38 @@ impl<'o> Assembler<'o> {
     }
 
     /// Assembles the source and, if that succeeds, runs the checker on it.
-    pub fn check(&mut self, source: &mut Source, slack: bool) -> Checked {
-        let (mut assembled, findings) = self.for_checker(source).check(&self.checks(slack));
-        if findings.iter().any(|it| it.finding.is_fault()) {
+    pub fn check(&mut self, source: &mut Source, checks: &Checks) -> Checked {
+        let (mut assembled, report) = self.for_checker(source).check(checks);
+        if report.findings.iter().any(|it| it.finding.is_fault()) {
             assembled.object = None;
         }
-        Checked {
-            assembled,
-            findings,
-        }
+        Checked { assembled, report }
+    }
+
+    /// Warns of the kernels that cannot be loaded or launched, in what the source assembled to.
+    pub fn launch_warnings(&self, source: &mut Source, object: &Object) -> Vec<Located> {
+        let checks = Checks {
+            allow: self.options.allow.clone(),
+            ..Checks::default()
+        };
+        self.for_checker(source).launch_warnings(object, &checks)
     }
 
     /// Puts the cures into a source that assembles. Diagnostics call the result `new_name`.
-    pub fn fix(&self, source: &mut Source, new_name: &str, slack: bool) -> Result<Fixed, Error> {
+    pub fn fix(
+        &self,
+        source: &mut Source,
+        new_name: &str,
+        checks: &Checks,
+    ) -> Result<Fixed, Error> {
         let mut source = self.for_checker(source);
-        wavesmith_check::fix::fix(&mut source, new_name, &self.checks(slack)).map_err(|faults| {
+        wavesmith_check::fix::fix(&mut source, new_name, checks).map_err(|faults| {
             let first = faults.iter().find(|it| it.level == Level::Error);
             let why = first.map_or("", |it| &it.message);
             let message = format!("with its cures in, the source no longer assembles: {why}");
             Error::new(name::UNFIXABLE, message)
                 .with_help("without `--fix`, each finding says what to insert")
         })
-    }
-
-    fn checks(&self, slack: bool) -> wavesmith_check::Options {
-        let allow = self.options.allow.clone();
-        wavesmith_check::Options { slack, allow }
     }
 
     fn for_checker<'s>(&'s self, source: &'s mut Source) -> wavesmith_check::source::Source<'s> {

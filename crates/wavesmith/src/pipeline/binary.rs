@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use wavesmith_check::Finding;
+use wavesmith_check::{Baseline, Options as Checks, Report};
 use wavesmith_disasm::Summary;
 use wavesmith_isa::{Setting, Target};
 use wavesmith_object::bundle::{self, Bundles, Entry};
@@ -90,17 +90,20 @@ impl<'a> Binary<'a> {
     /// Gives `visit` each code object with its findings.
     pub fn check<E: From<Error>>(
         &self,
-        allow: &[String],
-        slack: bool,
-        mut visit: impl FnMut(&Found, &Object, Vec<Finding>) -> Result<(), E>,
+        checks: &Checks,
+        mut visit: impl FnMut(&Found, &Object, Report) -> Result<(), E>,
     ) -> Result<(), E> {
-        let allow = allow.to_vec();
-        let options = wavesmith_check::Options { slack, allow };
         self.walk(|found| {
             let object = self.object(&found)?;
-            let findings = wavesmith_check::check(&object, &options).findings;
-            visit(&found, &object, findings)
+            visit(&found, &object, wavesmith_check::check(&object, checks))
         })
+    }
+
+    /// The findings of all its code objects, for a later version to be compared with.
+    pub fn baseline(&self, checks: &Checks) -> Result<Baseline, Error> {
+        let mut baseline = Baseline::default();
+        self.walk(|found| self.object(&found).map(|it| baseline.add(&it, checks)))?;
+        Ok(baseline)
     }
 
     /// Gives `visit` each code object with its kernels.

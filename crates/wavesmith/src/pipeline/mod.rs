@@ -18,6 +18,7 @@ pub use assembler::{Assembler, Checked, Source, batch};
 pub use binary::{Binary, Found, Observer, bundle, is_binary};
 pub use linker::Linker;
 pub use names::unknown_names;
+pub use wavesmith_check::Options as Checks;
 
 use std::fmt::Display;
 
