@@ -20,8 +20,8 @@ const SAMPLE: usize = 25;
 const RUNS: usize = 3;
 
 pub const HEADING: &str = "\
-| kernels | files, median size | repeats in a file, in all | median file: LLVM, Wavesmith | ratio | one call: LLVM, Wavesmith | ratio | peak memory, of LLVM's | targets |
-| --- | --- | --- | --- | --- | --- | --- | --- | --- |
+| kernels | files, median size | repeats in a file, in all | median file: LLVM, Wavesmith | ratio | one call: LLVM, Wavesmith | ratio | gain of short cuts | peak memory, of LLVM's | targets |
+| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |
 ";
 
 struct Kernel {
@@ -168,6 +168,7 @@ pub fn row(
         files[count / 2],
         median_seconds(all.each_ref(), options.rounds.into())?,
     ];
+    let gain = all[0].gain_of_short_cuts(options.rounds.into())?;
     fs::remove_dir_all(&work)?;
 
     let kilobytes = kernels[kernels.len() / 2].size / 1000;
@@ -179,6 +180,7 @@ pub fn row(
         row += &format!("| {theirs:.1} ms, {ours:.2} ms | {ratio:.1}× (target {goal}) ");
         missed.extend((ratio < goal).then_some(what));
     }
+    row += &format!("| {:.1}× ", gain.context("the call assembles")?);
     let ([ours, theirs], share) = (megabytes, megabytes[0] / megabytes[1]);
     missed.extend((share >= MEMORY_LIMIT).then_some("memory"));
     row += &format!("| {ours:.0} of {theirs:.0} MB, {:.0}% ", share * 100.0);

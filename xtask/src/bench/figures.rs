@@ -15,14 +15,16 @@ const BINARY_MEGABYTES_LIMIT: f64 = 12.0;
 const CORES: [&str; 2] = ["two cores", "one core"];
 
 pub const HEADING: &str = "\
-| workload | against | LLVM | Wavesmith | two cores | one core | peak memory, of LLVM's | time, memory at 10× size | targets |
-| --- | --- | --- | --- | --- | --- | --- | --- | --- |
+| workload | against | LLVM | Wavesmith | two cores | one core | gain of short cuts | peak memory, of LLVM's | time, memory at 10× size | targets |
+| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |
 ";
 
 pub struct Row {
     pub workload: &'static Workload,
     /// On two cores and on one: Wavesmith's, then LLVM's.
     pub seconds: [Option<[f64; 2]>; 2],
+    /// On the fewest cores that were timed.
+    pub short_cuts: Option<f64>,
     /// Wavesmith's, then LLVM's.
     pub megabytes: [f64; 2],
     /// Of time, then of memory.
@@ -76,6 +78,10 @@ impl fmt::Display for Row {
                 None => write!(f, "| ")?,
             }
         }
+        match self.short_cuts {
+            Some(gain) => write!(f, "| {gain:.1}× ")?,
+            None => write!(f, "| ")?,
+        }
         let [ours, theirs] = self.megabytes;
         let percent = ours / theirs * 100.0;
         write!(f, "| {ours:.0} of {theirs:.0} MB, {percent:.0}% ")?;
@@ -125,13 +131,14 @@ mod tests {
         let mut row = Row {
             workload: &WORKLOADS[0],
             seconds: [Some([0.01, 0.6]), Some([0.01, 0.4])],
+            short_cuts: Some(3.0),
             megabytes: [30.0, 100.0],
             growth: Some([11.0, 9.0]),
         };
         assert_eq!(
             row.to_string(),
             "| flat-gfx90a | llvm-mc | 600.0 ms | 10.0 ms | 60.0× (target 50) | 40.0× (target 35) \
-             | 30 of 100 MB, 30% | 11.0×, 9.0× | met |\n"
+             | 3.0× | 30 of 100 MB, 30% | 11.0×, 9.0× | met |\n"
         );
         (row.seconds[1], row.megabytes[0]) = (Some([0.01, 0.3]), 34.0);
         row.growth = Some([9.0, 13.0]);

@@ -8,6 +8,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// A command line, and the folder that it runs in.
+#[derive(Clone)]
 pub struct Job {
     pub folder: PathBuf,
     pub words: Vec<String>,
@@ -36,6 +37,17 @@ impl Job {
         let start = Instant::now();
         output_of(&mut command)?;
         Ok(start.elapsed().as_secs_f64())
+    }
+
+    /// How many times as long this takes without the assembler's short cuts, if it assembles.
+    pub fn gain_of_short_cuts(&self, rounds: usize) -> Result<Option<f64>> {
+        if self.words[1] != "as" {
+            return Ok(None);
+        }
+        let mut general = self.clone();
+        general.words.push("--no-short-cuts".into());
+        let [with, without] = median_seconds([self, &general], rounds)?;
+        Ok(Some(without / with))
     }
 
     /// The peak resident size of the job's largest process.

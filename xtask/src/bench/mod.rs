@@ -174,6 +174,8 @@ fn measure(
         goal_on_one.map(|_| time_on(1)).transpose()?,
     ];
 
+    let short_cuts = contest.ours.gain_of_short_cuts(rounds)?;
+
     let growth = || -> Result<_> {
         cores.confine_to(2)?;
         let large = workload.prepare(wavesmith, GROWTH_SCALE)?.ours;
@@ -185,6 +187,7 @@ fn measure(
     Ok(Row {
         workload,
         seconds,
+        short_cuts,
         megabytes,
         growth: (!options.no_growth).then(growth).transpose()?,
     })

@@ -36,7 +36,7 @@ pub const WORKLOADS: [Workload; 11] = [
     Workload {
         name: "distinct",
         against: "llvm-mc",
-        goals: [Some(45.0), None],
+        goals: [Some(45.0), Some(20.0)],
         prepare: |site| site.distinct(),
     },
     Workload {

@@ -41,6 +41,9 @@ pub struct Flags {
     /// With --check, also the hazards that only LLVM guards
     #[arg(long, requires = "check")]
     strict: bool,
+    /// For the benchmark, which shows what the short cuts gain. It changes no output
+    #[arg(long, hide = true)]
+    no_short_cuts: bool,
     /// The GPU, as in gfx90a:xnack- [default: the source's .amdgcn_target]
     #[arg(long, value_name = "GPU", value_parser = Target::parse)]
     target: Option<Target>,
@@ -130,6 +133,7 @@ impl Flags {
             allow: self.allow.clone(),
             deny_warnings: self.deny_warnings,
             source_map: self.listing,
+            short_cuts: !self.no_short_cuts,
             // Several sources keep the threads busy already.
             threads: match self.inputs.len() {
                 1 => self.linking.jobs,
