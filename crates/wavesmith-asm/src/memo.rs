@@ -22,7 +22,7 @@ const MOST_BYTES: [usize; 2] = [4 << 20, 16 << 20];
 const FEW_BYTES: usize = 256 << 10;
 /// A source with fewer instructions is done before a memo could pay for its memory.
 const FEWEST_LINES: usize = 64;
-const MOST_VERSIONS: usize = 57_000;
+const MOST_VERSIONS: usize = 28_000;
 /// A line that finds this many slots taken is not kept, so that no input makes a search long.
 const MOST_PROBES: usize = 16;
 /// As many values of 16 bits as fit in a version's key.
@@ -348,7 +348,7 @@ impl Memo {
             (self.large, self.end) = (Some(large), self.end.max(TEXT));
         }
         if self.count * 2 >= self.slots.len() {
-            let slots = (self.count * 8).max((left / 64).clamp(1 << 10, 1 << 18));
+            let slots = (self.count * 4).max((left / 64).clamp(1 << 10, 1 << 18));
             self.slots = vec![0; slots.next_power_of_two()];
             let mut record = TEXT;
             while let Some((head, rest)) =

@@ -352,7 +352,7 @@ fn a_change_of_target_forgets_the_encodings() {
 fn a_memo_that_fills_up_stays_right() {
     // Long lines fill its records, and many values its versions.
     let lines = format!(".rept 20000\ns_movk_i32 s2, \\+{:220}\n.endr\n", "");
-    let values = "n = 0\n.rept 58000\ns_nop n\nn = n + 1\n.endr\nn = 7\ns_nop n\n";
+    let values = "n = 0\n.rept 29000\ns_nop n\nn = n + 1\n.endr\nn = 7\ns_nop n\n";
     let source = format!("{lines}{}{values}", lines.replace("20000", "100"));
     assert!(same_both_ways(&source).object.is_some());
 }
