@@ -14,6 +14,7 @@ mod mc;
 mod objects;
 mod refusals;
 mod roundtrip;
+mod run;
 mod site;
 mod sweep;
 mod tools;
@@ -40,6 +41,8 @@ enum Task {
     Roundtrip(roundtrip::Options),
     /// Test the checker against the waits and hazards that LLVM guards
     Check(check::Options),
+    /// Run compiled OpenCL kernels, and compare the results with the same C on the host
+    Run(run::Options),
     /// Install Wavesmith outside the checkout in each way, and assemble an example
     Install(install::Options),
     /// Try the instruction reference's site in headless Chromium
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Task::Objects(options) => objects::run(&options),
         Task::Roundtrip(options) => roundtrip::run(&options),
         Task::Check(options) => check::run(&options),
+        Task::Run(options) => run::run(&options),
         Task::Install(options) => install::run(&options),
         Task::Site(options) => site::run(&options),
         Task::Dist => dist::run(),

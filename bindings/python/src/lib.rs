@@ -14,13 +14,18 @@ use pyo3::exceptions::{PyOSError, PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use wavesmith::{BuildId, Error, Included, LinkOptions, Options, Output};
+use wavesmith::{BuildId, Error, Included, Launch, LinkOptions, Options, Output};
 
 /// The output, and the warnings.
 type Made<'py> = (Bound<'py, PyBytes>, Vec<Bound<'py, PyAny>>);
 
 /// What every function on source takes, as `_Settings` in the stub has it.
 type Settings<'py> = [Bound<'py, PyAny>; 7];
+
+/// The parts of a run, as the stub has them.
+type Given = (PyBackedBytes, bool, Option<u32>);
+type Grid = (Option<String>, [u32; 3], [u32; 3], u32, Vec<[u32; 3]>);
+type Limits = (bool, Option<u64>, Option<u64>, usize);
 
 /// Converts one of the settings, with an error that names its argument.
 fn argument<'py, T>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T>
@@ -204,6 +209,35 @@ mod _native {
         })?;
         let findings = records::diagnostics(py, fixed.findings())?;
         Ok((PyBytes::new(py, fixed.source()), findings))
+    }
+
+    /// Gives what each argument that is a buffer holds afterwards.
+    #[pyfunction]
+    fn run<'py>(
+        py: Python<'py>,
+        source: &[u8],
+        settings: Settings,
+        arguments: Vec<Given>,
+        grid: Grid,
+        limits: Limits,
+    ) -> PyResult<Vec<Option<Bound<'py, PyBytes>>>> {
+        let (kernel, groups, group_size, lds, only_groups) = grid;
+        let (sanitize, step_limit, memory_limit, threads) = limits;
+        let mut launch = Launch::new(groups, group_size).lds(lds).sanitize(sanitize);
+        launch = kernel.into_iter().fold(launch, Launch::kernel);
+        launch = only_groups.into_iter().fold(launch, Launch::only_group);
+        launch = step_limit.into_iter().fold(launch, Launch::step_limit);
+        launch = memory_limit.into_iter().fold(launch, Launch::memory_limit);
+        let launch = arguments.iter().fold(launch, |launch, given| match given {
+            (_, _, Some(bytes)) => launch.local(*bytes),
+            (bytes, true, _) => launch.buffer(bytes),
+            (bytes, false, _) => launch.value(bytes),
+        });
+        let ran = with_settings(py, settings, |options, finder| {
+            wavesmith::run_with(source, &options.threads(threads), &launch, finder)
+        })?;
+        let buffer = |index| ran.buffer(index).map(|it| PyBytes::new(py, it));
+        Ok((0..arguments.len()).map(buffer).collect())
     }
 
     #[pyfunction]

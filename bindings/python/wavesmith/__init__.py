@@ -11,7 +11,7 @@ import operator
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from . import _native
 from ._records import (
@@ -24,6 +24,7 @@ from ._records import (
     Fix,
     Fixed,
     Kernel,
+    Local,
     Location,
     Note,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "Fix",
     "Fixed",
     "Kernel",
+    "Local",
     "Location",
     "Note",
     "assemble",
@@ -49,10 +51,12 @@ __all__ = [
     "fix",
     "info",
     "link",
+    "run",
 ]
 __version__: str = _native.VERSION
 
 _Bytes: TypeAlias = bytes | bytearray | memoryview
+_Axes: TypeAlias = int | Iterable[int]
 _Item = TypeVar("_Item")
 _Folders: TypeAlias = Iterable[str | os.PathLike[str]]
 
@@ -210,6 +214,62 @@ def fix(
     return Fixed(source=text.decode(errors="surrogateescape"), findings=tuple(findings))
 
 
+def run(
+    source: str | _Bytes,
+    arguments: Iterable[Any],
+    *,
+    groups: _Axes,
+    group_size: _Axes,
+    kernel: str | None = None,
+    lds: int = 0,
+    only_groups: Iterable[_Axes] = (),
+    sanitize: bool = True,
+    step_limit: int | None = None,
+    memory_limit: int | None = None,
+    threads: int = 0,
+    target: str | None = None,
+    file_name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | _Bytes] | None = None,
+    include_dirs: _Folders = (),
+    code_object_version: int | None = None,
+    legacy: bool = False,
+    allow: Iterable[str] = (),
+) -> list[Any]:
+    """Runs a kernel on the CPU, and gives its arguments back, with a new array for each array.
+
+    It takes source or what `info` takes. A finding, such as a race or a bad address, raises `Error`
+    unless `allow` names it. The last arguments are those of `assemble`.
+
+    Args:
+        arguments: A NumPy array is a buffer, with its elements in C's order. A NumPy scalar or
+            `bytes` is a value, and a `Local` is a pointer to LDS.
+        groups: How many workgroups there are, along one to three axes.
+        group_size: How many work-items each has.
+        kernel: Its name, where there are several.
+        lds: Bytes of LDS beyond what the descriptor asks for.
+        only_groups: The workgroups to run, if not all.
+        sanitize: Look for races, missing waits and missed barriers. Addresses are always checked.
+        step_limit: The most instructions for one workgroup. The default is 100 million.
+        memory_limit: The most bytes for buffers, code and scratch memory. The default is 4 GiB.
+        threads: The most threads to use. The default, 0, means one for each core.
+    """
+    settings = _settings(
+        target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
+    )
+    results = list(_several("arguments", arguments))
+    given = [_given(index, it) for index, it in enumerate(results)]
+    chosen = [_axes("only_groups", it, 0) for it in only_groups]
+    grid = kernel, _axes("groups", groups, 1), _axes("group_size", group_size, 1), lds, chosen
+    limits = sanitize, step_limit, memory_limit, threads
+    buffers = _native.run(_text(source, "source"), settings, given, grid, limits)
+    for index, buffer in enumerate(buffers):
+        if buffer is not None:
+            results[index] = results[index].copy(order="C")
+            memoryview(results[index].reshape(-1).view("u1"))[:] = buffer
+    return results
+
+
 def bundle(code_objects: Iterable[_Bytes] | Mapping[str, _Bytes]) -> bytes:
     """Packs code objects for different GPUs into an offload bundle, which the HIP runtime loads.
 
@@ -251,6 +311,26 @@ def _text(source: str | _Bytes, argument: str) -> bytes:
     if isinstance(source, str):
         return source.encode("utf-8", "surrogateescape")
     return _bytes(source, argument, "str or bytes")
+
+
+def _axes(name: str, given: _Axes, rest: int) -> list[int]:
+    numbers = list(given) if isinstance(given, Iterable) else [given]
+    if not 1 <= len(numbers) <= 3:
+        raise ValueError(f"{name} must have one to three numbers, not {len(numbers)}")
+    return numbers + [rest] * (3 - len(numbers))
+
+
+def _given(index: int, argument: Any) -> "_native._Given":
+    if isinstance(argument, Local):
+        return b"", False, argument.size
+    if isinstance(argument, bytes):
+        return argument, False, None
+    if hasattr(argument, "__array_interface__") and not argument.dtype.hasobject:
+        return argument.tobytes(), argument.ndim > 0, None
+    raise TypeError(
+        f"arguments[{index}] must be a NumPy array, a scalar such as numpy.uint32(7), bytes or "
+        f"a Local, not {type(argument).__name__}"
+    )
 
 
 def _is_iterable(items: object) -> bool:

@@ -14,6 +14,7 @@ __all__ = [
     "fix",
     "info",
     "link",
+    "run",
 ]
 
 # The target, file name, defines, finder of includes, code object version, legacy, and allow.
@@ -28,6 +29,12 @@ _Settings: TypeAlias = tuple[
 ]
 # The output, and the warnings.
 _Made: TypeAlias = tuple[bytes, list[Diagnostic]]
+# An argument's bytes, whether they are a buffer, and the size of LDS that it points to.
+_Given: TypeAlias = tuple[bytes, bool, int | None]
+# The kernel, the groups, their size, their LDS, and the only ones to run.
+_Grid: TypeAlias = tuple[str | None, list[int], list[int], int, list[list[int]]]
+# Whether to sanitize, the limits on steps and memory, and the threads.
+_Limits: TypeAlias = tuple[bool, int | None, int | None, int]
 
 VERSION: str
 
@@ -45,6 +52,9 @@ def link(
 def disassemble(code_object: bytes) -> _Made: ...
 def check(source: bytes, settings: _Settings, slack: bool, strict: bool) -> list[Diagnostic]: ...
 def fix(source: bytes, settings: _Settings, slack: bool, strict: bool) -> _Made: ...
+def run(
+    source: bytes, settings: _Settings, arguments: list[_Given], grid: _Grid, limits: _Limits
+) -> list[bytes | None]: ...
 def bundle(objects: list[tuple[str, bytes]]) -> _Made: ...
 def extract(file: bytes, target: str | None) -> list[BundleEntry]: ...
 def info(file: bytes) -> list[CodeObject]: ...

@@ -147,3 +147,11 @@ class BundleEntry:
     target: str | None
     """None for a GPU that Wavesmith does not know."""
     data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Local:
+    """An argument of `run` that points to LDS."""
+
+    size: int
+    """In bytes."""

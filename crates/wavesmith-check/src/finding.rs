@@ -95,7 +95,7 @@ pub struct Cure {
 }
 
 impl Place {
-    fn new(site: Site) -> Place {
+    pub fn new(site: Site) -> Place {
         Place {
             site,
             instruction: None,
@@ -103,7 +103,7 @@ impl Place {
         }
     }
 
-    fn decode(&mut self, program: &Program, target: &Target) {
+    pub fn decode(&mut self, program: &Program, target: &Target) {
         let (code, mut inst, mut text) = (program.code_at(self.site), Inst::default(), Vec::new());
         if code.is_empty() {
             return;

@@ -73,14 +73,14 @@ pub(crate) fn has_allowances(map: &SourceMap) -> bool {
 }
 
 /// The names that a comment allows, on the statement's line or on one that led to it.
-pub(crate) fn allowances(statement: &Statement) -> impl Iterator<Item = &str> {
+pub fn allowances(statement: &Statement) -> impl Iterator<Item = &str> {
     let lines = statement.chain.iter().map(|step| &step.position);
     let lines = lines.chain([&statement.position]).map(|it| &it.source_line);
     let lists = lines.filter_map(|it| it.split_once(ALLOW)?.1.split_once(')'));
     lists.flat_map(|(names, _)| names.split(',')).map(str::trim)
 }
 
-pub(crate) fn locate(finding: Finding, program: &Program, file: &str) -> Located {
+pub fn locate(finding: Finding, program: &Program, file: &str) -> Located {
     let mut labels = Vec::new();
     if let Some(cause) = &finding.cause
         && let Some(first) = program.statement_at(cause.place.site)

@@ -21,6 +21,7 @@
 //! | [`disassemble`] | a code object | source that assembles back |
 //! | [`check`] | source or a code object | missing waits, hazards and wrong descriptors |
 //! | [`fix`] | source | the source with the waits and nops that it lacks |
+//! | [`run`] | source or a code object, and arguments | the kernel's results, or its races and bad addresses |
 //! | [`bundle`] | code objects | an offload bundle |
 //! | [`extract`] | a bundle or a host library | its code objects |
 //! | [`info`] | a code object, a bundle or a host library | its [`Kernel`]s |
@@ -47,6 +48,7 @@ mod options;
 mod output;
 #[doc(hidden)]
 pub mod pipeline;
+mod run;
 mod target;
 mod wording;
 
@@ -63,6 +65,7 @@ pub use link::{BuildId, LinkOptions, link};
 pub use operand::{Half, Operand, OperandValue, RegisterFile, Registers};
 pub use options::{Limit, Options};
 pub use output::{Error, Output};
+pub use run::{Launch, Run, run, run_with};
 pub use target::Target;
 
 #[cfg(doctest)]

@@ -170,7 +170,8 @@ impl Options {
         }
     }
 
-    /// The most threads for [`assemble_many`](crate::assemble_many). The default, 0, means one for
+    /// The most threads for [`assemble_many`](crate::assemble_many) and [`run`](crate::run).
+    /// The default, 0, means one for
     /// each core. No other function starts a thread.
     pub fn threads(mut self, count: usize) -> Options {
         self.threads = NonZeroUsize::new(count);

@@ -8,6 +8,7 @@ pub mod elf;
 mod gpu;
 pub mod instructions;
 pub mod metadata;
+pub mod run;
 mod samples;
 pub mod source;
 
@@ -30,7 +31,7 @@ macro_rules! properties {
     }),*]};
 }
 
-pub const PROPERTIES: [Property; 5] = properties!(source, instructions, elf, bundle, metadata);
+pub const PROPERTIES: [Property; 6] = properties!(source, instructions, elf, bundle, metadata, run);
 
 /// The bits of a byte, lowest first.
 fn switches(byte: u8) -> [bool; 8] {

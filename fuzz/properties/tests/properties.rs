@@ -90,6 +90,11 @@ fn metadata() {
     holds("metadata");
 }
 
+#[test]
+fn run() {
+    holds("run");
+}
+
 /// Each file of `found/` is named for its target, and then for its fault.
 #[test]
 fn what_was_found_stays_fixed() {

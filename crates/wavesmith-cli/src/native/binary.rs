@@ -1,7 +1,7 @@
 //! The flags that name a binary file and choose among its code objects, and the file once open.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -51,11 +51,20 @@ impl FileFlags {
     }
 
     pub fn open(&self, reporter: &Reporter) -> Result<OpenFile<'_>, Failure> {
+        self.open_other(&self.path, reporter)
+    }
+
+    /// Another file, whose code is chosen by the same flags.
+    pub fn open_other<'a>(
+        &'a self,
+        path: &'a Path,
+        reporter: &Reporter,
+    ) -> Result<OpenFile<'a>, Failure> {
         let is_watched = reporter.format == Format::Text && report::is_interactive();
         Ok(OpenFile {
             flags: self,
-            name: files::input_name(&self.path),
-            contents: files::read_lazily(&self.path)?,
+            name: files::input_name(path),
+            contents: files::read_lazily(path)?,
             progress: is_watched.then(|| {
                 let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}");
                 let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -77,6 +86,14 @@ impl OpenFile<'_> {
                 .decompressed_size_limit
                 .unwrap_or(DEFAULT_MAX_DECOMPRESSED),
             observer: self,
+        }
+    }
+
+    /// From now on, progress counts these in place of bytes.
+    pub fn count_progress_in(&self, unit: &str) {
+        let style = ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}"));
+        if let (Some((_, bar)), Ok(style)) = (&self.progress, style) {
+            bar.set_style(style);
         }
     }
 

@@ -15,6 +15,8 @@ mod link;
 mod listing;
 mod lsp;
 mod man;
+mod run;
+mod run_flags;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -42,6 +44,9 @@ enum Command {
     /// Find missing waits, hazards and wrong descriptors
     #[command(after_help = check::EXAMPLES, args_override_self = true)]
     Check(check::Flags),
+    /// Run a kernel on the CPU, and find races and bad addresses
+    #[command(after_help = run::EXAMPLES, args_override_self = true)]
+    Run(Box<run_flags::Flags>),
     /// List kernels, their resources and their occupancy
     #[command(after_help = examples::INFO, args_override_self = true)]
     Info(info::Flags),
@@ -131,6 +136,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         Command::Link(flags) => link::run(flags, reporter),
         Command::Dis(flags) => dis::run(flags, reporter),
         Command::Check(flags) => check::run(flags, reporter),
+        Command::Run(flags) => run::run(*flags, reporter),
         Command::Info(flags) => info::run(flags, reporter),
         Command::Extract(flags) => extract::run(flags, reporter),
         Command::Bundle(flags) => bundle::run(flags, reporter),

@@ -4,6 +4,7 @@ mod findings;
 mod json;
 mod names;
 mod repeats;
+mod run;
 mod text;
 mod usage;
 

@@ -14,6 +14,7 @@ mod isa;
 mod limits;
 mod outputs;
 mod recorded;
+mod run;
 mod saved;
 mod terminal;
 

@@ -40,6 +40,12 @@ impl<'o> Assembler<'o> {
         (self.series).assemble(source.name, source.text, source.includes)
     }
 
+    /// Also records which line each byte came from.
+    pub fn assemble_with_map(&self, source: &mut Source) -> Assembled {
+        let text = source.text;
+        self.for_checker(source).assemble(text)
+    }
+
     /// Assembles the source and, if that succeeds, runs the checker on it.
     pub fn check(&mut self, source: &mut Source, checks: &Checks) -> Checked {
         let (mut assembled, report) = self.for_checker(source).check(checks);

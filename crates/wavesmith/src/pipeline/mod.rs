@@ -7,17 +7,20 @@
 
 #![allow(missing_docs)]
 
+pub mod array;
 mod assembler;
 mod binary;
 mod disassemble;
 mod linker;
 mod names;
 pub mod parallel;
+mod run;
 
 pub use assembler::{Assembler, Checked, Source, batch};
 pub use binary::{Binary, Found, Observer, bundle, is_binary};
 pub use linker::Linker;
 pub use names::unknown_names;
+pub use run::{Job, Ran, RunFinding, Runnable, Spot};
 pub use wavesmith_check::Options as Checks;
 
 use std::fmt::Display;

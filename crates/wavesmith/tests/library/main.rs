@@ -3,6 +3,7 @@
 mod decoding;
 mod files;
 mod jobs;
+mod running;
 mod threads;
 
 use wavesmith::Options;

@@ -1,0 +1,262 @@
+//! Runs one workgroup: gives each wave its turn, and holds them at barriers.
+
+use wavesmith_text::name;
+
+use crate::Variation;
+use crate::code::{Code, Kind};
+use crate::dispatch::Dispatch;
+use crate::finding::{Earlier, Finding, Findings, Result, Stop};
+use crate::ops::control::Flow;
+use crate::ops::{matrix, vector};
+use crate::sanitize::{Flight, Races, Tickets};
+use crate::wave::Wave;
+
+/// A wave gives way after this many instructions, in case it is waiting for another.
+const TURN: u64 = 1 << 14;
+
+/// What the waves of a workgroup share.
+pub struct Shared<'a> {
+    pub dispatch: &'a Dispatch<'a>,
+    pub lds: Vec<u8>,
+    pub races: Races,
+    pub findings: Findings,
+    /// The workgroup's place in the order of the run.
+    number: u64,
+    is_oldest: bool,
+}
+
+impl Shared<'_> {
+    pub fn await_earlier_groups(&mut self) {
+        if !std::mem::replace(&mut self.is_oldest, true) {
+            self.dispatch.await_earlier(self.number);
+        }
+    }
+}
+
+/// Where a wave stands with the barrier.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// How many times it has signalled, and how many waits it has passed.
+    signalled: u64,
+    passed: u64,
+    is_waiting: bool,
+    has_ended: bool,
+    /// Its accesses to LDS that were finished when it last signalled.
+    finished: Tickets,
+    /// The address of its last signal, or of its end.
+    place: u64,
+}
+
+struct Member {
+    wave: Wave,
+    flight: Flight,
+    progress: Progress,
+    /// The instruction that it ran last.
+    latest: usize,
+}
+
+/// One thread runs all its workgroups in the same one of these.
+pub struct Group<'a> {
+    shared: Shared<'a>,
+    members: Vec<Member>,
+    code: Code<'a>,
+    vector: Box<vector::Workspace>,
+    matrix: matrix::Workspace,
+    /// How many times the barrier has opened.
+    opened: u64,
+    steps: u64,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(dispatch: &'a Dispatch<'a>) -> Group<'a> {
+        let lds = dispatch.laid.lds as usize;
+        let member = |number| Member {
+            wave: dispatch.kernel.new_wave(number),
+            flight: Flight::new(dispatch.kernel.target),
+            progress: Progress::default(),
+            latest: 0,
+        };
+        Group {
+            shared: Shared {
+                dispatch,
+                lds: vec![0; lds],
+                races: Races::new(
+                    if dispatch.launch.sanitizes { lds } else { 0 },
+                    dispatch.waves,
+                ),
+                findings: Findings::default(),
+                number: 0,
+                is_oldest: false,
+            },
+            members: (0..dispatch.waves).map(member).collect(),
+            code: Code::new(dispatch.kernel, dispatch.image),
+            vector: Box::default(),
+            matrix: matrix::Workspace::default(),
+            opened: 0,
+            steps: 0,
+        }
+    }
+
+    /// The address of each instruction that has run, and how many times it has.
+    pub fn counts(self) -> impl Iterator<Item = (u64, u64)> {
+        self.code.counts()
+    }
+
+    pub fn run(&mut self, number: u64, id: [u32; 3]) -> Vec<Finding<u64>> {
+        let dispatch = self.shared.dispatch;
+        (
+            self.shared.number,
+            self.shared.is_oldest,
+            self.opened,
+            self.steps,
+        ) = (number, false, 0, 0);
+        self.shared.findings.group = id;
+        self.shared.lds.fill(dispatch.launch.filler());
+        self.shared.races.clear();
+        for member in &mut self.members {
+            dispatch
+                .kernel
+                .start(&mut member.wave, dispatch.launch, id, &dispatch.laid.bytes);
+            member.flight.clear();
+            member.progress = Progress::default();
+        }
+        let (count, is_reversed) = (
+            self.members.len(),
+            dispatch.launch.variation == Some(Variation::Order),
+        );
+        'run: while !self.members.iter().all(|it| it.progress.has_ended)
+            && !dispatch.is_abandoned(number)
+        {
+            for index in (0..count).map(|it| if is_reversed { count - 1 - it } else { it }) {
+                if let Err(stop) = self.take_turn(index) {
+                    self.shared
+                        .findings
+                        .add_stop(*stop, self.members[index].wave.here());
+                    break 'run;
+                }
+            }
+            self.open_barrier();
+        }
+        std::mem::take(&mut self.shared.findings).all
+    }
+
+    /// Opens it if every wave has signalled. As on the hardware, one that has ended counts too.
+    fn open_barrier(&mut self) {
+        let has_come = |member: &&Member| member.progress.signalled > self.opened;
+        let mut absent = self.members.iter().filter(|it| !has_come(it));
+        let Some(first) = self.members.iter().find(has_come) else {
+            return;
+        };
+        if !absent.clone().all(|it| it.progress.has_ended) {
+            return;
+        }
+        if let Some(Member { wave, progress, .. }) = absent
+            .next()
+            .filter(|_| self.shared.dispatch.launch.sanitizes)
+        {
+            let here = (first.wave.number, first.progress.place);
+            self.shared
+                .findings
+                .add(name::MISSED_BARRIER, here, None, || {
+                    let earlier = Earlier {
+                        place: progress.place,
+                        message: format!("wave {} ends here", wave.number),
+                    };
+                    (
+                        format!("wave {} never reaches this barrier", wave.number),
+                        Some(earlier),
+                    )
+                });
+        }
+        let finished = |it: &Member| {
+            if has_come(&it) {
+                it.progress.finished
+            } else {
+                [u32::MAX; _]
+            }
+        };
+        self.shared
+            .races
+            .publish(self.opened + 1, self.members.iter().map(finished));
+        self.opened += 1;
+    }
+
+    fn take_turn(&mut self, index: usize) -> Result<()> {
+        let Member {
+            wave,
+            flight,
+            progress,
+            latest,
+        } = &mut self.members[index];
+        let (launch, shared) = (self.shared.dispatch.launch, &mut self.shared);
+        if progress.has_ended || progress.is_waiting && progress.signalled > self.opened {
+            return Ok(());
+        }
+        progress.passed += u64::from(std::mem::take(&mut progress.is_waiting));
+        shared.races.start_turn(progress.passed);
+        let end = (self.steps + TURN).min(launch.step_limit);
+        loop {
+            let op = self.code.fetch(latest, wave)?;
+            if self.steps >= end {
+                return match self.steps < launch.step_limit {
+                    true => Ok(()),
+                    false => Err(Stop::new(
+                        name::STEP_LIMIT,
+                        format!("the workgroup has run {end} instructions, and has not ended"),
+                    )),
+                };
+            }
+            self.steps += 1;
+            op.count += 1;
+            if launch.sanitizes {
+                flight.before(op, wave, &mut shared.findings);
+            }
+            let mut next = wave.pc + u64::from(op.size);
+            match &op.kind {
+                Kind::Scalar(scalar) => scalar.run(wave)?,
+                Kind::Vector(vector) => vector.run(wave, &mut self.vector)?,
+                Kind::Matrix(matrix) => matrix.run(wave, &mut self.matrix),
+                Kind::Lanes(lanes) => {
+                    lanes.run(wave)?;
+                    if launch.sanitizes {
+                        flight.issue(op, wave, false);
+                    }
+                }
+                Kind::Memory(access) => {
+                    let reaches_lds = access.run(wave, flight, shared)?;
+                    if launch.sanitizes {
+                        flight.issue(op, wave, reaches_lds);
+                    }
+                }
+                Kind::Control(control) => match control.run(wave, next, self.steps)? {
+                    Flow::Next => {}
+                    Flow::Jump(target) => next = target,
+                    Flow::End => {
+                        progress.has_ended = true;
+                        if progress.signalled <= self.opened {
+                            progress.place = wave.pc;
+                        }
+                        return Ok(());
+                    }
+                    Flow::Barrier { signals, waits } => {
+                        if signals == (progress.signalled > progress.passed) {
+                            return Err(Stop::new(
+                                name::MISSED_BARRIER,
+                                "a wave must signal the barrier and wait for it by turns",
+                            ));
+                        }
+                        if signals {
+                            progress.signalled += 1;
+                            (progress.finished, progress.place) = (flight.finished(), wave.pc);
+                        }
+                        if waits {
+                            (progress.is_waiting, wave.pc) = (true, next);
+                            return Ok(());
+                        }
+                    }
+                },
+            }
+            wave.pc = next;
+        }
+    }
+}
