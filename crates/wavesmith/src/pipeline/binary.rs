@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use wavesmith_check::{Baseline, Options as Checks, Report};
-use wavesmith_disasm::Summary;
+use wavesmith_disasm::{Summary, summarize};
 use wavesmith_isa::{Setting, Target};
 use wavesmith_object::bundle::{self, Bundles, Entry};
 use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Object, elf};
 use wavesmith_text::name;
 
-use super::in_file;
+use super::{in_file, parallel};
 
 /// A code object, an offload bundle, or a host program or library, and which of its code is wanted.
 pub struct Binary<'a> {
@@ -93,10 +93,8 @@ impl<'a> Binary<'a> {
         checks: &Checks,
         mut visit: impl FnMut(&Found, &Object, Report) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.walk(|found| {
-            let object = self.object(&found)?;
-            visit(&found, &object, wavesmith_check::check(&object, checks))
-        })
+        let check = |object: &Object| Ok(wavesmith_check::check(object, checks));
+        self.walk_bundles(|it| self.examine(&it, &mut Vec::new(), check, &mut visit))
     }
 
     /// The findings of all its code objects, for a later version to be compared with.
@@ -111,12 +109,29 @@ impl<'a> Binary<'a> {
         &self,
         mut visit: impl FnMut(&Found, &Object, Vec<Summary>) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.walk(|found| {
-            let object = self.object(&found)?;
-            let kernels = wavesmith_disasm::summarize(&object);
-            let kernels = kernels.map_err(|it| self.locate(found.entry, it))?;
-            visit(&found, &object, kernels)
-        })
+        self.walk_bundles(|it| self.examine(&it, &mut Vec::new(), summarize, &mut visit))
+    }
+
+    /// Gives `visit` each code object of a bundle, in order, with what `work` makes of it on some
+    /// thread. `objects` is where they are kept, since a result may borrow from its object.
+    fn examine<'o, 'f, Done: Send, E: From<Error>>(
+        &self,
+        bundle: &[Found<'f>],
+        objects: &'o mut Vec<Object<'f>>,
+        work: impl Fn(&'o Object<'f>) -> Result<Done, Error> + Sync,
+        mut visit: impl FnMut(&Found, &Object, Done) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let read = (bundle.iter()).try_for_each(|it| self.object(it).map(|it| objects.push(it)));
+        let (objects, mut results) = (&*objects, Vec::new());
+        parallel::for_each(objects, None, work, |it| results.push(it));
+        for ((found, object), result) in bundle.iter().zip(objects).zip(results) {
+            visit(
+                found,
+                object,
+                result.map_err(|it| self.locate(found.entry, it))?,
+            )?;
+        }
+        Ok(read?)
     }
 
     /// Gives `visit` each entry, unread, with the number of its bundle.
@@ -142,6 +157,17 @@ impl<'a> Binary<'a> {
         &self,
         mut visit: impl FnMut(Found) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.walk_bundles(|bundle| {
+            (bundle.into_iter())
+                .try_for_each(|found| visit(found).map(|()| self.observer.release()))
+        })
+    }
+
+    /// The same, a bundle at a time.
+    fn walk_bundles<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(Vec<Found>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let is_wanted = |found: Option<Target>| {
             (self.target).is_none_or(|wanted| found.is_some_and(|it| suits(&wanted, &it)))
         };
@@ -154,7 +180,7 @@ impl<'a> Binary<'a> {
                     return Err(self.nothing_found([own.to_string()].into()).into());
                 }
             }
-            return visit(found);
+            return visit(vec![found]);
         }
         let bundles = Bundles::new(self.bytes, self.max_decompressed);
         let mut bundles = bundles.map_err(|it| self.locate(None, it))?;
@@ -174,6 +200,7 @@ impl<'a> Binary<'a> {
                 && entries()
                     .map(|it| it.target())
                     .any(|it| is_wanted(it) && !is_generic(it));
+            let mut wanted = Vec::new();
             for entry in entries() {
                 let target = entry.target();
                 if !is_wanted(target) || has_own && is_generic(target) {
@@ -182,9 +209,10 @@ impl<'a> Binary<'a> {
                 }
                 any = true;
                 let (entry, bytes) = (Some((number, entry)), entry.data);
-                visit(Found { entry, bytes })?;
-                self.observer.release();
+                wanted.push(Found { entry, bytes });
             }
+            visit(wanted)?;
+            self.observer.release();
             let done = total - bundles.remaining();
             self.observer.progress(done as u64, total as u64);
         }
