@@ -22,13 +22,13 @@ def test_a_faulty_source_does_not_stop_its_batch():
     assert good.startswith(b"\x7fELF")
 
 
-def test_a_fix_cures_the_source_and_leaves_what_is_in_an_include():
+def test_a_fix_cures_the_source_and_what_it_includes():
     fixed = wavesmith.fix(LOAD, "gfx942")
     assert "s_waitcnt lgkmcnt(0)\ns_mov_b32" in fixed.source and fixed.findings == ()
     assert wavesmith.check(fixed.source, "gfx942") == []
     assert [it.name for it in wavesmith.check(fixed.source, "gfx942", slack=True)] == ["slack"]
-    [left] = wavesmith.fix('.include "load"', "gfx942", includes={"load": LOAD}).findings
-    assert (left.name, left.location.file) == ("missing-wait", "load")
+    inlined = wavesmith.fix('.include "load"', "gfx942", includes={"load": LOAD})
+    assert fixed.source in inlined.source and inlined.findings == ()
 
 
 def test_what_is_bundled_is_extracted():

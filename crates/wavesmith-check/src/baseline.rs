@@ -34,6 +34,7 @@ struct Fingerprint {
     routine: String,
     /// A hash of what is wrong.
     fault: u64,
+    shortfall: u8,
     /// Hashes of the bytes before it, and of those from it on.
     context: [u64; 2],
 }
@@ -50,11 +51,22 @@ impl Fingerprint {
             &before[before.len().saturating_sub(CONTEXT)..],
             &after[..after.len().min(CONTEXT)],
         ];
-        // A patch can change which of several loads is the latest, so the cause is left out.
-        let fault = hasher.hash_one((finding.name, &finding.message, finding.place.shape));
+        // A patch can change which of several loads is the latest, so only their counters count.
+        let cure = finding.cure.as_ref();
+        let waits = cure
+            .filter(|it| it.is_wait)
+            .map(|it| it.instructions.concat());
+        let counters = waits.map(|it| it.replace(|it: char| it.is_ascii_digit(), ""));
+        let fault = hasher.hash_one((
+            finding.name,
+            &finding.message,
+            finding.place.shape,
+            counters,
+        ));
         Fingerprint {
             routine: finding.routine.clone(),
             fault,
+            shortfall: cure.map_or(0, |it| it.shortfall),
             context: context.map(|it| hasher.hash_one(it)),
         }
     }
@@ -83,7 +95,7 @@ impl Baseline {
         old.llvm_only += report.llvm_only;
     }
 
-    /// Each old finding takes away at most one of the report's.
+    /// Each old finding takes away at most one of the report's, and none that has got worse.
     pub(crate) fn subtract_from(&self, report: &mut Report, program: &Program) {
         let Some(old) = self.gpus.get(program.object.target.processor().name) else {
             return;
@@ -116,8 +128,11 @@ impl Baseline {
                 unspent.entry(key(finding)).or_default().push(index);
             }
             for (finding, is_new) in new.iter().zip(&mut is_new).filter(|it| *it.1) {
-                if let Some(index) = unspent.get_mut(&key(finding)).and_then(Vec::pop) {
-                    (is_spent[index], *is_new) = (true, false);
+                let is_as_bad = |&it: &usize| old.findings[it].shortfall >= finding.shortfall;
+                if let Some(alike) = unspent.get_mut(&key(finding))
+                    && let Some(at) = alike.iter().rposition(is_as_bad)
+                {
+                    (is_spent[alike.remove(at)], *is_new) = (true, false);
                 }
             }
         }

@@ -105,7 +105,7 @@ impl Build {
         wrong.filter_map(span).collect()
     }
 
-    /// Each statement but for padding, with itself in `new`, which has more.
+    /// Pairs each statement with its copy in `new`, a build with lines inserted. Padding is left out.
     fn paired_with<'a>(&'a self, new: &'a Build) -> Option<Vec<[&'a Statement; 2]>> {
         let is_padding = |it: &Statement| it.text.contains("align") && !it.is_instruction;
         let mut later = new.statements.iter();

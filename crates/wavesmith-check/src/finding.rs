@@ -92,6 +92,8 @@ pub struct Cure {
     pub instructions: Vec<String>,
     /// Whether they wait for counters, as against curing a hazard.
     pub is_wait: bool,
+    /// The wait states or vector instructions that a hazard lacks.
+    pub(crate) shortfall: u8,
 }
 
 impl Place {
@@ -202,6 +204,7 @@ impl Finding {
             before,
             instructions,
             is_wait,
+            shortfall: 0,
         });
         self.help(format!("insert {what} before {place}"))
     }

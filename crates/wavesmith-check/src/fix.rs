@@ -16,7 +16,8 @@ const ROUNDS: usize = 8;
 const MOST_FILES: usize = 64;
 
 const IN_DATA: &str = "the place is in the middle of some data";
-const PINNED: &str = "that would change a distance that is given as a number";
+const PINNED: &str =
+    "that would change a distance that is given as a number, or move a kernel's second entry";
 const SHADOWED: &str = "a macro has the name of that instruction";
 const NOT_EVERYWHERE: &str =
     "the place is in a macro or a repeated block, and not every expansion needs this";
@@ -135,6 +136,7 @@ impl Version {
         &mut self,
         source: &mut Source,
         findings: &[Finding],
+        may_copy: bool,
     ) -> Result<Option<(Version, usize)>, Vec<Diagnostic>> {
         loop {
             let plan = self.plan(findings.iter().filter_map(|it| it.cure.as_ref()));
@@ -151,7 +153,7 @@ impl Version {
                 .find(|&it| it != source.name)
                 .cloned()
             {
-                if let Some(next) = self.with_file(source, &file) {
+                if may_copy && let Some(next) = self.with_file(source, &file) {
                     return Ok(Some((next, 0)));
                 }
                 self.fixed_files.insert(file);
@@ -215,8 +217,8 @@ pub fn fix(source: &mut Source, name: &str, options: &Options) -> Result<Fixed, 
     let report = loop {
         let program = Program::new(&version.build.object, Some(&version.build.map));
         let report = crate::check_program(&program, options);
-        let cured = match rounds < ROUNDS && files < MOST_FILES {
-            true => version.cured(source, &report.findings)?,
+        let cured = match rounds < ROUNDS {
+            true => version.cured(source, &report.findings, files < MOST_FILES)?,
             false => None,
         };
         let Some((next, count)) = cured else {

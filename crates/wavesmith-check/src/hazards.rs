@@ -219,6 +219,9 @@ impl Hazards<'_, '_> {
         finding
             .follows(self.graph, [window.step, index], cause)
             .cure((site, "it"), cure, false);
+        if let Some(cure) = finding.cure.as_mut().filter(|_| rule.cure.is_none()) {
+            cure.shortfall = window.left;
+        }
         if rule.is_beyond_llvm {
             finding.basis = Basis::BeyondLlvm;
         }
@@ -290,7 +293,8 @@ impl Hazards<'_, '_> {
         });
     }
 
-    /// Applies the `after=` of those of `rules` that arm pairs, or of those that do not.
+    /// Notes the registers for which an instruction meets the `after=` option of some of `rules`.
+    /// `pairs` chooses the rules that have that option too, or the others.
     #[inline]
     fn arm(&self, state: &mut State, instruction: &Instruction, rules: RuleSet, pairs: bool) {
         const EVEN: u128 = u128::MAX / 3;

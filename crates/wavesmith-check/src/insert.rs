@@ -8,7 +8,7 @@ fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-/// The first that the text has.
+/// The line end that the text uses, judged by its first line.
 fn line_end(text: &[u8]) -> &'static [u8] {
     match text.iter().position(is_line_end).map(|at| &text[at..]) {
         Some([b'\r', b'\n', ..]) => b"\r\n",

@@ -16,13 +16,15 @@ use crate::finding::{Findings, name};
 
 const WRITES: usize = 0;
 const READS: usize = 1;
+const COPIES: usize = 2;
 
-/// The writes of LDS, or the reads, since the last barrier.
+/// The writes of LDS, or the reads, since the last barrier. Pipelines keep copies into LDS
+/// outstanding over several barriers, so of those only the very first is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Accesses {
     /// Whether some path has had none.
     may_be_none: bool,
-    /// The first, while it may be outstanding, and how many LDS instructions have followed it.
+    /// The first, while it may be outstanding, and how many on its counter have followed it.
     first: Option<(u32, u8)>,
     /// One that was outstanding at the last barrier.
     late: Option<Late>,
@@ -40,7 +42,7 @@ struct Late {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct State {
-    accesses: [Accesses; 2],
+    accesses: [Accesses; 3],
     has_data: bool,
     /// Whether LDS may hold data that is not from the writes since the last barrier.
     has_other_data: bool,
@@ -111,10 +113,7 @@ fn check_loop(graph: &Graph, body: &[u32], findings: &mut Findings) {
     };
     let mut seen = Vec::new();
     for (copy, instruction) in steps.clone().filter(|it| is_copy(it.1)) {
-        let event = instruction
-            .events(target, Modes::NONE)
-            .find(|it| it.guarded == Guarded::Lds);
-        let Some(counter) = event.map(|it| it.counter).filter(|it| !seen.contains(it)) else {
+        let Some(counter) = copy_counter(instruction, graph).filter(|it| !seen.contains(it)) else {
             continue;
         };
         seen.push(counter);
@@ -124,19 +123,26 @@ fn check_loop(graph: &Graph, body: &[u32], findings: &mut Findings) {
         let barriers = steps
             .clone()
             .filter(|it| is_workgroup_barrier(it.1, Traits::ARRIVES));
-        let place = match barriers.min_by_key(|it| it.0 < copy) {
-            Some((barrier, _)) => (graph.site(barrier), "the barrier that follows the copy"),
-            None => (graph.site(read), "it"),
-        };
+        let message = "LDS is read in a loop that never waits for its copies into LDS";
         let cause = format!("the copy, which {} counts", counter.name(target));
-        (findings.add(
-            name::MISSING_WAIT,
-            graph.site(read),
-            "LDS is read in a loop that never waits for its copies into LDS",
-        ))
-        .follows(graph, [copy, read], cause)
-        .cure(place, drain(counter, graph), true);
+        let (site, cure) = (graph.site(read), drain(counter, graph));
+        // With no barrier in the loop, the copies may be for a reader after it.
+        if let Some((barrier, _)) = barriers.min_by_key(|it| it.0 < copy) {
+            (findings.add(name::MISSING_WAIT, site, message))
+                .follows(graph, [copy, read], cause)
+                .cure(
+                    (graph.site(barrier), "the barrier that follows the copy"),
+                    cure,
+                    true,
+                );
+        }
     }
+}
+
+/// The counter of a copy into LDS.
+fn copy_counter(instruction: &Instruction, graph: &Graph) -> Option<Counter> {
+    let mut events = instruction.events(&graph.target, Modes::NONE);
+    Some(events.find(|it| it.guarded == Guarded::Lds)?.counter)
 }
 
 fn drain(counter: Counter, graph: &Graph) -> Vec<String> {
@@ -153,7 +159,7 @@ impl State {
             late: None,
         };
         State {
-            accesses: [none; 2],
+            accesses: [none; 3],
             has_data,
             has_other_data: has_data,
         }
@@ -161,13 +167,25 @@ impl State {
 }
 
 impl Lds<'_, '_> {
+    fn counter(&self, kind: usize, access: u32) -> Counter {
+        let copy = (kind == COPIES).then(|| self.graph.instruction(access));
+        (copy.and_then(|it| copy_counter(it, self.graph))).unwrap_or(Counter::Ds)
+    }
+
     fn report(&mut self, kind: usize, late: Late, index: u32) {
         let (graph, site) = (self.graph, self.graph.site(index));
-        let (cure, barrier) = (drain(Counter::Ds, graph), graph.site(late.barrier));
+        let (cure, barrier) = (
+            drain(self.counter(kind, late.access), graph),
+            graph.site(late.barrier),
+        );
         let (message, cause) = match kind {
             WRITES => (
                 "LDS is read after a barrier at which a write to it may be outstanding",
                 "the write",
+            ),
+            COPIES => (
+                "LDS is read after a barrier at which the first copy into it may be outstanding",
+                "the copy",
             ),
             _ => (
                 "LDS is written after a barrier at which a read of it may be outstanding",
@@ -224,19 +242,23 @@ impl Analysis for Lds<'_, '_> {
         } else if self.graph.step(index).is_opaque_call || !instruction.is_valid() {
             return *state = State::new(true);
         }
-        let is_counted = instruction.is(Traits::LDS | Traits::MAY_REACH_LDS);
-        let (wait, limit) = (
-            instruction.waits.get(Counter::Ds),
-            Counter::Ds.limit(&self.graph.target),
-        );
-        for accesses in &mut state.accesses {
-            accesses.first = accesses
-                .first
-                .map(|(step, age)| (step, age + u8::from(is_counted)));
-            accesses.first.take_if(|it| it.1 >= wait.unwrap_or(limit));
+        let target = &self.graph.target;
+        for (kind, accesses) in state.accesses.iter_mut().enumerate() {
+            if let Some((access, age)) = accesses.first {
+                let counter = self.counter(kind, access);
+                let is_counted = match kind {
+                    COPIES => {
+                        (instruction.events(target, Modes::NONE)).any(|it| it.counter == counter)
+                    }
+                    _ => instruction.is(Traits::LDS | Traits::MAY_REACH_LDS),
+                };
+                let left = (instruction.waits.get(counter)).unwrap_or(counter.limit(target));
+                accesses.first =
+                    Some((access, age + u8::from(is_counted))).filter(|it| it.1 < left);
+            }
             if is_workgroup_barrier(instruction, Traits::ARRIVES) {
-                accesses.may_be_none = true;
-                accesses.late = accesses.first.take().map(|(access, _)| Late {
+                accesses.may_be_none |= kind != COPIES;
+                accesses.late = accesses.first.map(|(access, _)| Late {
                     access,
                     barrier: index,
                     has_passed: false,
@@ -254,6 +276,13 @@ impl Analysis for Lds<'_, '_> {
         } else {
             WRITES
         };
+        if is_copy(instruction)
+            && kind == WRITES
+            && std::mem::take(&mut state.accesses[COPIES].may_be_none)
+            && !state.has_data
+        {
+            state.accesses[COPIES].first = Some((index, 0));
+        }
         if instruction.is(Traits::ARRIVES) {
             state.has_other_data = state.has_data;
         } else if !is_access
@@ -267,6 +296,15 @@ impl Analysis for Lds<'_, '_> {
             && is_final
         {
             self.report(1 - kind, late, index);
+        }
+        // While the copy is outstanding still, the wave's own missing wait is what gets reported.
+        if is_access
+            && kind == READS
+            && let Some(late) = state.accesses[COPIES].late.take_if(|it| it.has_passed)
+            && is_final
+            && state.accesses[COPIES].first.is_none()
+        {
+            self.report(COPIES, late, index);
         }
         if is_access && std::mem::take(&mut state.accesses[kind].may_be_none) {
             state.accesses[kind].first = Some((index, 0));

@@ -52,7 +52,7 @@ pub struct Scoreboard {
     pub modes: Modes,
     /// What holds on every path.
     outcomes: Outcomes,
-    /// If on some paths nothing has put anything in LDS, what holds on those.
+    /// Set while LDS is still empty on some paths, to the comparisons that are known on those paths.
     pub empty_lds: Option<Outcomes>,
     /// Whether a store is among the instructions that the translation counter counts.
     has_untranslated_store: bool,

@@ -301,7 +301,7 @@ impl Analysis for Waits<'_, '_> {
         if self.copies && may_write_lds(instruction) {
             state.fill_lds();
         } else if instruction.is(Traits::BARRIER) {
-            // A wave that has loaded nothing has left that to others.
+            // After a barrier, LDS may hold what other waves have put there.
             state.empty_lds = None;
         }
         if state.modes != Modes::NONE || !instruction.is(Traits::VALU) {

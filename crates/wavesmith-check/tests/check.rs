@@ -371,6 +371,31 @@ fn what_only_llvm_guards_is_counted() {
 }
 
 #[test]
+fn a_baseline_hides_no_worse_fault() {
+    let since = |old: &str, new: &str| {
+        let mut baseline = Baseline::default();
+        let old = with_source("gfx900", old, |source| source.assemble(source.text));
+        baseline.add(&old.object.unwrap(), &options(""));
+        let options = Options {
+            since: Some(baseline.into()),
+            ..options("")
+        };
+        report("gfx900", new, &options).findings.len()
+    };
+    let dpp = |gap| format!("v_mov_b32 v1, 0\n{gap}\nv_mov_b32 v2, v1 row_shr:1\ns_endpgm");
+    assert_eq!(since(&dpp("s_nop 0"), &dpp("")), 1);
+    assert_eq!(since(&dpp(""), &dpp("s_nop 0")), 0);
+    let load = |it| format!("{it}\nv_mov_b32 v2, v1\ns_endpgm");
+    assert_eq!(
+        since(
+            &load("global_load_dword v1, v0, s[0:1]"),
+            &load("ds_read_b32 v1, v0")
+        ),
+        1
+    );
+}
+
+#[test]
 fn a_baseline_leaves_only_the_findings_of_a_patch() {
     let fault = |tag: u32| {
         format!("s_mov_b32 s9, {tag}\nds_read_b32 v1, v0\nv_mov_b32 v2, v1\ns_mov_b32 s9, {tag}\n")

@@ -53,7 +53,7 @@ fn the_threads_of_a_batch_share_its_includes() {
 }
 
 #[test]
-fn a_fix_cures_the_source_and_leaves_what_is_in_an_include() {
+fn a_fix_cures_the_source_and_what_it_includes() {
     let (options, faulty) = (Options::new(), KERNEL.replace("s_waitcnt", "// "));
     let fixed = fix(&faulty, &options).unwrap();
     assert_eq!(fixed.findings(), []);
@@ -61,9 +61,10 @@ fn a_fix_cures_the_source_and_leaves_what_is_in_an_include() {
     assert_eq!(code_object(fixed), code_object(KERNEL));
 
     let mut load = Always("s_load_dword s2, s[0:1], 0\n s_mov_b32 s3, s2");
-    let left = fix_with(".include \"load\"", &gfx942(), &mut load).unwrap();
-    assert_eq!(left.source(), b".include \"load\"");
-    assert_eq!(left.findings()[0].location().unwrap().file(), "load");
+    let fixed = fix_with(".include \"load\"", &gfx942(), &mut load).unwrap();
+    assert_eq!(fixed.findings(), []);
+    let fixed = str::from_utf8(fixed.source()).unwrap();
+    assert!(fixed.contains("s_waitcnt lgkmcnt(0)\n s_mov_b32"));
 
     let name = |source: &[u8]| {
         fix(source, &gfx942()).unwrap_err().diagnostics()[0]
