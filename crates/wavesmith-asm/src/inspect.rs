@@ -58,11 +58,12 @@ impl Inspection<'_> {
 
     /// Absent after an error.
     pub fn object(&self) -> Option<&Object<'static>> {
-        self.draft().filter(|_| !self.asm.input.reports.failed)
+        self.partial_object()
+            .filter(|_| !self.asm.input.reports.failed)
     }
 
     /// The object without the faulty statements, unless a fault stopped the assembly.
-    pub fn draft(&self) -> Option<&Object<'static>> {
+    pub fn partial_object(&self) -> Option<&Object<'static>> {
         self.object.as_ref()
     }
 
@@ -72,7 +73,7 @@ impl Inspection<'_> {
 
     /// Absent if a fault stopped the assembly before it had places.
     pub fn statement(&self, number: usize) -> Option<Statement> {
-        let map = self.draft().map(|_| self.source_map())?;
+        let map = self.partial_object().map(|_| self.source_map())?;
         (number < map.len()).then(|| map.statement(number))
     }
 
@@ -84,7 +85,7 @@ impl Inspection<'_> {
     }
 
     fn meaning(&mut self, state: State) -> Option<Meaning> {
-        let is_laid_out = self.draft().is_some();
+        let is_laid_out = self.partial_object().is_some();
         let (label, distance) = match state {
             State::Constant(value) => return Some(Meaning::Number(value)),
             State::Variable(id) if is_laid_out => {

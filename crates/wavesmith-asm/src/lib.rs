@@ -112,7 +112,7 @@ impl<'o> Series<'o> {
         if needs_source_map && !self.options.source_map {
             let again = inspect(name, source, self.options, includes, None);
             // The source map counts against a limit, which may have cut that run short.
-            if again.draft().is_some() {
+            if again.partial_object().is_some() {
                 assembled.diagnostics = again.diagnostics().into();
             }
         }

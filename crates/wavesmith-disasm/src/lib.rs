@@ -5,6 +5,8 @@
 //! several threads that share a cache, `references` finds what points where, `select` picks
 //! pieces for one kernel, and `print` writes them out.
 
+#![forbid(unsafe_code)]
+
 mod color;
 mod decode;
 mod kernels;

@@ -158,7 +158,7 @@ fn value(scope: &Scope, token: Token) -> Option<String> {
 
 /// As in a listing: the offset, the words, and the instruction that they are.
 fn listed(found: &Inspection, statement: &Statement) -> Option<String> {
-    let object = found.draft()?;
+    let object = found.partial_object()?;
     let rest = object
         .section(statement.section)
         .data

@@ -11,11 +11,14 @@ pub fn lds_pool(target: &Target) -> u32 {
 /// The SGPRs that a wave needs beyond its numbered ones.
 pub fn extra_sgprs(target: &Target, vcc: bool, flat_scratch: bool, xnack_mask: bool) -> u32 {
     // The special registers lie in a fixed order, so each needs room for those before it.
-    let (gfx8, gfx10) = (target.has(Features::GFX8), target.has(Features::GFX10));
+    let (gfx8, counted) = (
+        target.has(Features::GFX8),
+        target.hardware().has_counted_sgprs,
+    );
     let flat_scratch = flat_scratch || target.hardware().has_architected_scratch;
     let needs = [
-        (gfx8 && !gfx10 && flat_scratch, 6),
-        (!gfx10 && (flat_scratch || gfx8 && xnack_mask), 4),
+        (gfx8 && counted && flat_scratch, 6),
+        (counted && (flat_scratch || gfx8 && xnack_mask), 4),
         (vcc, 2),
     ];
     needs.iter().find(|need| need.0).map_or(0, |need| need.1)
@@ -23,7 +26,7 @@ pub fn extra_sgprs(target: &Target, vcc: bool, flat_scratch: bool, xnack_mask: b
 
 /// What VGPRs and AGPRs take together.
 pub fn total_vgprs(target: &Target, agprs: u64, vgprs: u64) -> u64 {
-    if target.has(Features::GFX90A) && agprs != 0 {
+    if target.hardware().has_shared_agprs && agprs != 0 {
         (vgprs.wrapping_add(3) & !3).wrapping_add(agprs)
     } else {
         vgprs.max(agprs)
@@ -53,7 +56,7 @@ pub fn waves_by_sgprs(sgprs: u64, major: u64, most: u64) -> u64 {
 pub fn uses_xnack(target: &Target) -> bool {
     match target.xnack() {
         // Newer LLVM offers no choice on gfx1250, where it is always on.
-        Setting::Unsupported => target.has(Features::GFX1250),
+        Setting::Unsupported => target.hardware().has_fixed_xnack,
         setting => setting != Setting::Off,
     }
 }

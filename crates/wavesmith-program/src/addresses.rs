@@ -74,7 +74,7 @@ enum Value {
     /// A literal that the linker fills in. With a symbol in this object, what it adds to an
     /// address in the instruction's own section makes this site, moved by that address's offset.
     Relocated(Option<Site>),
-    /// The low half of an address. Code is smaller than 4 GiB, so that tells all of it.
+    /// The low half of an address. Code is smaller than 4 GiB, so the high half adds nothing.
     Low(Address, Sum),
     /// The high half of the program counter, which has had no carry yet.
     High,

@@ -32,8 +32,8 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    /// `jumps` are all the ways from one step to another, but for plain ones to the next. `stops`
-    /// are the steps that have no such plain way.
+    /// `jumps` are the edges between steps, apart from falling through. `stops` are the steps that
+    /// do not fall through.
     pub(crate) fn new(
         steps: &[Step],
         entries: &[u32],

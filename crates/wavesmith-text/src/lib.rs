@@ -1,5 +1,7 @@
 //! Scanning source text and reporting faults in it. Internal to Wavesmith: no stable API.
 
+#![forbid(unsafe_code)]
+
 mod cursor;
 mod expression;
 mod fault;

@@ -9,7 +9,7 @@ use crate::files::Location;
 use crate::number::leb128;
 
 const S_NOP: Pattern = Pattern {
-    value: 0xbf80_0000,
+    value: wavesmith_isa::S_NOP_WORD as _,
     width: 4,
 };
 

@@ -64,7 +64,7 @@ fn a_symbol_has_a_history_even_after_an_error() {
         &mut includes,
         Some(b"x"),
     );
-    assert!(found.object().is_none() && found.draft().is_some());
+    assert!(found.object().is_none() && found.partial_object().is_some());
     let mut expected = Vec::from([1, 2, 3, 16 + 4].map(Meaning::Number));
     expected.push(Meaning::Address {
         section: ".text".into(),

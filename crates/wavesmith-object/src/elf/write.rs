@@ -244,21 +244,21 @@ impl Numbering {
     }
 
     /// For each symbol, the index of its section.
-    fn homes(&self, object: &Object) -> Vec<Option<u32>> {
-        let home = |symbol: &Symbol| match symbol.definition {
+    fn section_indices(&self, object: &Object) -> Vec<Option<u32>> {
+        let section_index = |symbol: &Symbol| match symbol.definition {
             Definition::InSection { section, .. } => Some(self.sections[section.0 as usize]),
             _ => None,
         };
-        let mut homes: Vec<_> = object.symbols.iter().map(home).collect();
+        let mut section_indices: Vec<_> = object.symbols.iter().map(section_index).collect();
         for (group, &(index, _)) in object.groups.iter().zip(&self.groups) {
             if let Referent::Symbol(id) = group.signature {
                 let symbol = object.symbol(id);
                 if (symbol.definition, symbol.binding) == (Definition::Undefined, Binding::Local) {
-                    homes[id.0 as usize] = Some(index);
+                    section_indices[id.0 as usize] = Some(index);
                 }
             }
         }
-        homes
+        section_indices
     }
 }
 
@@ -283,11 +283,11 @@ impl Symbols {
             .collect();
         section_symbols.sort_by_key(|&section| object.sections[section].symbols_before);
 
-        let homes = numbering.homes(object);
+        let section_indices = numbering.section_indices(object);
         let section_homes = section_symbols
             .iter()
             .map(|&section| &numbering.sections[section]);
-        let wide = homes
+        let wide = section_indices
             .iter()
             .flatten()
             .chain(section_homes)
@@ -316,17 +316,23 @@ impl Symbols {
             .filter(|(_, symbol)| symbol.binding == Binding::Local)
         {
             add_sections(&mut symbols, id);
-            symbols.add(id, symbol, homes[id], strings);
+            symbols.add(id, symbol, section_indices[id], strings);
         }
         add_sections(&mut symbols, usize::MAX);
         symbols.first_global = symbols.table.count();
         for (id, symbol) in all.filter(|(_, symbol)| symbol.binding != Binding::Local) {
-            symbols.add(id, symbol, homes[id], strings);
+            symbols.add(id, symbol, section_indices[id], strings);
         }
         symbols
     }
 
-    fn add(&mut self, id: usize, symbol: &Symbol, home: Option<u32>, strings: &mut Strings) {
+    fn add(
+        &mut self,
+        id: usize,
+        symbol: &Symbol,
+        section_index: Option<u32>,
+        strings: &mut Strings,
+    ) {
         let (section, value) = match symbol.definition {
             Definition::InSection { offset, .. } => (0, offset),
             Definition::Undefined => (0, 0),
@@ -343,7 +349,7 @@ impl Symbols {
             size: symbol.size,
         };
         self.of_symbol[id] = self.table.count();
-        self.table.add(entry, home);
+        self.table.add(entry, section_index);
     }
 
     fn index(&self, referent: Referent) -> u32 {

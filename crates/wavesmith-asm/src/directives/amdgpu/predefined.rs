@@ -1,6 +1,6 @@
 //! The symbols that describe the target, and those that count the registers used so far.
 
-use wavesmith_isa::{Features, RegisterCounts};
+use wavesmith_isa::RegisterCounts;
 use wavesmith_object::{OsAbi, resources};
 use wavesmith_text::{Fault, Span, Value};
 
@@ -154,7 +154,7 @@ fn count_kernel(asm: &mut Assembler, counts: RegisterCounts) {
         return;
     };
     asm.amdgpu.kernel_counts = Some(counts);
-    let has_agprs = target.has(Features::GFX90A) || target.processor().name == "gfx908";
+    let has_agprs = target.hardware().has_agprs;
     let vgprs = resources::total_vgprs(&target, counts.agprs.into(), counts.vgprs.into());
     let symbols = [
         (".kernel.sgpr_count", counts.sgprs.into()),
