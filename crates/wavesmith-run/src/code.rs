@@ -24,7 +24,7 @@ pub enum Kind {
     Scalar(Scalar),
     Vector(Vector),
     Lanes(Shuffle),
-    Memory(Access),
+    Memory(Box<Access>),
     Matrix(Box<Matrix>),
     Control(Control),
 }
@@ -195,7 +195,7 @@ fn kind_of(instruction: &Instruction, kernel: &Kernel) -> Result<Kind> {
     let unknown = || Stop::no_meaning(format_args!("`{}`", instruction.opcode));
     Ok(match meaning(instruction.opcode).ok_or_else(unknown)? {
         Meaning::Formula(index, Shape::Atomic) => {
-            Kind::Memory(Access::atomic(Formula::at(index), operands)?)
+            Kind::Memory(Box::new(Access::atomic(Formula::at(index), operands)?))
         }
         Meaning::Formula(index, shape @ (Shape::Vector | Shape::Packed)) => {
             Kind::Vector(Vector::new(Formula::at(index), shape, operands)?)
@@ -203,7 +203,7 @@ fn kind_of(instruction: &Instruction, kernel: &Kernel) -> Result<Kind> {
         Meaning::Formula(index, shape) => {
             Kind::Scalar(Scalar::new(Formula::at(index), shape, operands)?)
         }
-        Meaning::Memory(transfer) => Kind::Memory(Access::new(transfer, operands)?),
+        Meaning::Memory(transfer) => Kind::Memory(Box::new(Access::new(transfer, operands)?)),
         Meaning::Lanes(kind) => Kind::Lanes(Shuffle::new(kind, operands)?),
         Meaning::Matrix(product) => Kind::Matrix(Box::new(Matrix::new(product, operands)?)),
         Meaning::Control(action) => Kind::Control(Control::new(action, operands)?),

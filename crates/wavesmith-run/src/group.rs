@@ -1,5 +1,6 @@
 //! Runs one workgroup: gives each wave its turn, and holds them at barriers.
 
+use wavesmith_isa::Traits;
 use wavesmith_text::name;
 
 use crate::Variation;
@@ -207,6 +208,10 @@ impl<'a> Group<'a> {
                 };
             }
             self.steps += 1;
+            if wave.skips_vectors && op.instruction.is(Traits::VALU | Traits::VMEM | Traits::LDS) {
+                wave.pc += u64::from(op.size);
+                continue;
+            }
             op.count += 1;
             if launch.sanitizes {
                 flight.before(op, wave, &mut shared.findings);

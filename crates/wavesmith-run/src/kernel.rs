@@ -162,6 +162,7 @@ impl Kernel {
             pc: self.entry,
             mode: self.mode,
             banks: Banks::default(),
+            skips_vectors: false,
             is_wave64: self.target.lanes() == 64,
             number,
             scratch: vec![0; self.scratch as usize * self.target.lanes() as usize],
@@ -191,6 +192,7 @@ impl Kernel {
         wave.sgprs[usize::from(VCC) + 2..].fill(0);
         wave.sgprs[usize::from(Registers::m0(&self.target).first)] = filler;
         wave.scratch.fill(launch.filler());
+        wave.skips_vectors = false;
         (wave.pc, wave.mode, wave.banks, wave.flat_scratch) =
             (self.entry, self.mode, Banks::default(), [0; 2]);
 

@@ -137,6 +137,8 @@ pub struct Wave {
     pub pc: u64,
     pub mode: Mode,
     pub banks: Banks,
+    /// Whether VSKIP is on.
+    pub skips_vectors: bool,
     pub is_wave64: bool,
     /// Within its workgroup.
     pub number: u32,

@@ -43,6 +43,7 @@ pub enum Action {
     SetHwreg,
     /// Four bits of MODE, from this one.
     SetMode(u16),
+    SetSkip,
     SetVgprMsb,
     IndexOn,
     IndexOff,
@@ -72,6 +73,7 @@ enum Hwreg {
 pub struct Control {
     action: Action,
     source: Place,
+    second_source: Place,
     result: u8,
     /// A branch's distance, or the operands to be indexed.
     number: i64,
@@ -81,7 +83,8 @@ pub struct Control {
 }
 
 /// Bits of MODE before gfx10.
-const SKIP_AND_INDEX: u32 = 3 << 27;
+const GPR_IDX_EN: u32 = 1 << 27;
+const VSKIP: u32 = 1 << 28;
 const WORKGROUP_BARRIER: u16 = u16::MAX;
 const MSG_DEALLOC_VGPRS: u32 = 3;
 /// Traps that go on at once when no debugger is there.
@@ -145,6 +148,7 @@ impl Control {
         Ok(Control {
             action,
             source,
+            second_source: operands.place_of(Role::Src1)?,
             result: operands.scalar_result(Role::Dst).unwrap_or(DISCARD),
             number: instruction
                 .branch_offset()
@@ -196,9 +200,11 @@ impl Control {
             },
             _ => {
                 self.change_state(wave, steps);
-                if wave.mode.register & SKIP_AND_INDEX != 0 && !self.target.has(Features::GFX10) {
+                let is_old = !self.target.has(Features::GFX10);
+                wave.skips_vectors = is_old && wave.mode.register & VSKIP != 0;
+                if is_old && wave.mode.register & GPR_IDX_EN != 0 {
                     return Err(Stop::no_meaning(
-                        "a write to MODE that skips or indexes vector instructions",
+                        "a write to MODE that indexes vector instructions",
                     ));
                 }
                 Flow::Next
@@ -230,6 +236,10 @@ impl Control {
                 }
             }
             (Action::SetHwreg, Hwreg::FlatScratch(index)) => wave.flat_scratch[index] = new,
+            (Action::SetSkip, _) => {
+                let is_on = value >> (self.second_source.word(wave, 0) & 31) & 1;
+                wave.mode.register = old & !VSKIP | (is_on * VSKIP);
+            }
             (Action::SetVgprMsb, _) => {
                 wave.banks.msb = value as u8;
                 wave.mode.register =

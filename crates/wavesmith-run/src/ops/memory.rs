@@ -1,6 +1,6 @@
 //! Loads, stores and atomics: moves data between registers and the places that `address` finds.
 
-use wavesmith_isa::{Features, Role, Tags, Traits};
+use wavesmith_isa::{Features, Role, Setting, Tags, Traits};
 
 use super::address::{Address, Reach};
 use super::operand::{Operands, Place};
@@ -87,6 +87,8 @@ pub struct Access {
     result: Option<Place>,
     /// Where the half starts that a 16-bit load fills or a store takes.
     half: Option<u32>,
+    /// What such a load leaves of the other half.
+    kept: u32,
     /// With the mode that it computes in.
     atomic: Option<(Formula, Mode)>,
     /// For a load into LDS, what it adds to M0.
@@ -145,6 +147,7 @@ impl Access {
             operands.kernel.target.hardware(),
             instruction.is(Traits::HIGH_DATA),
         );
+        let has_ecc = matches!(operands.kernel.target.sramecc(), Setting::On | Setting::Any);
         Ok(Access {
             transfer,
             address: Address::new(operands, transfer.size, transfer.is_by_lane)?,
@@ -155,6 +158,8 @@ impl Access {
             ],
             result,
             half: (is_high || instruction.is(Traits::LOW_DATA)).then_some(16 * u32::from(is_high)),
+            // With error correction, a load writes whole registers.
+            kept: if has_ecc { 0 } else { u32::MAX },
             atomic: None,
             to_lds: loads_lds.then(|| operands.modifier(Role::Offset)),
             m0: operands.m0(),
@@ -280,7 +285,7 @@ impl Access {
                 port.touch = Touch::Read;
             } else if let Some(result) = self.result {
                 if let Some(start) = self.half {
-                    values[0] = result.word(port.wave, lane) & !(0xffff << start)
+                    values[0] = result.word(port.wave, lane) & self.kept & !(0xffff << start)
                         | (values[0] & 0xffff) << start;
                 }
                 put(
