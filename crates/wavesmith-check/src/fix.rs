@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use wavesmith_asm::{Diagnostic, Position, Statement};
+use wavesmith_asm::{Diagnostic, Position};
 use wavesmith_program::Program;
 
 use crate::distances::Build;
@@ -62,47 +62,61 @@ impl Version {
         })
     }
 
-    /// A cure goes on its statement's own line if every statement from that line needs it. Failing
-    /// that, one for the first statement of an expansion goes before the call.
+    /// The lines whose code begins with a statement, innermost first: its own, and then the calls,
+    /// repeats and includes of which it is the first statement.
+    fn lines_from(&self, index: usize) -> impl Iterator<Item = &Position> {
+        let calls = |index: usize| {
+            self.build.statements[index]
+                .chain
+                .iter()
+                .map(|it| &it.position)
+        };
+        let outer = |before| calls(before).rev().zip(calls(index).rev());
+        let shared = (index.checked_sub(1)).map_or(0, |before| {
+            outer(before)
+                .take_while(|it| key(it.0) == key(it.1))
+                .count()
+        });
+        let entered = calls(index).take(calls(index).len() - shared);
+        std::iter::once(&self.build.statements[index].position).chain(entered)
+    }
+
+    /// A cure goes before the innermost line of which every expansion needs it.
     fn plan<'a>(&'a self, cures: impl Iterator<Item = &'a Cure>) -> Plan<'a> {
-        let statements = &self.build.statements;
         let indexed = Vec::from_iter(cures.map(|it| (it, self.index_of(it))));
         let mut expansions = HashMap::<_, usize>::default();
-        for statement in statements.iter().filter(|it| !it.chain.is_empty()) {
-            *expansions.entry(key(&statement.position)).or_default() += 1;
+        for line in (0..self.build.statements.len()).flat_map(|it| self.lines_from(it)) {
+            *expansions.entry(key(line)).or_default() += 1;
         }
         let mut needs = HashMap::<_, HashSet<_>>::default();
-        for (cure, index) in indexed
-            .iter()
-            .filter_map(|(cure, index)| Some((cure, index.ok()?)))
-        {
-            let line = key(&statements[index].position);
-            needs
-                .entry((line, &cure.instructions))
-                .or_default()
-                .insert(index);
+        for &(cure, index) in &indexed {
+            for line in index.into_iter().flat_map(|it| self.lines_from(it)) {
+                (needs.entry((key(line), &cure.instructions)).or_default()).insert(index);
+            }
         }
         let place = |cure: &Cure, index: usize| {
-            let (statement, line) = (&statements[index], key(&statements[index].position));
-            let call = |it: &'a Statement| it.called_from.as_ref();
-            let is_first = index
-                .checked_sub(1)
-                .is_none_or(|it| call(&statements[it]) != call(statement));
-            let is_everywhere = expansions
-                .get(&line)
-                .is_none_or(|&all| needs[&(line, &cure.instructions)].len() == all);
             // A subroutine's or a loop's label may stand between a call and its first instruction.
-            let is_entered_from_call = is_first && !self.build.is_target(cure.before);
-            match is_everywhere && !self.fixed_files.contains(line.0) {
-                true => Ok(&statement.position),
-                false => {
-                    (call(statement).filter(|_| is_entered_from_call)).ok_or(if is_everywhere {
-                        NOT_INLINED
-                    } else {
-                        NOT_EVERYWHERE
-                    })
-                }
-            }
+            let count = if self.build.is_target(cure.before) {
+                1
+            } else {
+                usize::MAX
+            };
+            let is_everywhere = |it: &&Position| {
+                needs[&(key(it), &cure.instructions)].len() == expansions[&key(it)]
+            };
+            let mut lines = self
+                .lines_from(index)
+                .take(count)
+                .filter(is_everywhere)
+                .peekable();
+            let why = if lines.peek().is_some() {
+                NOT_INLINED
+            } else {
+                NOT_EVERYWHERE
+            };
+            lines
+                .find(|it| !self.fixed_files.contains(&it.file))
+                .ok_or(why)
         };
         Vec::from_iter(
             indexed

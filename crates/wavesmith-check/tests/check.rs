@@ -371,6 +371,18 @@ fn what_only_llvm_guards_is_counted() {
 }
 
 #[test]
+fn fix_goes_before_a_call_inside_a_macro() {
+    let text = ".macro use r\nv_mov_b32 v0, \\r\n.endm\n\
+        .macro load\ns_load_dword s2, s[0:1], 0\nuse s2\n.endm\n\
+        load\nuse s9\nload\ns_endpgm\n";
+    let cured = text.replace("use s2", "s_waitcnt lgkmcnt(0)\nuse s2");
+    assert_eq!(
+        str::from_utf8(&fixed("gfx900:xnack-", text).text),
+        Ok(&*cured)
+    );
+}
+
+#[test]
 fn a_baseline_hides_no_worse_fault() {
     let since = |old: &str, new: &str| {
         let mut baseline = Baseline::default();
