@@ -43,7 +43,7 @@ mod truncation_tests;
 pub use advise::{advise, nearest_register};
 pub use counters::{Counter, Counts, Event, Guarded, Modes, Queue};
 pub use decode::{LengthGuess, Reason, Undecodable};
-pub use effects::{Integer, Operation, Relation, Tags, Traits};
+pub use effects::{Integer, Operation, Relation, Tags, Traits, Width};
 pub use example::examples;
 pub use hardware::Hardware;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
