@@ -28,7 +28,8 @@ use wavesmith_object::{Error, Object, OsAbi, Section, elf};
 use wavesmith_program::Site;
 
 pub use names::demangle;
-pub use summary::{Limit, Occupancy, Summary, summarize};
+pub use summary::{Summary, summarize};
+pub use wavesmith_object::occupancy::Limit;
 
 use crate::decode::Decoded;
 use crate::layout::Layout;

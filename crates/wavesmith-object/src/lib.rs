@@ -12,6 +12,7 @@ pub mod link;
 pub mod metadata;
 mod model;
 pub mod note;
+pub mod occupancy;
 pub mod pal;
 mod relocation;
 pub mod resources;

@@ -40,16 +40,7 @@ pub fn header_field(header: &[u8], name: &str) -> u64 {
     kernel_code::Field::named(name.as_bytes()).map_or(0, |field| field.bits.get(header))
 }
 
-impl Kernel<'_> {
-    pub fn is_wave32(&self, target: &Target) -> bool {
-        match self.settings {
-            Settings::Descriptor(descriptor) => descriptor.is_wave32(target),
-            Settings::Header(header) => {
-                target.has(Features::GFX10) && header_field(header, "wavefront_size") == 5
-            }
-        }
-    }
-
+impl Settings<'_> {
     /// A header has the fields of a descriptor, some of them in other places.
     pub fn descriptor(&self) -> Descriptor {
         // LDS, scratch, arguments, entry, and the registers and properties.
@@ -60,7 +51,7 @@ impl Kernel<'_> {
             (16, 16, 8),
             (48, 48, 10),
         ];
-        match self.settings {
+        match *self {
             Settings::Descriptor(descriptor) => descriptor,
             Settings::Header(header) => {
                 let mut bytes = [0; descriptor::SIZE];
@@ -70,6 +61,21 @@ impl Kernel<'_> {
                 Descriptor(bytes)
             }
         }
+    }
+}
+
+impl Kernel<'_> {
+    pub fn is_wave32(&self, target: &Target) -> bool {
+        match self.settings {
+            Settings::Descriptor(descriptor) => descriptor.is_wave32(target),
+            Settings::Header(header) => {
+                target.has(Features::GFX10) && header_field(header, "wavefront_size") == 5
+            }
+        }
+    }
+
+    pub fn descriptor(&self) -> Descriptor {
+        self.settings.descriptor()
     }
 
     /// The field that holds the distance to the code.

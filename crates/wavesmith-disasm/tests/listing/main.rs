@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use wavesmith_asm::NoIncludes;
-use wavesmith_disasm::{Limit, Listing, Options, summarize};
+use wavesmith_disasm::{Limit, Listing, Options, Summary, summarize};
 use wavesmith_object::link::{self, Input, Strip};
 use wavesmith_object::{Binding, Object, elf};
 
@@ -259,4 +259,67 @@ fn occupancy_follows_the_scarcest_resource() {
             (waves, limit, 4)
         );
     }
+}
+
+/// The summary of a kernel with these fields in its descriptor, and these keys in its metadata.
+fn summarized<T>(gpu: &str, fields: &str, keys: &str, look: fn(&Summary) -> T) -> T {
+    let fields = fields.split(", ").map(|it| format!(".amdhsa_{it}\n"));
+    let source = format!(
+        ".amdgcn_target \"amdgcn-amd-amdhsa--{gpu}\"\nk: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}.end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+- {{ .name: k, .symbol: k.kd, .kernarg_segment_size: 0, .kernarg_segment_align: 8, .wavefront_size: 64,
+    .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, {keys} }}
+.end_amdgpu_metadata",
+        String::from_iter(fields)
+    );
+    let file = build(&source, Stage::Relocatable);
+    look(&summarize(&Object::read(&file).unwrap()).unwrap()[0])
+}
+
+#[test]
+fn occupancy_counts_whole_blocks_of_lds_and_whole_workgroups() {
+    for (gpu, lds, items, expected) in [
+        ("gfx950", 32768, 256, (4, Some(Limit::Lds))),
+        ("gfx942", 13100, 256, (4, Some(Limit::Lds))),
+        ("gfx942", 12800, 256, (5, Some(Limit::Lds))),
+        ("gfx1100", 26200, 128, (4, Some(Limit::Lds))),
+        ("gfx900", 0, 128, (8, Some(Limit::Workgroup))),
+        ("gfx942", 0, 768, (6, Some(Limit::Workgroup))),
+        // One wave takes no barrier, and the largest size is what a compiler says when it knows none.
+        ("gfx900", 0, 64, (10, None)),
+        ("gfx900", 0, 1024, (10, None)),
+    ] {
+        let mut fields =
+            format!("next_free_vgpr 8, next_free_sgpr 8, group_segment_fixed_size {lds}");
+        fields.extend(matches!(gpu, "gfx942" | "gfx950").then_some(", accum_offset 8"));
+        let keys = format!(".sgpr_count: 14, .vgpr_count: 8, .max_flat_workgroup_size: {items}");
+        let found = summarized(gpu, &fields, &keys, |it| {
+            (it.occupancy.waves, it.occupancy.limit)
+        });
+        assert_eq!(found, expected, "{gpu} {lds} {items}");
+    }
+}
+
+#[test]
+fn registers_come_from_the_descriptor() {
+    let look = |it: &Summary| {
+        [
+            it.kernel.vgprs,
+            it.kernel.agprs,
+            it.kernel.sgprs,
+            it.occupancy.waves,
+        ]
+    };
+    let small = ".sgpr_count: 16, .vgpr_count: 3, .max_flat_workgroup_size: 256";
+    let found = summarized(
+        "gfx900",
+        "next_free_vgpr 3, next_free_sgpr 102",
+        small,
+        look,
+    );
+    assert_eq!(found, [3, 0, 112, 7]);
+    let fields = "next_free_vgpr 256, next_free_sgpr 10, accum_offset 64";
+    assert_eq!(summarized("gfx942", fields, small, look), [256, 192, 16, 2]);
 }
