@@ -103,7 +103,7 @@ pub fn all<T>(
         // Room that is never touched costs nothing, and growing would copy.
         let share = total as usize / threads;
         let (mut reader, mut lines) = (
-            Reader::new(number, 4 * share),
+            Reader::new(number, 4 * share, options.editable),
             Vec::with_capacity(share / 2),
         );
         let mut results = Vec::new();

@@ -50,6 +50,8 @@ pub struct Options<'a> {
     pub addresses: bool,
     pub bytes: bool,
     pub color: bool,
+    /// Writes `unused_bits`, which LLVM lacks, on instructions that would else be `.long`.
+    pub editable: bool,
     /// Lists the debug sections of a linked file, whose addresses cannot follow an edit.
     pub keep_debug: bool,
     /// Takes the target's options as they are, even if others suit the code better.
@@ -111,7 +113,12 @@ impl<'a> Listing<'a> {
         let mut target = object.target;
         let only = chosen.map(|index| layout.kernels[index].name);
         let rest = || (notes::list(object, only), Names::new(object, &layout));
-        let (mut decoded, (notes, names)) = decode::all(object, &layout, target, &options, rest);
+        // The dialect is chosen first, so that `unused_bits` says only what none of them does.
+        let plain = Options {
+            editable: false,
+            ..options
+        };
+        let (mut decoded, (notes, names)) = decode::all(object, &layout, target, &plain, rest);
         for (option, first_family) in DIALECTS {
             let mut other = target;
             let is_open =
@@ -120,11 +127,14 @@ impl<'a> Listing<'a> {
                 && other.set(option, true).is_ok()
                 && decoded.gains_from(object, &layout, other)
             {
-                let (again, ()) = decode::all(object, &layout, other, &options, || ());
+                let (again, ()) = decode::all(object, &layout, other, &plain, || ());
                 if again.undecodable < decoded.undecodable {
                     (target, decoded) = (other, again);
                 }
             }
+        }
+        if options.editable && decoded.undecodable > 0 {
+            (decoded, ()) = decode::all(object, &layout, target, &options, || ());
         }
         let references = References::resolve(object, &layout, &decoded);
         let selection = Selection::new(object, &layout, &decoded, &references, chosen);
@@ -177,7 +187,12 @@ impl<'a> Listing<'a> {
         {
             let message = format!("{count} of the instructions can be written only as `.long`");
             let warning = Error::new("undecodable-instruction", message);
-            warnings.push(warning.with_help("a comment on each says why"));
+            warnings.push(warning.with_help(match self.options.editable {
+                true => "a comment on each says why",
+                false => {
+                    "a comment on each says why; `--editable` keeps those with unused bits as text"
+                }
+            }));
         }
         if self.layout.drops_debug {
             let message = "debug information is left out, as its addresses cannot follow an edit";

@@ -112,6 +112,7 @@ impl Line {
 #[derive(Default)]
 pub struct Reader {
     number: usize,
+    is_editable: bool,
     pub texts: Vec<u8>,
     inst: Inst,
     scratch: Vec<u8>,
@@ -119,9 +120,10 @@ pub struct Reader {
 
 impl Reader {
     /// `room` is for texts.
-    pub fn new(number: usize, room: usize) -> Reader {
+    pub fn new(number: usize, room: usize, is_editable: bool) -> Reader {
         Reader {
             number,
+            is_editable,
             texts: Vec::with_capacity(room),
             ..Reader::default()
         }
@@ -145,7 +147,11 @@ impl Reader {
     fn decode(&mut self, bytes: &[u8], target: &Target) -> Line {
         let (inst, out) = (&mut self.inst, &mut self.texts);
         let start = out.len();
-        if let Err(why) = inst.decode(target, bytes) {
+        let decoded = match self.is_editable {
+            true => inst.decode_editable(target, bytes),
+            false => inst.decode(target, bytes),
+        };
+        if let Err(why) = decoded {
             text::numbers(&bytes[..why.size], out);
             text::comment(start, out);
             out.text(&why.to_string());

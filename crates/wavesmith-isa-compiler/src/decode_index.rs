@@ -7,7 +7,7 @@ use crate::interner::Runs;
 use crate::layout::Layout;
 
 const TOP_SHIFT: u32 = 23;
-const TOP_BITS: u32 = !0 << TOP_SHIFT;
+pub const TOP_BITS: u32 = !0 << TOP_SHIFT;
 
 /// What a form asks of the first word.
 pub struct Pattern {

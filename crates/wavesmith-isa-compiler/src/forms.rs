@@ -45,6 +45,8 @@ pub struct Forms<'a> {
     role_flags: HashMap<&'a str, Vec<&'a str>>,
     /// The fields that no operand owns and that are not fixed either.
     pub computed: Vec<&'a str>,
+    /// The fields whose fixed value tells one instruction from another.
+    pub selecting: Vec<&'a str>,
 }
 
 impl<'a> Forms<'a> {
@@ -62,6 +64,7 @@ impl<'a> Forms<'a> {
                     }
                 }
                 ["computed", ref fields @ ..] => all.computed.extend(fields),
+                ["selecting", ref fields @ ..] => all.selecting.extend(fields),
                 ["form", names, ref words @ ..] => {
                     let traits: Vec<_> = names.split(',').collect();
                     let items = expand_items(&row, words, "form", |other| {
@@ -88,8 +91,7 @@ impl<'a> Forms<'a> {
                     });
                 }
                 _ => {
-                    let kinds =
-                        "a rule, flag, role, computed or form row, or a set with a known form";
+                    let kinds = "a rule, flag, role, computed, selecting or form row, or a set with a known form";
                     return Err(row.error(format!("expected {kinds}")));
                 }
             }

@@ -302,6 +302,7 @@ impl<'a> Instructions<'a> {
         let lists = [lists.values, vec![0; MAX_SLOTS]].concat();
         assert!(conditions.values.len() <= 256, "too many conditions");
         conditions.values.resize(256, Condition::default());
+        let selecting = Vec::from_iter(self.layouts.values.iter().map(|it| it.selecting));
         let slot_rows: String = slots
             .values
             .iter()
@@ -324,6 +325,10 @@ impl<'a> Instructions<'a> {
             format!(
                 "static LAYOUTS: [Layout; {}] = [\n{layouts}];\n",
                 self.layouts.values.len()
+            ),
+            format!(
+                "static SELECTING: [u32; {}] = {selecting:?};\n",
+                selecting.len()
             ),
             format!("const MAX_SLOTS: usize = {MAX_SLOTS};\n"),
             format!("static SLOT_LISTS: [u16; {}] = {lists:?};\n", lists.len()),

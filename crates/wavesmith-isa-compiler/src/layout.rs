@@ -1,6 +1,7 @@
 //! Puts a signature into a form: the slots that the matcher walks, for one family.
 
 use crate::Tables;
+use crate::decode_index::TOP_BITS;
 use crate::encodings::{Bits, Encoding, deposit};
 use crate::forms::{Form, Signature};
 use crate::item::{Item, Items, Operand, When};
@@ -21,6 +22,8 @@ pub struct Layout<'a> {
     pub opcode: Bits,
     /// The bits that neither the opcode nor an operand can change.
     pub fixed: u128,
+    /// The bits of the opcode's word that tell this instruction from others, if they are fixed.
+    pub selecting: u32,
     pub words: u8,
     /// Decoded in place of other forms that fit the same bits.
     pub is_preferred: bool,
@@ -143,7 +146,7 @@ impl<'a> Resolver<'a, '_> {
             return Err(Stop::Absent);
         }
         let mut base = self.encoding.base;
-        let mut rules = Vec::new();
+        let (mut rules, mut given) = (Vec::new(), Vec::new());
         // For each role, in the form's order: the form's item, the signature's item, and whether
         // the instruction has the role.
         let mut roles: Vec<(&Operand, Option<&Operand>, bool)> = Vec::new();
@@ -155,6 +158,7 @@ impl<'a> Resolver<'a, '_> {
                 match item {
                     Item::Never => return Err(Stop::Absent),
                     Item::Set(field, value) => {
+                        given.push(*field);
                         deposit(&mut base, &self.field(field)?, (*value).into())
                     }
                     Item::Rule(rule) => rules.push(*rule),
@@ -202,16 +206,28 @@ impl<'a> Resolver<'a, '_> {
                 .collect(),
             fields,
             base,
+            selecting: self.selecting_bits(&opcode),
             opcode,
-            fixed: self.fixed_bits(&operands)?,
+            fixed: self.fixed_bits(&operands, &given)?,
             words: self.encoding.bits / 32,
             is_preferred: self.halves && self.has("true16")?
                 || self.form.traits.contains(&"preferred"),
         })
     }
 
-    fn fixed_bits(&self, operands: &[Operand]) -> Step<u128> {
-        let computed = self.tables.forms.computed.iter().chain(&["op"]);
+    fn selecting_bits(&self, opcode: &Bits) -> u32 {
+        let (names, mut bits) = (self.tables.forms.selecting.iter(), 0);
+        for field in names.filter_map(|name| self.encoding.field(name)) {
+            deposit(&mut bits, &field, !0);
+        }
+        let word = opcode.iter().flatten().next().map_or(0, |bit| bit / 32);
+        (bits >> (32 * word)) as u32 | TOP_BITS
+    }
+
+    /// `given` holds the fields that an item gives a value, which no rule then computes.
+    fn fixed_bits(&self, operands: &[Operand], given: &[&str]) -> Step<u128> {
+        let computed = self.tables.forms.computed.iter();
+        let computed = computed.filter(|it| !given.contains(it)).chain(&["op"]);
         let mut names: Vec<_> = computed.map(|name| name.to_string()).collect();
         let mut fixed = !0 >> (128 - self.encoding.bits);
         for operand in operands {

@@ -24,6 +24,8 @@ pub struct Inst {
     pub(crate) words: Words,
     pub(crate) bytes: [u8; 32],
     pub(crate) size: u8,
+    /// What the operand `unused_bits` says, if one was read.
+    pub(crate) unused_bits: crate::unused_bits::Masks,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -39,6 +39,7 @@ mod tables;
 mod target;
 #[cfg(test)]
 mod truncation_tests;
+mod unused_bits;
 
 pub use advise::{advise, nearest_register};
 pub use counters::{Counter, Counts, Event, Guarded, Modes, Queue};

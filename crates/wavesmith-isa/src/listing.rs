@@ -3,7 +3,7 @@
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, Slot};
-use crate::{Literal, Opcode, Reason, Target, Undecodable};
+use crate::{Literal, Opcode, Target};
 use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Value};
 
 /// The words that code is padded with. They are the same on every GPU that has them.
@@ -47,16 +47,6 @@ impl Inst {
     #[inline]
     pub fn second_opcode(&self) -> Option<Opcode> {
         self.second.map(|(form, _)| form.opcode())
-    }
-
-    /// Like [`Inst::decode`], but passes over bits that the instruction does not use, as the
-    /// hardware does. Other assemblers fill them in other ways.
-    #[inline]
-    pub fn decode_as_hardware(&mut self, target: &Target, code: &[u8]) -> Result<(), Undecodable> {
-        match self.decode(target, code) {
-            Err(why) if matches!(why.reason, Reason::UnusedBits(_)) => Ok(()),
-            result => result,
-        }
     }
 
     /// In bytes.

@@ -1,13 +1,17 @@
 //! From the text of a statement to a list of classified operands.
 
 use crate::common_operand::Window;
+use crate::encode::Report;
 use crate::inst::{Address, Inst, MAX_ADDRESSES, MAX_OPERANDS};
 use crate::operand::{Operand, kind};
 use crate::register::File;
 use crate::tables::{
     Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
 };
-use crate::{Features, Target, cache_policy, common_operand, explain, modifier, number, register};
+use crate::{
+    Features, Target, cache_policy, common_operand, explain, modifier, number, register,
+    unused_bits,
+};
 use wavesmith_text::{Cursor, Expressions, Extent, Fault, Span, is_name_part, scan};
 
 pub(crate) const SUFFIXES: [(&str, u16); 5] = [
@@ -135,13 +139,27 @@ impl Inst {
         let report = &mut |fault| expressions.report(fault);
         match self.choose(forms, mnemonic.variant, target, report) {
             Some(result) => result,
-            None => Err(explain::mismatch(
-                mnemonic,
-                self.operands(),
-                target,
-                cursor.pos,
-            )),
+            None => self.choose_again(mnemonic, target, report, cursor.pos),
         }
+    }
+
+    /// No form takes the operands, which may be because `unused_bits` is among them.
+    #[cold]
+    #[inline(never)]
+    fn choose_again(
+        &mut self,
+        mnemonic: Mnemonic,
+        target: &Target,
+        report: Report,
+        end: usize,
+    ) -> Result<(), Fault> {
+        if let Some(span) = self.take_unused_bits()?
+            && let Some(result) =
+                self.choose(mnemonic.forms(target), mnemonic.variant, target, report)
+        {
+            return result.and_then(|()| self.invert_unused_bits(span, target));
+        }
+        Err(explain::mismatch(mnemonic, self.operands(), target, end))
     }
 }
 
@@ -210,13 +228,19 @@ impl<E: Expressions> Parser<'_, '_, E> {
         if !self.cursor.at_statement_end() {
             return Err(self.cursor.expected("the end of the statement"));
         }
+        let unused = if inst.kinds & kind::NAMED != 0 && inst.count > split {
+            inst.take_unused_bits()?
+        } else {
+            None
+        };
         inst.choose_pair(
             [x, self.mnemonic],
             split,
             self.target,
             &mut |fault| self.expressions.report(fault),
             self.cursor.pos,
-        )
+        )?;
+        unused.map_or(Ok(()), |span| inst.invert_unused_bits(span, self.target))
     }
 
     /// Commas between operands are optional, as in LLVM.
@@ -376,6 +400,10 @@ impl<E: Expressions> Parser<'_, '_, E> {
             }
             Some(Keyword::Neg) if has_value => Role::NegList,
             Some(Keyword::InstOffset) if has_value && self.layout.has(rule::FLAT) => Role::Offset,
+            Some(Keyword::Modifier(Role::UnusedBits)) if has_value => {
+                return unused_bits::parse(&mut inst.unused_bits, self.cursor, self.expressions);
+            }
+            Some(Keyword::Modifier(Role::UnusedBits)) => return self.value(Extent::Whole),
             Some(Keyword::Modifier(role)) if has_value => role,
             Some(Keyword::Modifier(role))
                 if matches!(role.info().syntax, Syntax::Flag | Syntax::Custom)

@@ -33,13 +33,15 @@ impl Inst {
     /// Appends the instruction as llvm-mc prints it.
     pub fn print(&self, target: &Target, expressions: &impl Expressions, out: &mut Vec<u8>) {
         let symbol = &|id, out: &mut Vec<u8>| expressions.print(id, out);
-        let Some((second, split)) = self.second else {
-            return self.print_half(self.form, self.operands(), target, symbol, out);
-        };
-        let (x, y) = self.operands().split_at(split.into());
-        self.print_half(self.form, x, target, symbol, out);
-        out.text(" :: ");
-        self.print_half(second, y, target, symbol, out);
+        if let Some((second, split)) = self.second {
+            let (x, y) = self.operands().split_at(split.into());
+            self.print_half(self.form, x, target, symbol, out);
+            out.text(" :: ");
+            self.print_half(second, y, target, symbol, out);
+        } else {
+            self.print_half(self.form, self.operands(), target, symbol, out);
+        }
+        self.print_unused_bits(out);
     }
 
     fn print_half(

@@ -369,6 +369,17 @@ impl Form {
         usize::from(self.0 as u16)
     }
 
+    /// The bits of the opcode's word that tell it from other instructions, where they are fixed.
+    pub fn selecting_bits(self) -> u32 {
+        SELECTING[self.layout_index()]
+    }
+
+    /// Whether it starts with words that are an instruction by themselves, as a scaled product does.
+    #[inline(always)]
+    pub fn has_prefix(self) -> bool {
+        self.layout().opcode.word != 0
+    }
+
     #[inline]
     pub fn name(self) -> &'static str {
         MNEMONICS.name(self.mnemonic())

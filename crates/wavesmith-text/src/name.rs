@@ -164,6 +164,7 @@ names! {
     UNSUPPORTED_FIELD = "unsupported-field",
     UNSUPPORTED_FILE = "unsupported-file",
     UNSUPPORTED_INPUT = "unsupported-input",
+    UNUSED_BITS = "unused-bits",
     UNWRITABLE_FILE = "unwritable-file",
     USAGE = "usage",
     USER_ERROR = "user-error",

@@ -1,6 +1,6 @@
 //! The inner crates word their advice for the command line. This rewords it for a library's caller.
 
-const PHRASES: [(&str, &str); 12] = [
+const PHRASES: [(&str, &str); 13] = [
     ("pass `--legacy`", "turn `legacy` on"),
     (
         "pass `--target gfx942`, say,",
@@ -12,6 +12,7 @@ const PHRASES: [(&str, &str); 12] = [
     (", or link with `-Bsymbolic`", ""),
     ("add the folder that holds it with `-I`", ""),
     ("`--keep-debug` lists it as bytes", ""),
+    ("; `--editable` keeps those with unused bits as text", ""),
     ("`wavesmith dis`", "`disassemble`"),
     ("`wavesmith info`", "`info`"),
     ("`wavesmith extract`", "`extract`"),

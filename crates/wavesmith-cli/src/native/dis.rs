@@ -25,6 +25,9 @@ pub struct Flags {
     /// The input is bare instruction bytes for --target
     #[arg(long, requires = "target", conflicts_with_all = ["kernel", "bundle"])]
     raw: bool,
+    /// Keep unused bits on their instruction, in a syntax that LLVM lacks, in place of .long
+    #[arg(long)]
+    editable: bool,
     /// Show each instruction's address in a comment
     #[arg(long)]
     addresses: bool,
@@ -51,6 +54,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         addresses: flags.addresses,
         bytes: flags.bytes,
         color: is_shown && reporter.color.is_on(std::io::stdout().is_terminal()),
+        editable: flags.editable,
         keep_debug: flags.keep_debug,
         threads: (flags.jobs).or_else(|| std::thread::available_parallelism().ok()),
         ..Options::default()

@@ -112,10 +112,9 @@ impl Printer<'_> {
                 Inst::default(),
                 self.listing.target.with_wave32(piece.wave32),
             );
-            let literal = inst
-                .decode(&target, bytes)
-                .ok()
-                .and_then(|()| inst.literal());
+            let is_text = line.kind() != LineKind::Undecodable
+                && inst.decode_editable(&target, bytes).is_ok();
+            let literal = is_text.then(|| inst.literal()).flatten();
             let fits = |this: &Self, it: &Reference| {
                 literal.is_some_and(|literal| {
                     let is_literal =

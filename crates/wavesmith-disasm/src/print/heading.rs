@@ -105,6 +105,11 @@ impl Printer<'_> {
             "-c FILE.s -o FILE.o"
         };
         out.text(&format!("; Rebuild with: wavesmith as {stage}\n"));
+        if self.listing.options.editable {
+            out.text(
+                "; LLVM does not know `unused_bits`. Without it, an instruction does the same.\n",
+            );
+        }
         let gpu = object.target.processor().name;
         out.text(&format!(
             "; Or with LLVM: llvm-mc -triple={triple} -mcpu={gpu}"

@@ -1,5 +1,6 @@
 //! A listing that has been edited still points at the right places.
 
+use wavesmith_disasm::Options;
 use wavesmith_isa::Inst;
 use wavesmith_object::{Definition, Object, Referent, elf};
 
@@ -120,4 +121,31 @@ fn every_reference_follows_its_target() {
             "{stage:?}: some target did not move"
         );
     }
+}
+
+#[test]
+fn unused_bits_stay_on_an_edited_instruction() {
+    let source = |product: &str| {
+        format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--gfx950\"\n.long 0xd3ac6000, 0x22715, {product}\n"
+        )
+    };
+    let file = build(&source("0xd3ad0c2c, 0x8cb2d900"), Stage::Relocatable);
+    let listed = |editable| {
+        list(
+            &file,
+            Options {
+                editable,
+                ..Options::default()
+            },
+        )
+    };
+    assert!(listed(false).contains("0x8cb2d900 ") && listed(false).contains("; v_mfma_scale_f32"));
+    let listing = listed(true);
+    assert!(listing.contains("unused_bits:[0x6000]") && !listing.contains(".long"));
+    let edited = build(&listing.replace("a[0:3]", "a[4:7]"), Stage::Relocatable);
+    assert_eq!(
+        edited,
+        build(&source("0xd3ad0c2c, 0x8cb2d904"), Stage::Relocatable)
+    );
 }

@@ -66,7 +66,7 @@ pub(super) fn candidates<'a>(
 }
 
 #[inline(always)]
-fn has_opcode(form: Form, words: &Words, target: &Target) -> bool {
+pub(super) fn has_opcode(form: Form, words: &Words, target: &Target) -> bool {
     form.is_on(target) && form.layout().opcode.get(words) == form.opcode_bits()
 }
 
@@ -81,4 +81,9 @@ pub(super) fn fits(form: Form, words: &Words, target: &Target) -> bool {
 pub(super) fn stray_bits(form: Form, words: &Words) -> [u32; 4] {
     let layout = form.layout();
     std::array::from_fn(|at| (words[at] ^ layout.base[at]) & layout.fixed[at])
+}
+
+/// Whether some of its stray bits would make it another instruction.
+pub(super) fn is_another(form: Form, words: &Words) -> bool {
+    stray_bits(form, words)[usize::from(form.layout().opcode.word)] & form.selecting_bits() != 0
 }

@@ -3,7 +3,8 @@
 //! `index` finds the forms that have the opcode, `fields` reads operands out of their slots, and
 //! `sizes` widens the ones whose size other operands give. `round_trip` then has the assembler encode
 //! the result, so that the decoder needs no rule of its own. `plain` is a quicker way for the
-//! commonest instructions, which are sure to pass that test.
+//! commonest instructions, which are sure to pass that test. `unused` reads an instruction that
+//! fails it only by bits that the hardware passes over.
 
 mod fields;
 mod index;
@@ -12,6 +13,7 @@ mod round_trip;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod unused;
 
 pub use index::LengthGuess;
 
@@ -97,8 +99,12 @@ impl Inst {
     #[inline(never)]
     fn decode_any(&mut self, target: &Target, bytes: &[u8]) -> Result<(), Undecodable> {
         let words = load(bytes);
-        let fitting =
-            index::starting_with(words[0], target).filter(|&it| index::fits(it, &words, target));
+        // Scales belong to the product after them, even if that has stray bits and they have none.
+        let has_prefix = index::starting_with(words[0], target)
+            .take_while(|it| it.has_prefix())
+            .any(|it| index::has_opcode(it, &words, target) && !index::is_another(it, &words));
+        let fitting = index::starting_with(words[0], target)
+            .filter(|&it| it.has_prefix() == has_prefix && index::fits(it, &words, target));
         let mut failure: Option<(Form, Undecodable)> = None;
         for form in fitting {
             let second = match form.variants() & (variant::DUAL_X | variant::DUAL_Y) {
@@ -138,10 +144,13 @@ impl Inst {
                 ));
             }
         }
-        let mut failure = failure.map_or_else(
-            || nearest_failure(self, &words, target),
-            |(_, failure)| failure,
-        );
+        let (form, mut failure) = match failure {
+            Some((form, failure)) => (Some(form), failure),
+            None => nearest_failure(self, &words, target),
+        };
+        if let Some(text) = form.and_then(|it| self.without_unused_bits(it, &words, target)) {
+            failure.reason = Reason::UnusedBits(text);
+        }
         if failure.size > bytes.len() {
             failure.reason = Reason::Truncated;
             failure.size = if bytes.len() < 4 {
@@ -170,35 +179,30 @@ fn second_half(words: &Words, target: &Target) -> Option<Form> {
 
 /// Says why no form fits. The form with the fewest stray bits gives the size to skip.
 #[cold]
-fn nearest_failure(inst: &mut Inst, words: &Words, target: &Target) -> Undecodable {
-    let distance = |form: &Form| index::stray_bits(*form, words).map(u32::count_ones);
-    let nearest = index::candidates(words, target)
-        .min_by_key(|form| distance(form).iter().sum::<u32>())
-        .filter(|form| distance(form) != [0; 4]);
-    let Some(form) = nearest else {
-        return Undecodable {
-            size: index::least_size(words[0], target),
-            mnemonic: None,
-            reason: Reason::UnknownOpcode,
-        };
+fn nearest_failure(inst: &mut Inst, words: &Words, target: &Target) -> (Option<Form>, Undecodable) {
+    let distance = |form: Form| index::stray_bits(form, words).map(u32::count_ones);
+    let rank = |&form: &Form| {
+        let is_another = index::is_another(form, words);
+        let count: u32 = distance(form).iter().sum();
+        (is_another, form.has_prefix() == is_another, count)
     };
-    inst.words = *words;
-    let _ = inst.read(form, None, target);
-    let size = inst.size();
-    let mut tidied = words.map(u32::to_le_bytes);
-    for (at, stray) in index::stray_bits(form, words).into_iter().enumerate() {
-        tidied[at] = (words[at] ^ stray).to_le_bytes();
-    }
-    let reason = if inst.decode(target, tidied.as_flattened()).is_ok() && inst.size() == size {
-        let mut text = Vec::new();
-        inst.print_plain(target, &mut text);
-        Reason::UnusedBits(String::from_utf8_lossy(&text).into_owned())
-    } else {
-        Reason::StrayBits
+    let nearest = index::candidates(words, target).min_by_key(rank);
+    let nearest = nearest.filter(|&form| distance(form) != [0; 4]);
+    let (size, reason) = match nearest {
+        None => (index::least_size(words[0], target), Reason::UnknownOpcode),
+        Some(form) => {
+            inst.words = *words;
+            let _ = inst.read(form, None, target);
+            (inst.size(), Reason::StrayBits)
+        }
     };
-    Undecodable {
-        size,
-        mnemonic: Some(form.name()),
-        reason,
-    }
+    let mnemonic = nearest.map(Form::name);
+    (
+        nearest,
+        Undecodable {
+            size,
+            mnemonic,
+            reason,
+        },
+    )
 }

@@ -113,6 +113,8 @@ impl Inst {
                 return is_tried_first(form, target)
                     && self.read_plain(form, target).is_some()
                     && usize::from(self.size) <= bytes.len();
+            } else if form.has_prefix() {
+                break;
             }
         }
         false

@@ -67,7 +67,7 @@ impl Inst {
         matches!(result, Some(Ok(()))) && is_faultless && self.size == size && has_same_words
     }
 
-    fn verify_text(&self, target: &Target) -> Result<(), Reason> {
+    pub(super) fn verify_text(&self, target: &Target) -> Result<(), Reason> {
         let mut text = Vec::with_capacity(256);
         self.print_plain(target, &mut text);
         // The parser is quicker where it can look a window ahead.

@@ -58,6 +58,31 @@ fn words_decode_as_listed() {
 }
 
 #[test]
+fn unused_bits_must_be_unused() {
+    let target = Target::parse("gfx1250").unwrap();
+    let tensor = "tensor_load_to_lds s[8:11], s[16:23] unused_bits:[0x400001,0x7c000000]";
+    assert_eq!(
+        assemble(tensor, &target),
+        Ok(bytes_of("d0310000 00000000 7c7c1008"))
+    );
+    let product = |rest| assemble(&format!("v_pk_mul_f32 v[0:1], v[2:3], {rest}"), &target);
+    assert!(product("s[4:5] op_sel_hi:[1,0] unused_bits:[0,0x10000000]").is_ok());
+    for (rest, fault) in [
+        (
+            "v[4:5] op_sel_hi:[1,0] unused_bits:[0,0x10000000]",
+            "does not use",
+        ),
+        ("v[4:5] unused_bits:[0x10000]", "does not use"),
+        ("v[4:5] unused_bits:[0,0,1]", "does not use"),
+        ("v[4:5] unused_bits:[0x4000] clamp", "must come last"),
+        ("v[4:5] unused_bits:[0x100000000]", "a mask"),
+        ("v[4:5] unused_bits:[0,0,0,0,0]", "expected `]`"),
+    ] {
+        assert!(product(rest).is_err_and(|it| it.contains(fault)), "{rest}");
+    }
+}
+
+#[test]
 fn a_cut_instruction_never_reaches_past_the_end() {
     let target = Target::parse("gfx1030").unwrap();
     let whole = bytes_of("d5030007 0001ff03 12345678");
@@ -138,6 +163,15 @@ impl Trial {
     fn run(&mut self, target: &Target, bytes: &[u8]) -> usize {
         if let Err(undecodable) = self.inst.decode(target, bytes) {
             assert!((1..=bytes.len()).contains(&undecodable.size));
+            if self.inst.decode_editable(target, bytes).is_ok() {
+                let text = text_of(&self.inst, target);
+                let again = assemble(&text, target);
+                assert_eq!(
+                    again.as_deref(),
+                    Ok(&bytes[..undecodable.size]),
+                    "{target} {text}"
+                );
+            }
             return undecodable.size;
         }
         let (text, taken) = (text_of(&self.inst, target), &bytes[..self.inst.size()]);

@@ -11,7 +11,7 @@ use crate::inst::Inst;
 use crate::operand::kind;
 use crate::tables::{Layout, rule};
 use crate::{Features, Target};
-pub(crate) use vector::has_loose_width;
+pub(crate) use vector::{has_loose_width, ignored_bits};
 use wavesmith_text::Fault;
 
 type Check = fn(&mut Inst, &Target, Report) -> Result<(), Fault>;

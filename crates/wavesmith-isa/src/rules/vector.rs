@@ -2,6 +2,7 @@
 
 use super::registers;
 use crate::encode::Report;
+use crate::field::Words;
 use crate::inst::Inst;
 use crate::operand::{Operand, kind};
 use crate::tables::{Codec, Layout, Role, Slot, rule};
@@ -200,4 +201,23 @@ pub(super) fn packed_f32(inst: &mut Inst, target: &Target, _: Report) -> Result<
         .with_help("put 0 for it in both op_sel and op_sel_hi")),
         None => Ok(()),
     }
+}
+
+/// The bits that are set although the hardware passes over them with these operands: those that
+/// break the rule above, since a scalar source fills both halves whatever they say.
+pub(crate) fn ignored_bits(inst: &Inst, target: &Target) -> Words {
+    let (layout, mut bits) = (inst.layout(), Words::default());
+    if layout.has(rule::PACKED_F32) && target.has(Features::GFX1250) {
+        let sources = inst.placed().filter(|(slot, _)| slot.has(Slot::SOURCE));
+        let scalars = sources.enumerate().filter(|(_, it)| it.1.is(kind::SCALAR));
+        let scalars = scalars.fold(0, |all, (index, _)| all | 1 << index);
+        for slot in layout
+            .slots()
+            .filter(|it| matches!(it.role, Role::OpSel | Role::OpSelHi))
+        {
+            slot.field
+                .put(&mut bits, slot.field.get(&inst.words) & scalars);
+        }
+    }
+    bits
 }

@@ -1,0 +1,57 @@
+//! Reads an instruction that differs from LLVM's encoding only in bits that it does not use.
+
+use super::{Reason, Undecodable, index};
+use crate::field::Words;
+use crate::inst::Inst;
+use crate::tables::Form;
+use crate::{Target, rules};
+
+impl Inst {
+    /// Like [`Inst::decode`], but passes over bits that the instruction does not use, as the
+    /// hardware does. Other assemblers fill them in other ways.
+    #[inline]
+    pub fn decode_as_hardware(&mut self, target: &Target, code: &[u8]) -> Result<(), Undecodable> {
+        match self.decode(target, code) {
+            Err(why) if matches!(why.reason, Reason::UnusedBits(_)) => Ok(()),
+            result => result,
+        }
+    }
+
+    /// The same, but it keeps those bits, and prints them as the modifier `unused_bits`.
+    pub fn decode_editable(&mut self, target: &Target, code: &[u8]) -> Result<(), Undecodable> {
+        match self.decode(target, code) {
+            Err(why) if matches!(why.reason, Reason::UnusedBits(_)) => {
+                self.bytes[..why.size].copy_from_slice(&code[..why.size]);
+                self.verify_text(target).map_err(|_| why)
+            }
+            result => result,
+        }
+    }
+
+    /// Decodes `words` with their unused bits as the assembler sets them, and gives the text.
+    #[cold]
+    pub(super) fn without_unused_bits(
+        &mut self,
+        form: Form,
+        words: &Words,
+        target: &Target,
+    ) -> Option<String> {
+        self.words = *words;
+        if index::is_another(form, words) {
+            return None;
+        }
+        self.read(form, None, target).ok();
+        let (size, mut unused) = (self.size(), rules::ignored_bits(self, target));
+        for (unused, stray) in unused.iter_mut().zip(index::stray_bits(form, words)) {
+            *unused |= stray;
+        }
+        if unused == Words::default() {
+            return None;
+        }
+        let tidied: [_; 8] = std::array::from_fn(|at| (words[at] ^ unused[at]).to_le_bytes());
+        self.decode(target, tidied.as_flattened()).ok()?;
+        let mut text = Vec::new();
+        self.print_plain(target, &mut text);
+        (self.size() == size).then(|| String::from_utf8_lossy(&text).into_owned())
+    }
+}
