@@ -146,7 +146,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for row in wavesmith_meanings::rows() {
         let has = |option: &str| row.options.iter().any(|it| it == option);
         let value = |key| row.options.iter().find_map(|it| it.strip_prefix(key));
-        if !row.types.contains([':', '<']) {
+        if let Some(product) = row.product() {
+            let opcodes = row.mnemonics.join(" | Opcode::");
+            writeln!(
+                arms,
+                "Opcode::{opcodes} => {{ use Element::*; Meaning::Matrix({product:?}) }}"
+            )?;
+            continue;
+        } else if !row.types.contains([':', '<']) {
             let (module, operation) = (&row.types, &row.operation);
             let opcodes = row.mnemonics.join(" | Opcode::");
             let kind = &variant(module)["Type::".len()..];

@@ -1,9 +1,12 @@
 //! What each instruction computes, as text. Internal to Wavesmith: no stable API.
 //!
 //! `meanings.txt` has the rows and their legend. The build of `wavesmith-run` turns them into code.
-//! This crate needs nothing else, so that whatever explains an instruction can print its row.
+//! This crate needs nothing else, so that whatever explains an instruction can print its row, and the
+//! layout of its [`matrix`] operands.
 
 #![forbid(unsafe_code)]
+
+pub mod matrix;
 
 const TABLE: &str = include_str!("../meanings.txt");
 
@@ -16,6 +19,13 @@ pub struct Row {
     pub options: Vec<String>,
     pub operation: String,
     pub sentence: &'static str,
+}
+
+impl Row {
+    /// What a `matrix` row multiplies.
+    pub fn product(&self) -> Option<matrix::Product> {
+        (self.types == "matrix").then(|| matrix::Product::parse(&self.operation))?
+    }
 }
 
 /// # Panics
@@ -88,7 +98,6 @@ fn fill_in(operation: &str, choice: &str) -> String {
             _ if word == "T" => choice.into(),
             Some(("T", "BITS")) => choice[1..].into(),
             Some(("T", "FORMAT")) => choice.to_uppercase(),
-            Some(("T", "ELEMENT")) => choice[..1].to_uppercase() + &choice[1..],
             Some((_, "IS_SIGNED")) => choice.starts_with('i').to_string(),
             _ => word.into(),
         };

@@ -39,6 +39,8 @@ pub const FP8: Format = Format::new(4, 3, Specials::OneNan);
 pub const BF8: Format = Format::new(5, 2, Specials::Ieee);
 pub const FP8_FNUZ: Format = Format::new(4, 3, Specials::NanForNegativeZero);
 pub const BF8_FNUZ: Format = Format::new(5, 2, Specials::NanForNegativeZero);
+/// It has no sign, so the bit above its eight must be clear.
+pub const E5M3: Format = Format::new(5, 3, Specials::OneNan);
 pub const FP6: Format = Format::new(2, 3, Specials::None);
 pub const BF6: Format = Format::new(3, 2, Specials::None);
 pub const FP4: Format = Format::new(2, 1, Specials::None);

@@ -24,6 +24,7 @@ mod rows {
     use super::{Formula, Inputs, Meaning, Mode, Outputs, Shape, Type, Values};
     use super::{division::*, exact::*, float::*, format::*, int::*};
     use crate::cpu::accelerated;
+    use crate::ops::matrix::{Element, Product};
 
     include!(concat!(env!("OUT_DIR"), "/rows.rs"));
 }

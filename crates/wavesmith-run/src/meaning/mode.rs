@@ -18,7 +18,7 @@ pub struct Mode {
     pub ieee: bool,
     clamps_nan: bool,
     /// Whether a narrow result that overflows gives the largest value.
-    saturates: bool,
+    pub saturates: bool,
     always_scales: bool,
     pub fp8: Format,
     pub bf8: Format,

@@ -5,7 +5,7 @@ pub mod control;
 mod dpp;
 pub mod lanes;
 pub mod matrix;
-mod matrix_layout;
+mod matrix_operand;
 pub mod memory;
 pub mod operand;
 pub mod scalar;
