@@ -1,12 +1,12 @@
 //! Descriptors against the code, and against the metadata.
 
-use wavesmith_isa::{Registers, Setting, Target};
+use wavesmith_isa::{Registers, Setting, Target, Traits};
 use wavesmith_object::descriptor::Descriptor;
 use wavesmith_object::metadata::Kernel;
 use wavesmith_object::resources::{extra_sgprs, waves_by_registers};
 use wavesmith_program::{Kind, Program, Site};
 
-use crate::finding::{Findings, name};
+use crate::finding::{Basis, Finding, Findings, name};
 use crate::launch::Metadata;
 use crate::usage::{Highest, Usage, add_callees};
 
@@ -68,17 +68,15 @@ impl Checker<'_, '_> {
         count: u64,
         what: &str,
         help: impl Fn(u64) -> String,
-    ) {
-        let Some((register, site)) = highest.filter(|it| u64::from(it.0 - base) >= count) else {
-            return;
-        };
+    ) -> Option<&mut Finding> {
+        let (register, site) = highest.filter(|it| u64::from(it.0 - base) >= count)?;
         let message = format!(
             "{} is used, but the descriptor gives the kernel {count} {what}",
             Registers::one(register)
         );
-        (self.findings.add(name, site.0, message))
-            .cause(self.site, "the descriptor")
-            .help(help(u64::from(register - base) + 1));
+        let finding = self.findings.add(name, site.0, message);
+        (finding.cause(self.site, "the descriptor")).help(help(u64::from(register - base) + 1));
+        Some(finding)
     }
 
     fn vector_registers(&mut self, usage: &Usage) {
@@ -90,30 +88,34 @@ impl Checker<'_, '_> {
         let total = u64::from(self.descriptor.vgprs(self.target)) + shared;
         let declare = |count| format!("`.amdhsa_next_free_vgpr` must be at least {count}");
         let split = self.field("accum_offset");
-        match split.filter(|&split| {
-            split < total && usage.vgpr.is_some_and(|it| u64::from(it.0 - VGPRS) < total)
-        }) {
-            Some(split) => self.limit(
-                name::ACCUM_OFFSET,
-                usage.vgpr,
-                VGPRS,
-                split,
-                "VGPRs before its AGPRs",
-                |count| {
-                    format!(
-                        "`.amdhsa_accum_offset` must be at least {}",
-                        count.next_multiple_of(4)
-                    )
-                },
-            ),
-            None => self.limit(
+        let is_allocated = usage.vgpr.is_some_and(|it| u64::from(it.0 - VGPRS) < total);
+        if let Some(split) = split.filter(|&split| split < total && is_allocated) {
+            // Shipped matrix kernels reach their accumulators by the numbers of VGPRs: always, or
+            // just to clear them.
+            let is_read = usage
+                .read_vgpr
+                .is_some_and(|it| u64::from(it.0 - VGPRS) >= split);
+            let may_be_meant = usage.traits.has(Traits::MFMA) && (usage.agpr.is_none() || !is_read);
+            let raise = |count: u64| {
+                format!(
+                    "`.amdhsa_accum_offset` must be at least {}",
+                    count.next_multiple_of(4)
+                )
+            };
+            let what = "VGPRs before its AGPRs";
+            let finding = self.limit(name::ACCUM_OFFSET, usage.vgpr, VGPRS, split, what, raise);
+            if let Some(finding) = finding.filter(|_| may_be_meant) {
+                finding.basis = Basis::Advice;
+            }
+        } else {
+            self.limit(
                 name::UNDECLARED_REGISTER,
                 usage.vgpr,
                 VGPRS,
                 total,
                 "VGPRs",
                 declare,
-            ),
+            );
         }
         let split = split.unwrap_or(0);
         self.limit(

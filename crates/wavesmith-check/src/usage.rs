@@ -15,6 +15,8 @@ pub struct Usage {
     pub sgpr: Highest,
     pub vgpr: Highest,
     pub agpr: Highest,
+    /// The highest VGPR that its own instructions read.
+    pub read_vgpr: Highest,
     /// The highest that gives the distance of a 64-bit shift.
     pub shift: Highest,
     pub has_vcc: bool,
@@ -61,6 +63,9 @@ impl Usage {
                     _ if used.has(Tags::VGPR) => raise(&mut usage.vgpr),
                     _ if used.has(Tags::SGPR) && last < FLAT_SCRATCH => raise(&mut usage.sgpr),
                     _ => usage.has_flat_scratch |= used.has(Tags::SGPR) && last < FLAT_SCRATCH + 2,
+                }
+                if used.has(Tags::VGPR) && used.has(Tags::READS) {
+                    raise(&mut usage.read_vgpr);
                 }
                 usage.has_vcc |= used.has(Tags::VCC);
                 if last % 8 == 7

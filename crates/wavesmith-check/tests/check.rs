@@ -82,6 +82,7 @@ fn cases_give_their_findings() {
                 let fits = |Located { diagnostic: it, .. }: &Located| {
                     (it.name, it.position.line) == (name, number)
                         && (it.message.contains(part)
+                            || format!("{:?}", it.level) == part
                             || it.help.iter().any(|help| help.contains(part)))
                 };
                 match found.iter().position(fits) {
