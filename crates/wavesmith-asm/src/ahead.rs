@@ -123,7 +123,7 @@ fn read_from_the_back(text: &[u8], shared: &Shared) -> Option<()> {
     let mut instruction = |cursor: &mut Cursor, bytes: &mut Vec<u8>| {
         let (start, rest, name) = (cursor.pos, cursor.rest(), cursor.name()?);
         (name[0] != b'.' && !matches!(cursor.peek(), b':' | b'=')).then_some(())?;
-        let miss = match memo.recall(rest, &numbers.0) {
+        let miss = match memo.recall(rest, 0, &numbers.0) {
             Ok((known, length)) => {
                 known.append_to(bytes);
                 cursor.pos = start + length;
@@ -135,10 +135,9 @@ fn read_from_the_back(text: &[u8], shared: &Shared) -> Option<()> {
         let mnemonic = Span::new(start, start + name.len());
         inst.parse(&target, mnemonic, cursor, &mut numbers).ok()?;
         (!numbers.1 && cursor.pos == start + miss.length).then_some(())?;
-        let result = (inst.bytes(), inst.register_counts());
-        memo.keep(miss, rest, result, &Reads::default(), &numbers.0);
-        bytes.extend_from_slice(result.0);
-        Some(result.1)
+        memo.keep(miss, rest, (&inst, 0), &Reads::default(), &numbers.0);
+        bytes.extend_from_slice(inst.bytes());
+        Some(inst.register_counts())
     };
     loop {
         let index = shared.untaken.lock().ok()?.next_back()?;

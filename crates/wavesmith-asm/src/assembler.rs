@@ -7,7 +7,7 @@ use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Severity, Span,
 
 use crate::files::Location;
 use crate::input::Input;
-use crate::input::macros::Library;
+use crate::input::library::Library;
 use crate::memo::{Memo, Reads};
 use crate::names::Names;
 use crate::number::{fits, misfit};

@@ -8,7 +8,7 @@ use crate::assembler::Assembler;
 use crate::directives::amdgpu::predefined;
 use crate::directives::dwarf::source_lines;
 use crate::lex;
-use crate::memo::{Miss, Reads};
+use crate::memo::{MOST_WRAPPERS, Miss, Reads};
 use crate::output::pending::{Fixup, FixupKind};
 use crate::output::sections::GapKind;
 use crate::symbols::Node;
@@ -25,7 +25,7 @@ impl Assembler<'_> {
     ) -> Result<(), Fault> {
         let (text, mut miss) = (&cursor.text[start..], None);
         if self.uses_memo {
-            match self.memo.recall(text, &self.symbols) {
+            match self.memo.recall(text, 0, &self.symbols) {
                 Ok((known, length)) => {
                     cursor.pos = start + length;
                     self.before_instruction(known.registers(), mnemonic);
@@ -39,6 +39,68 @@ impl Assembler<'_> {
             }
         }
         self.read_instruction(mnemonic, miss, cursor, inst)
+    }
+
+    /// Runs the call at `start` of a macro that may wrap one instruction, as generators write them
+    /// to hide the names of each GPU.
+    #[inline(always)]
+    pub fn call(
+        &mut self,
+        (index, name): (u32, Span),
+        start: usize,
+        cursor: &mut Cursor,
+        inst: &mut Inst,
+    ) -> Result<(), Fault> {
+        self.input.check_depth(name)?;
+        let is_plain = self.uses_memo
+            && !(self.listing.active | self.output.dwarf.watching | self.input.macros.alternate);
+        let wrapper = self.input.macros.wrapper(index).filter(|&number| {
+            is_plain && number < MOST_WRAPPERS && predefined::counters_are_constants(self)
+        });
+        let Some(wrapper) = wrapper else {
+            return self.invoke(index, name, cursor);
+        };
+        let text = &cursor.text[start..];
+        let miss = match self.memo.recall(text, wrapper, &self.symbols) {
+            Ok((known, length)) => {
+                cursor.pos = start + length;
+                self.check_entries(name)?;
+                self.input.macros.count(index);
+                self.input.reports.spend(known.cost(), name)?;
+                predefined::instruction(self, known.registers(), name);
+                known.append_to(self.output.sections.data());
+                return Ok(());
+            }
+            Err(miss) => miss,
+        };
+        let spent = self.input.reports.spent;
+        self.invoke(index, name, cursor)?;
+        let cost = self.input.reports.spent - spent;
+        let is_whole = start + miss.length == cursor.pos && lex::is_closed(&text[..miss.length]);
+        if is_whole && self.read_wrapped(inst) {
+            (self.memo).keep(miss, text, (inst, cost), &self.reads, &self.symbols);
+        }
+        Ok(())
+    }
+
+    /// Reads the instruction that a wrapper's expansion starts with, and says if that is all of it.
+    fn read_wrapped(&mut self, inst: &mut Inst) -> bool {
+        let top = self.input.frames.len() - 1;
+        let (text, rest) = (
+            self.input.text().clone(),
+            self.input.frames[top].rest.clone(),
+        );
+        let mut cursor = Cursor::new(&text.bytes()[..rest.end]);
+        cursor.pos = rest.start;
+        lex::seek_statement(&mut cursor);
+        let (start, mnemonic) = (cursor.pos, lex::name_and_span(&mut cursor));
+        let Some((_, mnemonic)) = mnemonic.ok().filter(|_| !b":=".contains(&cursor.peek())) else {
+            return false;
+        };
+        let read = self.read_instruction(mnemonic, None, &mut cursor, inst);
+        let read = read.map_err(|fault| self.recover(fault, start, &mut cursor));
+        self.input.frames[top].rest.start = cursor.pos;
+        read.is_ok() && !lex::seek_statement(&mut cursor)
     }
 
     /// `miss` comes with the start of the statement.
@@ -60,8 +122,8 @@ impl Assembler<'_> {
         if let Some(fixup) = &fixup {
             self.check_branch_target(fixup)?;
         } else if let Some((miss, start)) = miss.filter(|it| it.1 + it.0.length == cursor.pos) {
-            let (text, result) = (&cursor.text[start..], (inst.bytes(), registers));
-            (self.memo).keep(miss, text, result, &self.reads, &self.symbols);
+            let text = &cursor.text[start..];
+            (self.memo).keep(miss, text, (inst, 0), &self.reads, &self.symbols);
         }
         self.before_instruction(registers, mnemonic);
         if self.listing.active {

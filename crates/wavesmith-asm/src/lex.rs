@@ -93,6 +93,15 @@ pub fn token_length(text: &[u8]) -> usize {
     }
 }
 
+/// Whether it is certain that no string or comment in `text` could reach into what follows it.
+pub fn is_closed(text: &[u8]) -> bool {
+    let opens = |&at: &usize| text[..at].ends_with(b"/");
+    let last_comment = memchr::memrchr_iter(b'*', text).find(opens);
+    memchr::memchr(b'"', text).is_none()
+        && !text[text.len().saturating_sub(3)..].contains(&b'\'')
+        && last_comment.is_none_or(|at| memchr::memmem::find(&text[at + 1..], b"*/").is_some())
+}
+
 /// Moves to the start of the next line. Strings and block comments may span lines.
 #[inline]
 pub fn skip_statement(cursor: &mut Cursor) {

@@ -2,14 +2,15 @@
 //!
 //! An instruction's bytes follow from its text, the target and the values of the constants that it
 //! names. All three are compared, so no entry can go stale and nothing is ever invalidated. An
-//! instruction that depends on anything else, or that gives a diagnostic, is not kept.
+//! instruction that depends on anything else, or that gives a diagnostic, is not kept. The call of a
+//! macro that wraps one instruction is kept too, and for that the macro's text is also compared.
 //!
 //! The time goes on waiting for memory. So the records are packed one after another, and since code
-//! repeats in runs, each points to the one that followed it last time, which is tried first.
+//! repeats in runs, a trail of the latest records predicts the next one before any hash is made.
 
 use foldhash::HashMap;
 use memmap2::MmapMut;
-use wavesmith_isa::{RegisterCounts, Target};
+use wavesmith_isa::{Inst, RegisterCounts, Target};
 use wavesmith_text::{Cursor, scan};
 
 use crate::lex;
@@ -27,15 +28,18 @@ const MOST_VERSIONS: usize = 28_000;
 const MOST_PROBES: usize = 16;
 /// As many values of 16 bits as fit in a version's key.
 const MOST_NAMES: usize = 6;
+/// A record's context holds the numbers of its target and of its wrapper, if it has one.
+const MOST_TARGETS: usize = (1 << 5) - 1;
+pub const MOST_WRAPPERS: u16 = 1 << 11;
 /// A slot holds the offset of a record, and in these bits a part of its hash.
 const TAG: u32 = 0xff << 24;
 
-// A record starts with the offset of its successor. After its text come the number and the value
+// A record starts with its latest place in the trail. After its text come the number and the value
 // of each name, in 16 bits each. The record at offset 0 matches nothing.
-const LENGTH: usize = 4;
-const NAMES: usize = 5;
-const TARGET: usize = 6;
-const ENCODING: usize = 7;
+const LENGTH: usize = 2;
+const NAMES: usize = 3;
+const CONTEXT: usize = 4;
+const ENCODING: usize = 6;
 const TEXT: usize = ENCODING + size_of::<Encoding>();
 const LONGEST_RECORD: usize = TEXT + 255 + 4 * MOST_NAMES;
 
@@ -44,20 +48,24 @@ fn half_at(bytes: &[u8], at: usize) -> u16 {
     u16::from_le_bytes([bytes[at], bytes[at + 1]])
 }
 
-/// An instruction's bytes, their count, and its counts of registers.
+/// An instruction's bytes, their count, its counts of registers, and what its expansion cost.
 #[derive(Clone, Copy)]
-pub struct Encoding([u8; 19]);
+pub struct Encoding([u8; 20]);
 
 impl Encoding {
     /// Nothing, for the few instructions that are too long to be worth the room.
     #[inline]
-    fn new(bytes: &[u8], registers: RegisterCounts) -> Option<Encoding> {
-        let mut packed = [0; _];
+    fn new(inst: &Inst, cost: u64) -> Option<Encoding> {
+        let (mut packed, bytes, registers) = ([0; _], inst.bytes(), inst.register_counts());
         packed[..12].get_mut(..bytes.len())?.copy_from_slice(bytes);
-        packed[12] = bytes.len() as u8;
+        (packed[12], packed[19]) = (bytes.len() as u8, cost.try_into().ok()?);
         let counts = [registers.vgprs, registers.agprs, registers.sgprs];
-        packed[13..].copy_from_slice(counts.map(u16::to_le_bytes).as_flattened());
+        packed[13..19].copy_from_slice(counts.map(u16::to_le_bytes).as_flattened());
         Some(Encoding(packed))
+    }
+
+    pub fn cost(&self) -> u64 {
+        self.0[19].into()
     }
 
     pub fn size(&self) -> usize {
@@ -77,7 +85,7 @@ impl Encoding {
     pub fn append_to(&self, out: &mut Vec<u8>) {
         // A copy of fixed size needs no call.
         let end = out.len() + self.size();
-        out.extend_from_slice(&self.0[..12]);
+        out.extend_from_slice(&self.0[..16]);
         out.truncate(end);
     }
 }
@@ -112,6 +120,7 @@ impl Reads {
 #[derive(Clone, Copy)]
 pub struct Miss {
     pub length: usize,
+    context: u16,
     /// Its record, or else its hash.
     record: Result<usize, u32>,
 }
@@ -127,13 +136,15 @@ pub struct Memo {
     end: usize,
     count: usize,
     misses: usize,
-    /// The record of the latest instruction.
-    last: usize,
+    /// A ring of the records in the order of their use, with the next place to write and to try.
+    trail: Vec<u32>,
+    written: u16,
+    predicted: u16,
     /// A record holds the encoding for its latest values. These are by record and values.
     versions: HashMap<[u64; 2], Encoding>,
     targets: Vec<Target>,
     /// One more than an index of `targets`.
-    target: u8,
+    target: u16,
 }
 
 /// Four overlapping pieces cover most lines, with no branch on the length.
@@ -147,8 +158,8 @@ fn hash_line(text: &[u8]) -> u32 {
         let product = u128::from(word(at) ^ state) * u128::from(word(at + 8) ^ !0 << 63);
         product as u64 ^ (product >> 64) as u64
     };
-    let pieces = [0, last.min(16), last.min(32), last];
-    (pieces.into_iter().fold(0x9e37_79b9_7f4a_7c15, mix) >> 16) as u32
+    let front = mix(mix(0x9e37_79b9_7f4a_7c15, 0), last.min(16));
+    (mix(mix(front, last.min(32)), last) >> 16) as u32
 }
 
 /// The key in `Memo::versions` for these names and values of a record.
@@ -168,11 +179,11 @@ fn value(name: u16, symbols: &Symbols) -> Option<u16> {
 
 impl Memo {
     pub fn set_target(&mut self, target: Target) {
-        if self.targets.len() >= u8::MAX.into() {
+        if self.targets.len() >= MOST_TARGETS {
             *self = Memo::default();
         }
         let known = self.targets.iter().position(|it| *it == target);
-        self.target = known.unwrap_or(self.targets.len()) as u8 + 1;
+        self.target = known.unwrap_or(self.targets.len()) as u16 + 1;
         self.targets.extend(known.is_none().then_some(target));
     }
 
@@ -188,10 +199,10 @@ impl Memo {
 
     /// The length of the record's text, if `text` starts with that whole statement.
     #[inline(always)]
-    fn matches(&self, record: usize, text: &[u8]) -> Option<usize> {
+    fn matches(&self, record: usize, text: &[u8], context: u16) -> Option<usize> {
         let (head, known) = self.records().get(record..)?.split_first_chunk::<TEXT>()?;
         let pos = head[LENGTH].into();
-        let is_same = scan::same_start(known, text, pos) & (head[TARGET] == self.target);
+        let is_same = scan::same_start(known, text, pos) & (half_at(head, CONTEXT) == context);
         (is_same && Cursor { text, pos }.at_statement_end()).then_some(pos)
     }
 
@@ -201,57 +212,88 @@ impl Memo {
     }
 
     #[inline(always)]
-    fn search(&self, text: &[u8], length: usize) -> Result<usize, u32> {
+    fn search(&self, text: &[u8], length: usize, context: u16) -> Result<usize, u32> {
         let hash = hash_line(&text[..length]);
         for at in self.probes(hash) {
             let slot = *self.slots.get(at).filter(|&&it| it != 0).ok_or(hash)?;
             let record = (slot & !TAG) as usize;
-            if (slot ^ hash) & TAG == 0 && self.matches(record, text) == Some(length) {
+            if (slot ^ hash) & TAG == 0 && self.matches(record, text, context) == Some(length) {
                 return Ok(record);
             }
         }
         Err(hash)
     }
 
+    /// Adds the record to the trail, and gives its place there before this.
     #[inline(always)]
-    fn follow_with(&mut self, record: usize) {
-        self.record(self.last)[..LENGTH].copy_from_slice(&(record as u32).to_le_bytes());
+    fn visit(&mut self, record: usize) -> u16 {
+        let place = self.written;
+        match self.trail.get_mut(usize::from(place)) {
+            Some(old) => *old = record as u32,
+            None => self.trail.push(record as u32),
+        }
+        self.written = place.wrapping_add(1);
+        let head = self
+            .record(record)
+            .first_chunk_mut()
+            .expect("it has a head");
+        u16::from_le_bytes(std::mem::replace(head, place.to_le_bytes()))
     }
 
     /// The encoding of a record, and each of its names with its value.
     #[inline(always)]
-    fn parts(&mut self, record: usize) -> (&mut [u8; 19], &mut [[u8; 4]]) {
+    fn parts(&mut self, record: usize) -> (&mut [u8; 20], &mut [[u8; 4]]) {
         let (head, rest) = self.record(record).split_at_mut(TEXT);
         let names = &mut rest[head[LENGTH].into()..][..4 * usize::from(head[NAMES])];
         let encoding = head.last_chunk_mut().expect("it ends the head");
         (encoding, names.as_chunks_mut().0)
     }
 
-    /// The encoding and the length of the instruction that `text` starts with. There must be a target.
+    /// The encoding and the length of the statement that `text` starts with. There must be a target.
+    /// `wrapper` is 0 for an instruction.
     #[inline(always)]
-    pub fn recall(&mut self, text: &[u8], symbols: &Symbols) -> Result<(Encoding, usize), Miss> {
-        let successor = self.record(self.last).first_chunk();
-        let mut found = successor.map_or(0, |it| u32::from_le_bytes(*it) as usize);
-        let length = match self.matches(found, text) {
-            Some(length) => length,
+    pub fn recall(
+        &mut self,
+        text: &[u8],
+        wrapper: u16,
+        symbols: &Symbols,
+    ) -> Result<(Encoding, usize), Miss> {
+        let context = wrapper * (MOST_TARGETS as u16 + 1) + self.target;
+        let miss = |length, record| Miss {
+            length,
+            context,
+            record,
+        };
+        let mut found = self
+            .trail
+            .get(usize::from(self.predicted))
+            .map_or(0, |&it| it as usize);
+        self.predicted = self.predicted.wrapping_add(1);
+        let length = match self.matches(found, text, context) {
+            Some(length) => {
+                self.visit(found);
+                length
+            }
             None => {
                 let length = lex::likely_statement_end(&Cursor::new(text));
-                let record = self.search(text, length);
-                found = record.map_err(|_| Miss { length, record })?;
-                self.follow_with(found);
+                let record = self.search(text, length, context);
+                found = record.map_err(|_| miss(length, record))?;
+                self.predicted = self.visit(found).wrapping_add(1);
                 length
             }
         };
-        self.last = found;
         let (encoding, names) = self.parts(found);
         let now = |name: &[u8; 4]| value(half_at(name, 0), symbols);
-        if (names.iter()).all(|it| now(it) == Some(half_at(it, 2))) {
+        let mut is_same = true;
+        for name in &*names {
+            is_same &= now(name) == Some(half_at(name, 2));
+        }
+        if is_same {
             return Ok((Encoding(*encoding), length));
         }
         let key = version(found, names.iter().map(now));
-        let record = Ok(found);
         let known = key.and_then(|key| self.versions.get(&key));
-        let known = *known.ok_or(Miss { length, record })?;
+        let known = *known.ok_or(miss(length, Ok(found)))?;
         self.update(found, known, symbols);
         Ok((known, length))
     }
@@ -273,16 +315,16 @@ impl Memo {
         &mut self,
         miss: Miss,
         text: &[u8],
-        (bytes, registers): (&[u8], RegisterCounts),
+        (inst, cost): (&Inst, u64),
         reads: &Reads,
         symbols: &Symbols,
     ) -> Option<()> {
         let names = reads.names.get(..reads.count)?;
-        let encoding = Encoding::new(bytes, registers)?;
+        let encoding = Encoding::new(inst, cost)?;
         let values = names.iter().map(|&name| value(name, symbols));
         let key = version(miss.record.unwrap_or(0), values)?;
         let record = match miss.record {
-            Err(hash) => self.add(hash, text, miss.length.try_into().ok()?, names)?,
+            Err(hash) => self.add(hash, text, miss, names)?,
             Ok(record) => {
                 let (old, known) = self.parts(record);
                 let half = |at| known.iter().map(move |it| half_at(it, at));
@@ -300,21 +342,23 @@ impl Memo {
     }
 
     #[inline]
-    fn add(&mut self, hash: u32, text: &[u8], length: u8, names: &[u16]) -> Option<usize> {
+    fn add(&mut self, hash: u32, text: &[u8], miss: Miss, names: &[u16]) -> Option<usize> {
+        let length = u8::try_from(miss.length).ok()?;
         if self.end + LONGEST_RECORD > self.records().len() || self.count * 2 >= self.slots.len() {
             self.make_room(text.len())?;
         }
-        let (record, target, text) = (self.end, self.target, &text[..length.into()]);
+        let (record, [low, high]) = (self.end, miss.context.to_le_bytes());
+        let text = &text[..miss.length];
         self.take_slot(hash, record)?;
         self.end += TEXT + text.len() + 4 * names.len();
         let new = self.record(record);
-        new[..ENCODING].copy_from_slice(&[0, 0, 0, 0, length, names.len() as u8, target]);
+        new[..ENCODING].copy_from_slice(&[0, 0, length, names.len() as u8, low, high]);
         new[TEXT..][..text.len()].copy_from_slice(text);
         for (known, &name) in self.parts(record).1.iter_mut().zip(names) {
             *known = u32::from(name).to_le_bytes();
         }
-        self.follow_with(record);
-        (self.last, self.count) = (record, self.count + 1);
+        self.visit(record);
+        self.count += 1;
         Some(record)
     }
 
@@ -333,10 +377,10 @@ impl Memo {
         (self.misses > FEWEST_LINES).then_some(())?;
         let is_full = self.end + LONGEST_RECORD > self.records().len();
         if is_full && self.large.is_some() {
-            self.record(0)[..LENGTH].fill(0);
+            self.trail.clear();
             self.slots.fill(0);
             self.versions.clear();
-            (self.last, self.end, self.count) = (0, TEXT, 0);
+            (self.written, self.end, self.count) = (0, TEXT, 0);
         } else if is_full && self.small.is_empty() && left < 4 * FEW_BYTES {
             (self.small, self.end) = (vec![0; FEW_BYTES], TEXT);
         } else if is_full {

@@ -26,7 +26,7 @@ pub struct Reports<'a> {
     /// Some fault would be better placed by a second run that keeps a source map.
     pub needs_source_map: bool,
     /// Bytes of expansion so far.
-    spent: u64,
+    pub spent: u64,
     reported: HashSet<(&'static str, Location)>,
     /// The diagnostics, and the steps of their chains.
     weight: usize,

@@ -100,7 +100,7 @@ impl<'a> Assembler<'a> {
     }
 
     #[cold]
-    fn recover(&mut self, fault: Fault, start: usize, cursor: &mut Cursor) {
+    pub fn recover(&mut self, fault: Fault, start: usize, cursor: &mut Cursor) {
         let pasted = lex::look_alike(cursor.text, start).filter(|_| !self.input.reports.abandoned);
         self.report_fault(pasted.unwrap_or_else(|| self.input.blame_bare_name(fault, start)));
         // A parser may have stopped inside a string or a comment; a block ends on a later line.
@@ -135,7 +135,7 @@ impl<'a> Assembler<'a> {
             return Ok(());
         }
         if let Some(index) = self.input.macros.find(name) {
-            return self.invoke(index, span, cursor);
+            return self.call((index, span), start, cursor, inst);
         }
         if first == b'.' {
             return self.directive(name, span, cursor);

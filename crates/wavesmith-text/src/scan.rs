@@ -51,16 +51,19 @@ pub fn next_far<const N: usize>(text: &[u8], from: usize, class: Class<N>) -> us
 /// Whether both texts start with the same `length` bytes. It too goes by blocks.
 #[inline(always)]
 pub fn same_start(a: &[u8], b: &[u8], length: usize) -> bool {
-    let (Some(x), Some(y), ..=BLOCK) = (a.first_chunk::<BLOCK>(), b.first_chunk::<BLOCK>(), length)
-    else {
-        return a.get(..length).is_some_and(|start| b.starts_with(start));
-    };
-    let mut same = 0;
-    for (index, (x, y)) in x.as_chunks().0.iter().zip(y.as_chunks().0).enumerate() {
-        let marks = u8x16::from_array(*x).simd_eq(u8x16::from_array(*y));
-        same |= u64::from(marks.to_bitmask()) << (index * WIDTH);
+    let (mut a, mut b, mut length) = (a, b, length);
+    while let (Some(x), Some(y)) = (a.first_chunk::<BLOCK>(), b.first_chunk::<BLOCK>()) {
+        let mut same = 0;
+        for (index, (x, y)) in x.as_chunks().0.iter().zip(y.as_chunks().0).enumerate() {
+            let marks = u8x16::from_array(*x).simd_eq(u8x16::from_array(*y));
+            same |= u64::from(marks.to_bitmask()) << (index * WIDTH);
+        }
+        if length <= BLOCK || same != u64::MAX {
+            return same.trailing_ones() as usize >= length;
+        }
+        (a, b, length) = (&a[BLOCK..], &b[BLOCK..], length - BLOCK);
     }
-    same.trailing_ones() as usize >= length
+    a.get(..length).is_some_and(|start| b.starts_with(start))
 }
 
 /// `flip` has a bit for each byte of a chunk, to stop at those that are not in `class`.

@@ -40,10 +40,9 @@ impl Assembler<'_> {
 
     #[inline(never)]
     pub fn invoke(&mut self, index: u32, call: Span, cursor: &mut Cursor) -> Result<(), Fault> {
-        self.input.check_depth(call)?;
         let called = self.input.macros.all[index as usize].0.clone();
         let signature = Signature {
-            text: called.text.bytes(),
+            text: called.block(),
             name: called.definition.name,
             parameters: &called.definition.parameters,
         };

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use wavesmith_text::{Cursor, Fault, Span};
 
@@ -24,16 +23,13 @@ type Expanded<'a> = Result<(Rc<Text<'a>>, Range<usize>), Fault>;
 impl<'a> Input<'a> {
     /// Runs the `.macro` at `opening`, and gives the span of the macro's name.
     pub fn define_macro(&mut self, opening: Span, cursor: &mut Cursor) -> Result<Span, Fault> {
-        let (start, library) = (cursor.pos, self.library.definitions(cursor.text));
-        let definition = match library.as_ref().and_then(|known| known.get(&start)) {
-            Some(known) => known.clone(),
-            None => Arc::new(Definition::read(opening, cursor)?),
+        let start = cursor.pos;
+        let definition = match self.reports.options.short_cuts {
+            true => self.library.read(opening, cursor)?,
+            false => Definition::read(opening, cursor)?.into(),
         };
-        if let Some(library) = library {
-            library.entry(start).or_insert_with(|| definition.clone());
-        }
-        cursor.pos = definition.end;
-        let (name, span) = (definition.name.of(cursor.text), definition.written_name);
+        let name = definition.name.of(&cursor.text[start..]);
+        let span = Span::new(start, start + definition.written_name.end as usize);
         if let Some(index) = self.macros.look_up(name) {
             let message = format!("macro `{}` is already defined", lex::lossy(name));
             let fault = Fault::error("redefinition", span, message)
@@ -46,6 +42,7 @@ impl<'a> Input<'a> {
             definition,
             text: self.text().clone(),
             location: self.locate(span),
+            start,
         };
         self.macros.add(name, new);
         self.reports.files.macro_names.push(lex::lossy(name).into());
@@ -84,17 +81,13 @@ impl<'a> Input<'a> {
     ) -> Result<(), Fault> {
         let (definition, dialect) = (&called.definition, self.dialect(true));
         let template = definition.templates[usize::from(dialect.bare_names)].get_or_init(|| {
-            let text = called.text.bytes();
+            let text = called.block();
             let names = Vec::from_iter(definition.parameters.iter().map(|it| it.name.of(text)));
             Template::split(text, definition.body, &names, dialect)
         });
-        let counters = Counters {
-            invocations: self.macros.invocations,
-            count: self.macros.all[index as usize].1,
-        };
-        self.macros.invocations += 1;
-        self.macros.all[index as usize].1 += 1;
-        let (text, range) = self.expand(template, &called.text, (arguments, 0), counters, call)?;
+        let counters = self.macros.count(index);
+        let body = (&called.text, called.start);
+        let (text, range) = self.expand(template, body, (arguments, 0), counters, call)?;
         self.push_frame(FrameKind::Macro(index), call, text, range);
         Ok(())
     }
@@ -143,22 +136,23 @@ impl<'a> Input<'a> {
         let counters = repeat.counters;
         repeat.counters.count += 1;
         let value = (&repeat.values, counters.count as usize);
-        self.expand(&repeat.template, &repeat.body, value, counters, call)
+        self.expand(&repeat.template, (&repeat.body, 0), value, counters, call)
     }
 
-    /// The text to read for one expansion; the body itself, where that has no slots.
+    /// The text to read for one expansion; the body itself, where that has no slots. The
+    /// template's spans count from `base`.
     #[inline]
     fn expand(
         &mut self,
         template: &Template,
-        body: &Rc<Text<'a>>,
+        (body, base): (&Rc<Text<'a>>, usize),
         arguments: (&Arguments, usize),
         counters: Counters,
         call: Span,
     ) -> Expanded<'a> {
         if let Some(Span { start, end }) = template.verbatim() {
             (self.reports).spend(EXPANSION_COST + u64::from(end - start), call)?;
-            return Ok((body.clone(), start as usize..end as usize));
+            return Ok((body.clone(), base + start as usize..base + end as usize));
         }
         let mut text = self.spare_texts.pop().unwrap_or_else(|| {
             let (bytes, body, marks) = (Vec::new(), body.clone(), Vec::new());
@@ -170,7 +164,7 @@ impl<'a> Input<'a> {
         expansion.body = body.clone();
         // One expansion gets an eighth of the limit, so that doubling arguments stay in memory.
         let most = (self.reports.options.limits.expansion / 8).min(1 << 30) as usize;
-        template.fill(arguments, counters, most, expansion);
+        template.fill(base, arguments, counters, most, expansion);
         let length = expansion.bytes.len();
         if length > most {
             let message = format!("this one expansion has more than {most} bytes");

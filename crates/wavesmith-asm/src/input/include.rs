@@ -72,7 +72,7 @@ impl<'a> Input<'a> {
                     let message = format!("the included files hold more than {limit} bytes");
                     return Err(self.reports.past_limit("expansion-limit", span, message));
                 }
-                let bytes = Contents::Shared(self.library.share(found.bytes));
+                let bytes = Contents::Shared(found.bytes.into());
                 files.push(File::new(found.path, bytes));
                 files.len() - 1
             }

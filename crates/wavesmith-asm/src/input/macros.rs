@@ -3,12 +3,12 @@
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use wavesmith_text::hash::same_name;
-use wavesmith_text::{Cursor, Fault, Span};
+use wavesmith_text::{Cursor, Fault, Span, is_name_start};
 
 use super::arguments::{self, Arguments, Parameter};
-use super::template::Template;
+use super::template::{Counters, Template};
 use super::text::Text;
 use crate::files::Location;
 use crate::lex;
@@ -16,19 +16,16 @@ use crate::names::{NameId, Names};
 
 /// Up to this many names are compared faster than they are hashed.
 const FEW_PARAMETERS: usize = 16;
-/// How many included files the library keeps, and how large each may be.
-const LIBRARY_FILES: usize = 32;
-const LIBRARY_FILE_BYTES: usize = 256 << 10;
 
-/// All that follows from the text of a `.macro` block alone.
+/// All that follows from the text of a `.macro` block alone. Spans count from the macro's name.
 pub struct Definition {
     /// With its quotes, and without.
     pub written_name: Span,
     pub name: Span,
     pub parameters: Vec<Parameter>,
     pub body: Span,
-    /// Where the statement that closes it ends.
-    pub end: usize,
+    /// For a body of one statement: its first word, and a number that no other such macro has.
+    pub wrapper: Option<(Span, u16)>,
     /// Split at first use, without and with `.altmacro`.
     pub templates: [OnceLock<Template>; 2],
 }
@@ -40,50 +37,57 @@ impl Definition {
         // The body is taken first, so that a faulty heading is one fault.
         let body = body(cursor, opening, &[b".macro"], &[".endm", ".endmacro"])?;
         let (_, name) = lex::name_and_span(&mut heading)?;
-        let written_name = heading.span_from(start);
+        let within = |span: Span| Span::new(span.start as usize - start, span.end as usize - start);
+        let written_name = within(heading.span_from(start));
         heading.eat(b',');
+        let mut parameters = parameters(&mut heading)?;
+        parameters
+            .iter_mut()
+            .for_each(|it| it.name = within(it.name));
         Ok(Definition {
             written_name,
-            name,
-            parameters: parameters(&mut heading)?,
-            body,
-            end: cursor.pos,
+            name: within(name),
+            parameters,
+            body: within(body),
+            wrapper: None,
             templates: Default::default(),
         })
     }
-}
 
-/// Included files and the macros that they define, by position. It lasts from one source of a
-/// series to the next. A file is recognised by its bytes, so one that changes is another file.
-#[derive(Default)]
-pub struct Library(Vec<(Arc<Vec<u8>>, Definitions)>);
-
-type Definitions = HashMap<usize, Arc<Definition>>;
-
-impl Library {
-    pub fn share(&mut self, bytes: Vec<u8>) -> Arc<Vec<u8>> {
-        if let Some((known, _)) = self.0.iter().find(|(known, _)| **known == bytes) {
-            return known.clone();
-        }
-        let bytes = Arc::new(bytes);
-        if bytes.len() <= LIBRARY_FILE_BYTES {
-            self.0.truncate(LIBRARY_FILES - 1);
-            self.0.insert(0, (bytes.clone(), Definitions::default()));
-        }
-        bytes
-    }
-
-    /// Nothing, unless `text` is the whole of a file that is kept here.
-    pub fn definitions(&mut self, text: &[u8]) -> Option<&mut Definitions> {
-        let found = self.0.iter_mut().find(|it| std::ptr::eq(&it.0[..], text));
-        found.map(|(_, definitions)| definitions)
+    /// The first word of a body that is one statement, if no call can change that word or make the
+    /// expansion depend on more than its arguments.
+    pub fn sole_mnemonic(&self, text: &[u8]) -> Option<Span> {
+        let body = self.body.of(text);
+        let mut cursor = Cursor::new(body);
+        lex::seek_statement(&mut cursor);
+        let (start, word) = (self.body.start as usize + cursor.pos, cursor.peek_name());
+        let is_fixed = !body[..cursor.pos].contains(&b'\\')
+            && is_name_start(cursor.peek())
+            && cursor.peek() != b'.'
+            && cursor.peek_at(word.len()).is_ascii_whitespace();
+        lex::skip_statement(&mut cursor);
+        let counts = |at: usize| matches!(body.get(at + 1), Some(b'@' | b'+'));
+        (is_fixed
+            && !lex::seek_statement(&mut cursor)
+            && !memchr::memchr_iter(b'\\', body).any(counts))
+        .then(|| Span::new(start, start + word.len()))
     }
 }
 
 pub struct Macro<'a> {
     pub definition: Arc<Definition>,
     pub text: Rc<Text<'a>>,
+    /// Where its name is in `text`.
+    pub start: usize,
     pub location: Location,
+}
+
+impl Macro<'_> {
+    /// The text that the spans of its definition are in.
+    #[inline(always)]
+    pub fn block(&self) -> &[u8] {
+        &self.text.bytes()[self.start..]
+    }
 }
 
 #[derive(Default)]
@@ -145,6 +149,24 @@ impl<'a> Macros<'a> {
     #[inline(never)]
     pub fn look_up(&self, name: &[u8]) -> Option<u32> {
         self.current[self.names.find(name)?.index()]
+    }
+
+    /// The number of that macro, if it wraps one instruction now.
+    #[inline(always)]
+    pub fn wrapper(&self, index: u32) -> Option<u16> {
+        let called = &self.all[index as usize].0;
+        let (mnemonic, number) = called.definition.wrapper?;
+        self.find(mnemonic.of(called.block()))
+            .is_none()
+            .then_some(number)
+    }
+
+    /// Counts a call, and gives the counts before it.
+    #[inline]
+    pub fn count(&mut self, index: u32) -> Counters {
+        let (invocations, count) = (self.invocations, self.all[index as usize].1);
+        (self.invocations, self.all[index as usize].1) = (invocations + 1, count + 1);
+        Counters { invocations, count }
     }
 
     pub fn add(&mut self, name: &[u8], new: Macro<'a>) {

@@ -5,6 +5,7 @@ pub mod arguments;
 pub mod conditions;
 mod expand;
 mod include;
+pub mod library;
 pub mod macros;
 mod template;
 pub mod text;
@@ -20,7 +21,8 @@ use crate::lex;
 use crate::options::{Includes, Options};
 use crate::report::Reports;
 use conditions::{Conditions, Opening};
-use macros::{Library, Macros};
+use library::Library;
+use macros::Macros;
 use template::Repeat;
 use text::Text;
 

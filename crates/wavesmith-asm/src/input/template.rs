@@ -108,18 +108,19 @@ impl Template {
     #[inline]
     pub fn fill(
         &self,
+        base: usize,
         (arguments, first): (&Arguments, usize),
         counters: Counters,
         most: usize,
         expansion: &mut Expansion,
     ) {
-        let (body, out) = (expansion.body.bytes(), &mut expansion.bytes);
+        let (body, out) = (&expansion.body.bytes()[base..], &mut expansion.bytes);
         out.clear();
         expansion.marks.clear();
         for &(literal, slot) in &self.pieces {
             expansion.marks.push(Mark {
                 at: out.len() as u32,
-                from: literal.start,
+                from: base as u32 + literal.start,
                 length: literal.end - literal.start,
             });
             append(out, body, literal.start as usize..literal.end as usize);

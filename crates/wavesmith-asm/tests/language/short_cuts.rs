@@ -126,6 +126,88 @@ fn remembered_instructions_are_those_read_afresh() {
     }
 }
 
+/// Definitions of `w`. Most wrap one instruction, and the rest only seem to.
+const WRAPPERS: &[&str] = &[
+    "w to, from=v1\n v_mov_b32 \\to, \\from",
+    "w to, from=v2\n v_mov_b32 \\to, \\from",
+    "w to from\n /* a */ v_not_b32 \\to, v3 ; b\n",
+    "w to:req, rest:vararg\n v_mov_b32 \\to, a",
+    "w to, from\n v_mov_b32 \\to, \\@",
+    "w to, from\n v_mov_b32 \\to, \\+",
+    "w to, from\n v_mov_b32 \\to, late",
+    "w to, from\n v_mov_b32 \\to, v1\n v_nop",
+    "w to, from\n v_nop",
+    "w to, from\n v_nop = 1",
+    "w to, from\n v_mov_b32 v1, to",
+];
+const CALLS: &[&str] = &[
+    "w vD, vD",
+    "w v[N+1], N",
+    "w v1, v2",
+    "w v1, v2",
+    "w v1, \"v2\"",
+    "w v1, ';'",
+    "v_mov_b32 v1, v2",
+    "N = D",
+    ".long .amdgcn.next_free_vgpr",
+    ".set .amdgcn.next_free_vgpr, 0",
+    ".macro count\n.long \\@\n.endm\ncount\n.purgem count",
+    ".macro v_mov_b32 x, y\n s_nop D\n.endm\nw v1, v2\n.purgem v_mov_b32",
+    ".altmacro\nw v1, v2\n.noaltmacro",
+];
+/// These are faulty with some definitions, values or line endings.
+const RISKY_CALLS: &[&str] = &["w from=v1, to=v[N]", "w v1, v2 /* c */", "w v[N-1], v1"];
+
+#[test]
+fn remembered_calls_are_those_expanded_afresh() {
+    let (mut fast, mut general) = (options(true), options(false));
+    // Some sources reach this limit, and must do so at the same call.
+    (fast.limits.expansion, general.limits.expansion) = (19_000, 19_000);
+    let (mut series, mut sound, mut stopped) = (Series::new(&fast), 0, 0);
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let [first, second] = [(); 2].map(|()| format!(".macro {}\n.endm", pick(rng, WRAPPERS)));
+        let calls = [CALLS, if seed % 4 == 0 { RISKY_CALLS } else { &[] }].concat();
+        let calls = program(rng, &calls, 400).replace("late = 7", &format!(".purgem w\n{second}"));
+        let source = format!("to = 1\n{first}\n{calls}\nlate = 1");
+        let alone = assemble("in.s", source.as_bytes(), &general, &mut NoIncludes);
+        assert_same(
+            &series.assemble("in.s", source.as_bytes(), &mut NoIncludes),
+            &alone,
+            &source,
+        );
+        sound += usize::from(alone.object.is_some());
+        stopped += usize::from(
+            alone
+                .diagnostics
+                .iter()
+                .any(|it| it.name == "expansion-limit"),
+        );
+    }
+    assert!(
+        sound > 10 && stopped > 5,
+        "{sound} assembled, {stopped} stopped"
+    );
+}
+
+#[test]
+fn a_definition_ends_where_its_own_source_says() {
+    let block = |open| format!(".macro m\n s_nop 1\n.if 0\n {open}\n.endif\n.endm");
+    let (fast, general) = (options(true), options(false));
+    let mut series = Series::new(&fast);
+    for (open, close) in [("x \"", "; \""), ("x /*", "; */"), ("", "acro"), ("", " x")] {
+        for after in ["", close] {
+            let source = format!("{}{after}\nm", block(open));
+            let alone = assemble("in.s", source.as_bytes(), &general, &mut NoIncludes);
+            assert_same(
+                &series.assemble("in.s", source.as_bytes(), &mut NoIncludes),
+                &alone,
+                &source,
+            );
+        }
+    }
+}
+
 /// In bodies, `N` may also be a parameter.
 const BODY_LINES: &[&str] = &[
     "N = (N + 1) % 4",
