@@ -38,7 +38,11 @@ pub fn compile(table: &Table, targets: &Targets) -> Result<String> {
         let end = sets.get(index + 1).map_or(count, |next| next.1);
         code += &format!("pub(super) const {name}: Set = Set {{ start: {start}, end: {end} }};\n");
     }
-    Ok(code)
+    let named = sets
+        .iter()
+        .map(|it| format!("({:?}, {}),", it.0.to_lowercase(), it.0));
+    let (count, named) = (sets.len(), String::from_iter(named));
+    Ok(code + &format!("static SETS: [(&str, Set); {count}] = [{named}];\n"))
 }
 
 type Indices = Option<(i64, i64)>;

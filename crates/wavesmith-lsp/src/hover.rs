@@ -1,4 +1,4 @@
-//! An instruction's forms and bytes, a symbol's value, and what a macro's call comes to.
+//! What an instruction or a word of it means, its forms and bytes, a symbol's value, and what a macro's call comes to.
 
 use std::ops::Range;
 
@@ -199,12 +199,16 @@ fn instruction(scope: &Scope, token: Token) -> Option<Vec<Option<String>>> {
     let head = earlier.iter().rfind(|it| it.role == Role::Head)?;
     let (mnemonic, target) = (file.text.string(head.range()), scope.target()?);
     let word = file.text.string(token.range());
-    let about = match token.role {
-        Role::Head => forms(&mnemonic, &target),
-        Role::Key | Role::Name => modifier(&mnemonic, &word, &target),
-        _ => None,
+    let term = || wavesmith_reference::describe_term(&word, &target);
+    let (about, forms) = match token.role {
+        Role::Head => (
+            wavesmith_reference::describe_instruction(&mnemonic, &target).or_else(term),
+            forms(&mnemonic, &target),
+        ),
+        Role::Key | Role::Name => (modifier(&mnemonic, &word, &target).or_else(term), None),
+        _ => (None, None),
     };
-    Some(vec![expansion(scope, token), about])
+    Some(vec![expansion(scope, token), about, forms])
 }
 
 fn forms(mnemonic: &str, target: &Target) -> Option<String> {

@@ -87,7 +87,7 @@ pub struct Product {
 
 impl Product {
     /// Reads the operation of a `matrix` row.
-    pub(crate) fn parse(operation: &str) -> Option<Product> {
+    pub fn parse(operation: &str) -> Option<Product> {
         let mut words = operation.split([' ', '(', ',', ')', '.']);
         let mut next = || words.find(|it| !it.is_empty());
         let element = |name: &str| Some(ELEMENTS.iter().find(|it| it.1 == name)?.0);
@@ -215,6 +215,7 @@ impl Layout {
             (Family::Rdna4, _) => (depth / groups).max(32 / bits),
             (Family::Gfx1250, 4 | 6) => 32,
             (Family::Gfx1250, 8) if product.elements[0] == Element::Chosen => 16,
+            (Family::Gfx1250, 8 | 16) if product.is_sparse && part == Part::B => 16,
             (Family::Gfx1250, 8 | 16) => 8,
             (Family::Cdna, 8 | 16) => (depth / groups).min(128 / bits),
             (Family::Cdna | Family::Gfx1250, _) => depth / groups,

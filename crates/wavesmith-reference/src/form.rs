@@ -1,7 +1,7 @@
 //! One way to write an instruction on one target.
 
 use wavesmith_isa::catalog::{self, Entry, Field, FieldKind, Mnemonic, Modifier, Operand, Use};
-use wavesmith_isa::{Role, Target};
+use wavesmith_isa::{Instruction, Modes, Opcode, Role, Target, Traits};
 
 /// A syntax line spells out a modifier's values up to this length.
 const SHORT_VALUES: usize = 20;
@@ -21,6 +21,8 @@ pub struct Form {
     pub modifiers: Vec<Modifier>,
     /// The registers that it uses without naming them.
     pub implicit: Vec<(String, Use)>,
+    /// The wait counters that it raises.
+    pub counters: Vec<&'static str>,
     pub fields: Vec<Field>,
     pub example: String,
     /// What the example assembles to.
@@ -81,6 +83,22 @@ pub(crate) fn entries(mnemonic: &str, target: &Target) -> Vec<Entry> {
     entries
 }
 
+/// The wait counters that a form raises, in the modes that a wave starts with.
+pub(crate) fn counters(entry: &Entry) -> Vec<&'static str> {
+    // Most forms are arithmetic, which raises none, and making an example takes time.
+    let traits = Opcode::named(entry.printed().name()).map(Opcode::traits);
+    let (target, mut names) = (entry.target(), Vec::new());
+    if let Some((_, inst)) = traits
+        .filter(|it| !it.has(Traits::VALU))
+        .and_then(|_| entry.example())
+    {
+        for event in Instruction::new(&inst, target).events(target, Modes::NONE) {
+            add(&mut names, event.counter.name(target));
+        }
+    }
+    names
+}
+
 /// What stands for an operand in a line of syntax.
 pub(crate) fn shown_name(operand: &Operand) -> &'static str {
     if operand.accepts == ["off"] {
@@ -125,6 +143,7 @@ impl Form {
             operands: entry.operands(Some(&inst)),
             modifiers,
             implicit: entry.implicit(&inst),
+            counters: counters(entry),
             fields,
             example,
             bytes: inst.bytes().into(),

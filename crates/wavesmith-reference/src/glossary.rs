@@ -1,4 +1,4 @@
-//! What the tables' names mean. `glossary.txt` has the words.
+//! What the tables' names mean. `tables/glossary.txt` has the words.
 
 fn rows() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     let row = |line: &'static str| {
@@ -6,7 +6,9 @@ fn rows() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
         let (names, meaning) = rest.split_once(' ')?;
         Some((kind, names, meaning))
     };
-    include_str!("glossary.txt").lines().filter_map(row)
+    include_str!("../tables/glossary.txt")
+        .lines()
+        .filter_map(row)
 }
 
 /// Every name of a kind: `class`, `modifier`, `field`, `encoding` and so on.

@@ -1,6 +1,8 @@
 //! One mnemonic across targets.
 
 use crate::form::{Form, add, alias_of, entries};
+use crate::lookup::SUFFIXES;
+use crate::meaning::Behaviour;
 use crate::requirements::Requirements;
 use crate::scope::{Groups, Scope, alternatives, merge};
 use wavesmith_isa::catalog::{Entry, Mnemonic};
@@ -9,6 +11,8 @@ use wavesmith_isa::{Opcode, Traits};
 /// What a list of mnemonics shows of each.
 pub struct Heading {
     pub(crate) name: Mnemonic,
+    /// What narrows it to some of its forms, if anything does.
+    pub(crate) suffix: &'static str,
     pub(crate) targets: Groups,
     /// The instructions that it is another name for.
     pub(crate) alias_of: Vec<(Mnemonic, Groups)>,
@@ -20,6 +24,9 @@ pub struct Instruction {
     /// What kind of instruction it is, from `tables/effects.txt`.
     pub(crate) traits: Vec<&'static str>,
     pub(crate) aliases: Vec<(Mnemonic, Groups)>,
+    /// What the targets that lack the name call the instruction.
+    pub(crate) other_names: Vec<(Mnemonic, Groups)>,
+    pub(crate) behaviour: Behaviour,
     /// The target options under which it has other forms.
     pub(crate) options: Vec<String>,
     /// Each form, with the features that it needs.
@@ -48,6 +55,10 @@ impl Scope {
     pub(crate) fn heading(&self, name: Mnemonic, suffix: &str) -> Heading {
         let mut heading = Heading {
             name,
+            suffix: SUFFIXES
+                .into_iter()
+                .find(|&it| it == suffix)
+                .unwrap_or_default(),
             targets: Vec::new(),
             alias_of: Vec::new(),
             encodings: Vec::new(),
@@ -100,6 +111,8 @@ impl Scope {
             .filter(|it| it.0.1 == name && self.is_shown(&it.1));
         Instruction {
             heading: self.heading(name, suffix),
+            other_names: self.other_names(name),
+            behaviour: self.behaviour(name),
             traits: traits.descriptions().collect(),
             aliases: aliases
                 .map(|(names, groups)| (names.0, groups.clone()))

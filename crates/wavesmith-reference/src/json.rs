@@ -1,10 +1,13 @@
 //! Answers as JSON. The fields are promised stable: add to them, never change one.
 //! `docs/reference.md` describes them.
 
-use crate::difference::Missing;
+use crate::difference::{Gap, SECTIONS};
 use crate::instruction::{Heading, Instruction};
+use crate::matrix::{Matrix, Run, Tile};
+use crate::meaning::{Meaning, Note};
 use crate::scope::{Groups, id};
 use crate::text::{usage, words};
+use crate::topic::{Member, Topic};
 use crate::{Answer, Field, FieldKind, Form, Modifier, Operand, Scope, diagram};
 use serde_json::Value;
 use wavesmith_isa::catalog::Mnemonic;
@@ -35,6 +38,7 @@ fn operand(it: &Operand) -> Value {
         class: &*it.class,
         access: Some(usage(it.usage)).filter(|it| !it.is_empty()),
         bits: &it.bits[..],
+        bits_with_tfe: it.bits_with_tfe,
         accepts: &it.accepts[..],
         limits: &it.limits[..],
         modifiers: &it.modifiers[..],
@@ -79,6 +83,7 @@ fn form(it: &Form, features: &[&str], targets: Value) -> Value {
         operands: list(&it.operands, &operand),
         modifiers: list(&it.modifiers, &modifier),
         implicit: list(&it.implicit, &|it| object! { name: &*it.0, access: usage(it.1) }),
+        counters: &it.counters[..],
         fields: list(&it.fields, &field),
         features: features,
         example: &*it.example,
@@ -87,29 +92,103 @@ fn form(it: &Form, features: &[&str], targets: Value) -> Value {
     }
 }
 
-fn missing_name(missing: Missing) -> &'static str {
-    match missing {
-        Missing::Instruction => "instruction",
-        Missing::Name => "name",
-        Missing::Operands => "operands",
-        Missing::Encoding => "encoding",
-        Missing::Modifier => "modifier",
-        Missing::Feature => "feature",
+pub(crate) fn gap(it: &Gap) -> Value {
+    let lacks = SECTIONS[it.missing as usize].1;
+    object! { kind: "difference", lacks: lacks, name: &*it.name, detail: it.detail.as_deref() }
+}
+
+/// Says how a set of targets is written.
+pub(crate) type Targets<'a> = &'a dyn Fn(&Groups) -> Value;
+
+fn notes(notes: &[(Note, Groups)], targets: Targets) -> Value {
+    list(
+        notes,
+        &|(it, groups)| object! { kind: it.kind, text: &*it.text, targets: targets(groups) },
+    )
+}
+
+fn tile(it: &Tile) -> Value {
+    let run = |&Run {
+                   block,
+                   row,
+                   column,
+                   place,
+               }: &Run| {
+        object! { block: block, row: row, column: column, lane: place.lane, register: place.bit / 32, bit: place.bit % 32 }
+    };
+    object! {
+        summary: it.title(),
+        names: &it.names[..],
+        operands: &it.operands[..],
+        element: it.element,
+        bits: it.bits,
+        rows: it.rows,
+        columns: it.columns,
+        along: if it.is_by_column { "column" } else { "row" },
+        runs: list(&it.runs, &run),
     }
 }
 
-/// `targets` says how a set of targets is written.
-pub(crate) fn instruction(it: &Instruction, targets: &dyn Fn(&Groups) -> Value) -> Value {
-    let Heading { name, alias_of, .. } = &it.heading;
+fn matrix(it: &Matrix, targets: Value) -> Value {
+    object! {
+        summary: it.summary(),
+        m: it.product.m,
+        n: it.product.n,
+        k: it.product.k,
+        blocks: it.product.blocks,
+        sparse: it.product.is_sparse,
+        passes: it.passes,
+        lanes: it.lanes,
+        layouts: list(&it.tiles, &tile),
+        targets: targets,
+    }
+}
+
+pub(crate) fn instruction(scope: &Scope, it: &Instruction, targets: Targets) -> Value {
+    let (Heading { name, alias_of, .. }, behaviour) = (&it.heading, &it.behaviour);
     let alias = |(name, groups): &(Mnemonic, Groups)| object! { name: name.name(), targets: targets(groups) };
+    let meaning = |(it, groups): &(Meaning, Groups)| {
+        object! {
+            description: &*it.description,
+            operation: it.operation.as_deref(),
+            letters: &it.letters[..],
+            functions: &it.functions[..],
+            targets: targets(groups),
+        }
+    };
+    let foremost = scope.foremost(&behaviour.meanings);
     object! {
         kind: "instruction",
         name: name.name(),
         summary: it.traits.join("; "),
+        description: foremost.map(|it| &*it.description),
+        operation: foremost.and_then(|it| it.operation.as_deref()),
+        meanings: list(&behaviour.meanings, &meaning),
+        notes: notes(&behaviour.notes, targets),
+        matrices: list(&behaviour.matrices, &|(it, groups)| matrix(it, targets(groups))),
         targets: targets(&it.heading.targets),
         alias_of: list(alias_of, &alias),
         aliases: list(&it.aliases, &alias),
+        other_names: list(&it.other_names, &alias),
         forms: list(&it.forms, &|((it, features), groups)| form(it, features, targets(groups))),
+    }
+}
+
+/// `asked` is for what is known only of the targets that were asked about.
+pub(crate) fn topic(it: &Topic, targets: Targets, asked: Targets) -> Value {
+    let member = |(it, groups): &(Member, Groups)| {
+        object! { kind: it.kind, name: &*it.name, fact: &*it.fact, summary: &*it.summary, targets: asked(groups) }
+    };
+    object! {
+        kind: it.kind,
+        name: &*it.name,
+        summary: &*it.meaning,
+        values: list(&it.values, &|(name, groups)| object! { name: &**name, targets: asked(groups) }),
+        part_of: &it.owners[..],
+        facts: list(&it.facts, &|(it, groups)| object! { name: it.0, value: &*it.1, targets: asked(groups) }),
+        notes: notes(&it.notes, targets),
+        members: list(&it.members, &member),
+        targets: targets(&it.targets),
     }
 }
 
@@ -125,15 +204,9 @@ impl Scope {
         let mut out = String::new();
         let mut line = |value: Value| out += &format!("{value}\n");
         match answer {
-            Answer::Instruction(it) => line(instruction(it, &targets)),
+            Answer::Instruction(it) => line(instruction(self, it, &targets)),
             Answer::Listing(_) => {}
-            Answer::Topic(it) => line(object! {
-                kind: it.kind,
-                name: &*it.name,
-                summary: &*it.meaning,
-                values: list(&it.values, &|(name, groups)| object! { name: &**name, targets: asked(groups) }),
-                targets: targets(&it.targets),
-            }),
+            Answer::Topic(it) => line(topic(it, &targets, &asked)),
             Answer::Uses(uses) => {
                 for (it, groups) in &uses.users {
                     line(object! {
@@ -148,13 +221,7 @@ impl Scope {
                     });
                 }
             }
-            Answer::Difference(difference) => {
-                for it in &difference.gaps {
-                    line(
-                        object! { kind: "difference", lacks: missing_name(it.missing), name: &*it.name, detail: it.detail.as_deref() },
-                    );
-                }
-            }
+            Answer::Difference(difference) => difference.gaps.iter().map(gap).for_each(line),
             Answer::Explanation(it) => line(object! {
                 kind: "explanation",
                 statement: &*it.decoded.statement,

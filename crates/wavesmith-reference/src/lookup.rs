@@ -4,9 +4,12 @@ use crate::form::add;
 use crate::scope::{Groups, Scope, id};
 use crate::subject::Subject;
 use crate::{Answer, LookupError, glossary};
+use wavesmith_isa::Processor;
 use wavesmith_isa::catalog::{self, Mnemonic};
 
 const MOST_SUGGESTIONS: usize = 6;
+/// Those that pick among an instruction's forms. One that ends in another comes before it.
+pub(crate) const SUFFIXES: [&str; 5] = ["_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa"];
 
 pub(crate) fn is_pattern(name: &str) -> bool {
     name.contains(['*', '?', '['])
@@ -52,15 +55,20 @@ fn is_in_set(set: &[u8], letter: u8) -> bool {
 }
 
 impl Scope {
-    /// Answers for a mnemonic, a class, a modifier, a feature or a pattern. A pattern gives a list
-    /// of instructions, or with `in_full` each of them.
+    /// Answers for a name or a pattern, and for a statement's mnemonic. A pattern gives a list of
+    /// instructions, or with `in_full` each of them.
     pub fn look_up(
         &self,
         written: &str,
         in_full: bool,
         give: &mut dyn FnMut(&Scope, Answer),
     ) -> Result<(), LookupError> {
-        let name = written.to_ascii_lowercase();
+        let mut name = written.trim().to_ascii_lowercase();
+        if let Some((first, _)) = name.split_once(char::is_whitespace)
+            && catalog::find(first).is_some()
+        {
+            name.truncate(first.len());
+        }
         if is_pattern(&name) {
             return self.look_up_pattern(&name, in_full, give);
         }
@@ -73,7 +81,7 @@ impl Scope {
                 give(self, Answer::Instruction(instruction));
             }
         }
-        for subject in Subject::named(&name) {
+        for subject in self.subjects(&name) {
             let own = self.scope_for(&subject);
             let scope = own.as_ref().unwrap_or(self);
             let topic = scope.topic(&subject, &name);
@@ -81,15 +89,7 @@ impl Scope {
                 is_found = true;
                 give(scope, Answer::Topic(topic));
             } else if elsewhere.is_empty() {
-                let has = |group| scope.members.iter().filter(move |it| it.1 == group);
-                let processors = Vec::from_iter(
-                    topic
-                        .targets
-                        .into_iter()
-                        .flat_map(has)
-                        .map(|it| it.0.processor()),
-                );
-                elsewhere = self.having(&|target| processors.contains(&target.processor()));
+                elsewhere = topic.targets;
             }
         }
         match is_found {
@@ -105,10 +105,13 @@ impl Scope {
         give: &mut dyn FnMut(&Scope, Answer),
     ) -> Result<(), LookupError> {
         let (name, mut is_known) = (written.to_ascii_lowercase(), false);
-        for subject in Subject::named(&name) {
+        for subject in self.subjects(&name) {
+            if !subject.has_users() {
+                continue;
+            }
             let own = self.scope_for(&subject);
             let scope = own.as_ref().unwrap_or(self);
-            let uses = scope.users(&subject, &name, &scope.shown());
+            let uses = scope.users(&subject, &name);
             if !uses.users.is_empty() || !scope.topic(&subject, &name).targets.is_empty() {
                 is_known = true;
                 give(scope, Answer::Uses(uses));
@@ -119,7 +122,10 @@ impl Scope {
         }
         let help = match catalog::find(&name) {
             Some(_) => Some(format!("it is an instruction: run `wavesmith isa {name}`")),
-            None => suggestions(&name, &self.other_names()),
+            None if self.subjects(&name).iter().any(|it| !it.has_users()) => {
+                Some(format!("no instruction has it: run `wavesmith isa {name}`"))
+            }
+            None => suggestions(&name, &self.topic_names()),
         };
         let message = format!(
             "`{}` is no operand class, modifier or feature",
@@ -133,7 +139,7 @@ impl Scope {
     }
 
     /// What needs an option is seen only with the option on.
-    fn scope_for(&self, subject: &Subject) -> Option<Scope> {
+    pub(crate) fn scope_for(&self, subject: &Subject) -> Option<Scope> {
         match subject {
             Subject::Feature(feature) if feature.kind == "option" => {
                 Some(self.with_option(feature.bit))
@@ -150,6 +156,19 @@ impl Scope {
     ) -> Result<(), LookupError> {
         let names = Mnemonic::all().filter(|it| matches(pattern, it.name()));
         let mut headings = Vec::from_iter(names.map(|name| self.heading(name, "")));
+        // Only now do suffixes count, or `v_*32` would find all that have an `_e32` form.
+        if headings.is_empty() {
+            for name in Mnemonic::all() {
+                let fitting = SUFFIXES
+                    .iter()
+                    .rev()
+                    .filter(|it| matches(pattern, &format!("{name}{it}")));
+                let all = fitting
+                    .map(|it| self.heading(name, it))
+                    .filter(|it| !it.targets.is_empty());
+                headings.extend(all.min_by_key(|it| !self.is_shown(&it.targets)));
+            }
+        }
         let exists = |group: &usize| headings.iter().any(|it| it.targets.contains(group));
         let elsewhere = Vec::from_iter((0..self.groups.len()).filter(exists));
         headings.retain(|it| self.is_shown(&it.targets));
@@ -160,12 +179,14 @@ impl Scope {
             for heading in headings {
                 give(
                     self,
-                    Answer::Instruction(self.instruction(heading.name, "", &aliases)),
+                    Answer::Instruction(self.instruction(heading.name, heading.suffix, &aliases)),
                 );
             }
         } else {
-            let others = self.other_names();
-            let others = others.iter().filter(|name| matches(pattern, name));
+            let others = self.topic_names();
+            let others = others
+                .iter()
+                .filter(|it| matches(pattern, &it.to_ascii_lowercase()));
             let found = others.filter(|name| self.look_up(name, in_full, give).is_ok());
             if found.count() == 0 {
                 return Err(self.not_found(pattern, &elsewhere));
@@ -174,10 +195,17 @@ impl Scope {
         Ok(())
     }
 
-    /// The classes that forms have, the modifiers and the features.
-    fn other_names(&self) -> Vec<String> {
+    /// The classes that forms have, and the modifiers, features, encodings and terms.
+    pub(crate) fn topic_names(&self) -> Vec<String> {
         let mut names = Vec::from_iter(glossary::names("modifier").into_iter().map(String::from));
-        names.extend(self.features.iter().map(|it| it.name.to_string()));
+        let others = self
+            .features
+            .iter()
+            .map(|it| it.name)
+            .chain(glossary::names("encoding"));
+        for name in others.chain(self.terms().all.iter().map(|it| &*it.0.name)) {
+            add(&mut names, name.into());
+        }
         let mut seen = Vec::new();
         for target in &self.groups {
             for entry in Mnemonic::all().flat_map(|name| catalog::forms(name, target)) {
@@ -195,12 +223,11 @@ impl Scope {
     /// `elsewhere` has the name, though the chosen target lacks it.
     fn not_found(&self, name: &str, elsewhere: &Groups) -> LookupError {
         let shown = name.escape_debug();
-        if let Some((target, _)) = self.chosen.filter(|_| !elsewhere.is_empty()) {
+        if let Some((target, group)) = self.chosen.filter(|_| !elsewhere.is_empty()) {
             let mut help = format!("it exists on {}", self.summary(elsewhere));
-            let renamed = catalog::find(name).and_then(|(mnemonic, _)| {
-                crate::difference::renamed(mnemonic, &self.groups[elsewhere[0]], &target)
-            });
-            help.extend(renamed.map(|other| format!("; here it is called `{other}`")));
+            let others = catalog::find(name).map_or(Vec::new(), |it| self.other_names(it.0));
+            let renamed = others.iter().find(|it| it.1.contains(&group));
+            help.extend(renamed.map(|it| format!("; here it is called `{}`", it.0)));
             let message = format!("{} does not have `{shown}`", id(&target));
             return LookupError {
                 name: "not-on-target",
@@ -222,13 +249,19 @@ impl Scope {
                     "try `--legacy`, or a target with options, such as gfx1201:real-true16+".into(),
                 ),
             ),
+            None if Processor::named(name).is_some() => (
+                format!("`{shown}` is a GPU"),
+                Some(format!(
+                    "`wavesmith isa --target {name}` lists its instructions"
+                )),
+            ),
             None => {
                 let is_shown = |&name: &Mnemonic| self.is_shown(&self.heading(name, "").targets);
                 let mut known =
                     Vec::from_iter(Mnemonic::all().filter(is_shown).map(|it| it.to_string()));
-                known.append(&mut self.other_names());
+                known.append(&mut self.topic_names());
                 let message =
-                    format!("`{shown}` is no instruction, operand class, modifier or feature");
+                    format!("`{shown}` is no instruction, and no other name in the reference");
                 (message, suggestions(name, &known))
             }
         };
@@ -242,6 +275,7 @@ impl Scope {
 
 /// The names that `name` is a part of, or else the nearest spellings.
 fn suggestions(name: &str, known: &[String]) -> Option<String> {
+    let known = Vec::from_iter(known.iter().map(|it| it.to_ascii_lowercase()));
     let mut rest = Vec::from_iter(known.iter().map(String::as_str));
     let mut near = Vec::from_iter(
         rest.iter()
@@ -255,9 +289,7 @@ fn suggestions(name: &str, known: &[String]) -> Option<String> {
             near[0]
         ));
     }
-    let bare = ["_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa"]
-        .iter()
-        .find_map(|it| name.strip_suffix(it));
+    let bare = SUFFIXES.iter().find_map(|it| name.strip_suffix(it));
     let wanted = if near.is_empty() { 3 } else { 0 };
     while near.len() < wanted
         && let Some(next) =

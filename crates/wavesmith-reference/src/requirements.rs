@@ -5,7 +5,11 @@ use crate::Scope;
 use wavesmith_isa::catalog::{self, Entry, Feature, Mnemonic, Operand};
 
 /// What the forms of one mnemonic need.
-pub(crate) struct Requirements(Vec<Requirement>);
+pub(crate) struct Requirements {
+    found: Vec<Requirement>,
+    /// The features that `glossary.txt` counts the mnemonic to.
+    listed: Vec<Feature>,
+}
 
 struct Requirement {
     feature: Feature,
@@ -51,12 +55,25 @@ impl Requirements {
                 }
             }
         }
-        Requirements(requirements)
+        let is_listed = |it: &&(Feature, &str)| {
+            let mut patterns = it.1.split(' ');
+            features.contains(&it.0)
+                && patterns.any(|it| crate::lookup::matches(it, mnemonic.name()))
+        };
+        Requirements {
+            found: requirements,
+            listed: scope
+                .feature_members
+                .iter()
+                .filter(is_listed)
+                .map(|it| it.0)
+                .collect(),
+        }
     }
 
     pub fn needed_by(&self, entry: &Entry) -> Vec<&'static str> {
         let (mut names, target) = (Vec::new(), entry.target());
-        for requirement in &self.0 {
+        for requirement in &self.found {
             let applies = match requirement.entry.target().family() == target.family() {
                 true => {
                     entry.needs(requirement.feature.bit)
@@ -73,6 +90,9 @@ impl Requirements {
             if applies {
                 crate::form::add(&mut names, requirement.feature.name);
             }
+        }
+        for feature in self.listed.iter().filter(|it| target.has(it.bit)) {
+            crate::form::add(&mut names, feature.name);
         }
         names
     }

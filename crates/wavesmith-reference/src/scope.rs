@@ -1,6 +1,9 @@
 //! The targets that a question is about, in groups that have the same features.
 
-use std::cell::RefCell;
+use crate::glossary;
+use crate::meaning::Descriptions;
+use crate::term::Terms;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use wavesmith_isa::catalog::{self, Entry, Feature, Modifier};
 use wavesmith_isa::{Features, Processor, Target, TargetOption};
@@ -16,6 +19,10 @@ pub struct Scope {
     /// The target that the user named, and its group.
     pub(crate) chosen: Option<(Target, usize)>,
     pub(crate) features: Vec<Feature>,
+    /// The patterns of the instructions that belong to a feature by their kind.
+    pub(crate) feature_members: Vec<(Feature, &'static str)>,
+    descriptions: OnceCell<Descriptions>,
+    terms: OnceCell<Terms>,
     /// Trying modifiers on the assembler is slow, so it is done once for a group and a shape.
     tried: RefCell<HashMap<(usize, u64), Vec<Modifier>>>,
 }
@@ -51,7 +58,16 @@ pub(crate) fn alternatives(target: &Target) -> Vec<(String, Target)> {
 impl Scope {
     /// Every processor with its usual options. With `chosen`, answers show only what that has.
     pub fn new(chosen: Option<Target>, legacy: bool) -> Scope {
-        Scope::adjusted(chosen, &|target| target.set_legacy(legacy))
+        let mut scope = Scope::empty();
+        let mut add = |mut target: Target| {
+            target.set_legacy(legacy);
+            (target, scope.add(target))
+        };
+        for processor in Processor::all().iter().filter(|it| it.machine != 0) {
+            add(Target::new(processor));
+        }
+        scope.chosen = chosen.map(add);
+        scope
     }
 
     /// Every processor, with each wave size and each setting of register halves that it has.
@@ -67,36 +83,51 @@ impl Scope {
         scope
     }
 
-    /// The same question, with an option on wherever it can be.
+    /// The same question, with an option on wherever it can be. Groups keep their numbers.
     pub(crate) fn with_option(&self, option: Features) -> Scope {
-        let legacy = option == Features::LEGACY || self.groups[0].has(Features::LEGACY);
-        Scope::adjusted(self.chosen.map(|it| it.0), &|target| {
-            target.set_legacy(legacy);
+        let adjust = |mut target: Target| {
+            target.set_legacy(option == Features::LEGACY || target.has(Features::LEGACY));
             let mut options = TargetOption::ALL.into_iter();
             if let Some(it) = options.find(|it| it.feature() == option && !it.is_in_target_id()) {
                 // A processor that lacks the option stays as it is.
                 _ = target.set(it, true);
             }
-        })
+            target
+        };
+        let mut scope = Scope::empty();
+        scope.groups.extend(self.groups.iter().copied().map(adjust));
+        scope.chosen = self.chosen.map(|(target, group)| (adjust(target), group));
+        for &(target, group) in &self.members {
+            scope.add_member(adjust(target), group);
+        }
+        scope
     }
 
-    fn adjusted(chosen: Option<Target>, adjust: &dyn Fn(&mut Target)) -> Scope {
-        let mut scope = Scope {
+    fn empty() -> Scope {
+        let features = catalog::features();
+        let members = |&it: &Feature| Some((it, glossary::meaning("members", it.name)?));
+        Scope {
             groups: Vec::new(),
             members: Vec::new(),
             chosen: None,
-            features: catalog::features(),
+            feature_members: features
+                .iter()
+                .filter(|it| it.kind == "feature")
+                .filter_map(members)
+                .collect(),
+            features,
+            descriptions: OnceCell::new(),
+            terms: OnceCell::new(),
             tried: RefCell::default(),
-        };
-        let mut add = |mut target| {
-            adjust(&mut target);
-            (target, scope.add(target))
-        };
-        for processor in Processor::all().iter().filter(|it| it.machine != 0) {
-            add(Target::new(processor));
         }
-        scope.chosen = chosen.map(add);
-        scope
+    }
+
+    pub(crate) fn descriptions(&self) -> &Descriptions {
+        (self.descriptions).get_or_init(|| Descriptions::new(&self.features))
+    }
+
+    pub(crate) fn terms(&self) -> &Terms {
+        (self.terms).get_or_init(|| Terms::new(&self.groups, &self.features))
     }
 
     /// Gives the target's group.
@@ -109,11 +140,19 @@ impl Scope {
             self.groups.push(target);
             self.groups.len() - 1
         });
-        let name = id(&target);
-        if self.members.iter().all(|it| id(&it.0) != name) {
+        self.add_member(target, group);
+        group
+    }
+
+    fn add_member(&mut self, target: Target, group: usize) {
+        let name = target.processor().name;
+        let mut own = self
+            .members
+            .iter()
+            .filter(|it| it.0.processor().name == name);
+        if own.all(|it| options(&it.0) != options(&target)) {
             self.members.push((target, group));
         }
-        group
     }
 
     /// The groups whose forms are shown.

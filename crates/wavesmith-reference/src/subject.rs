@@ -1,11 +1,11 @@
-//! Operand classes, modifiers and features: what they are, and which forms use them.
+//! What a name stands for that is no instruction, and whether a form uses it.
 
 use crate::form::{shown_name, spelt};
 use crate::glossary::{self, split_class};
-use crate::requirements::Requirements;
-use crate::scope::{Groups, Scope, include, merge};
-use std::collections::HashMap;
-use wavesmith_isa::catalog::{self, Entry, Feature, Mnemonic, Operand};
+use crate::scope::{Groups, Scope};
+use crate::survey::Shape;
+use crate::term::Term;
+use wavesmith_isa::catalog::{Feature, Modifier, Operand};
 
 pub(crate) enum Subject {
     /// `ty` is empty for any type, and `bits` is nothing for any size.
@@ -16,46 +16,48 @@ pub(crate) enum Subject {
     },
     Modifier(String),
     Feature(Feature),
-}
-
-pub struct Topic {
-    pub(crate) kind: &'static str,
-    pub(crate) name: String,
-    pub(crate) meaning: String,
-    /// What a class takes, or how a modifier is written.
-    pub(crate) values: Vec<(String, Groups)>,
-    pub(crate) targets: Groups,
-    /// How many mnemonics use it.
-    pub(crate) instructions: usize,
-}
-
-pub struct Uses {
-    pub(crate) kind: &'static str,
-    pub(crate) name: String,
-    pub(crate) users: Vec<(User, Groups)>,
-}
-
-#[derive(PartialEq)]
-pub(crate) struct User {
-    pub mnemonic: Mnemonic,
-    pub suffix: &'static str,
-    pub encoding: &'static str,
-    /// The names of all its operands, and of those through which it uses the subject.
-    pub operands: Vec<&'static str>,
-    pub matching: Vec<&'static str>,
+    Encoding(String),
+    /// Each variant that some targets have. They share a kind and a name.
+    Term(Vec<(Term, Groups)>),
 }
 
 /// How one form uses a subject.
-#[derive(Clone, Default)]
-struct Usage {
-    operands: Vec<&'static str>,
-    values: Vec<String>,
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub operands: Vec<&'static str>,
+    pub values: Vec<String>,
+}
+
+impl Scope {
+    /// Everything that a lower-case name can stand for.
+    pub(crate) fn subjects(&self, name: &str) -> Vec<Subject> {
+        let mut subjects = Vec::from_iter(Subject::class(name));
+        subjects
+            .extend(glossary::meaning("modifier", name).map(|_| Subject::Modifier(name.into())));
+        let features = self.features.iter().filter(|it| it.name == name);
+        subjects.extend(features.map(|&it| Subject::Feature(it)));
+        subjects
+            .extend(glossary::meaning("encoding", name).map(|_| Subject::Encoding(name.into())));
+        // Gathering the terms takes longer than most answers about an instruction do.
+        if wavesmith_isa::catalog::find(name).is_none() {
+            subjects.extend(self.terms_named(name).into_iter().map(Subject::Term));
+        }
+        subjects
+    }
+}
+
+/// Whether a modifier can have this value. Its own list has no default, and no formats or patterns.
+fn takes(modifier: &Modifier, value: &Term) -> bool {
+    let stem = value.name.trim_end_matches(|it| it != '_');
+    let is_meant = |it: &String| {
+        *it == value.name || value.is_default && it.starts_with(stem) || it.starts_with('0')
+    };
+    value.owners.contains(&modifier.name) && modifier.values.iter().any(is_meant)
 }
 
 impl Subject {
-    /// Everything that a lower-case name can stand for.
-    pub fn named(name: &str) -> Vec<Subject> {
-        let mut subjects = Vec::new();
+    /// For a name such as `vsrc_f32`, `vsrc` or `vreg96`.
+    pub fn class(name: &str) -> Option<Subject> {
         let class = |class: &str, ty: &str, bits| {
             glossary::meaning("class", class)?;
             Some(Subject::Class {
@@ -65,24 +67,11 @@ impl Subject {
             })
         };
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let sized = || {
-            class(
-                stem.trim_end_matches('_'),
-                "",
-                Some(name[stem.len()..].parse().ok()?),
-            )
-        };
+        let bits = name[stem.len()..].parse().ok();
+        let sized = || class(stem.trim_end_matches('_'), "", Some(bits?));
         let (bare, ty) = split_class(name);
-        subjects.extend(
-            class(bare, ty, None)
-                .filter(|_| !ty.starts_with(char::is_numeric))
-                .or_else(sized),
-        );
-        subjects
-            .extend(glossary::meaning("modifier", name).map(|_| Subject::Modifier(name.into())));
-        let features = catalog::features().into_iter();
-        subjects.extend(features.filter(|it| it.name == name).map(Subject::Feature));
-        subjects
+        let typed = class(bare, ty, None).filter(|_| !ty.starts_with(char::is_numeric));
+        typed.or_else(sized)
     }
 
     pub fn kind(&self) -> &'static str {
@@ -90,7 +79,44 @@ impl Subject {
             Subject::Class { .. } => "class",
             Subject::Modifier(_) => "modifier",
             Subject::Feature(_) => "feature",
+            Subject::Encoding(_) => "encoding",
+            Subject::Term(variants) => variants[0].0.kind,
         }
+    }
+
+    pub fn term(&self) -> Option<&Term> {
+        match self {
+            Subject::Term(variants) => Some(&variants[0].0),
+            _ => None,
+        }
+    }
+
+    pub fn feature(&self) -> Option<Feature> {
+        match self {
+            Subject::Feature(feature) => Some(*feature),
+            _ => None,
+        }
+    }
+
+    /// Whether instructions raise it.
+    pub fn is_counter(&self) -> bool {
+        self.term().is_some_and(|it| it.counter.is_some())
+    }
+
+    /// Whether it can be a part of an instruction, as a field or a directive cannot.
+    pub fn has_users(&self) -> bool {
+        !["field", "directive", "list"].contains(&self.kind())
+    }
+
+    /// The modifiers that decide whether a form uses it.
+    pub fn modifiers(&self) -> Vec<&str> {
+        let mut names = match self {
+            Subject::Modifier(name) => vec![&**name],
+            Subject::Term(variants) => variants[0].0.owners.iter().map(String::as_str).collect(),
+            _ => Vec::new(),
+        };
+        names.retain(|it| glossary::meaning("modifier", it).is_some());
+        names
     }
 
     fn is_class_of(&self, operand: &Operand) -> bool {
@@ -114,137 +140,47 @@ impl Subject {
         is_class && (ty.is_empty() || ty == own_type || is_one_size) && bits.is_none_or(has_size)
     }
 
-    fn usage(&self, entry: &Entry) -> Option<Usage> {
-        let mut usage = Usage::default();
-        for operand in entry.operands(None) {
-            if self.is_class_of(&operand) {
-                usage.operands.push(shown_name(&operand));
-                usage
-                    .values
-                    .extend(operand.accepts.iter().map(|it| it.to_string()));
-                usage.values.extend(operand.words);
-            } else if matches!(self, Subject::Modifier(name) if operand.modifiers.contains(&&**name))
-            {
-                usage.operands.push(operand.role.name());
-            }
-        }
-        if let Subject::Modifier(name) = self {
-            usage
-                .values
-                .extend(entry.modifiers(Some(name)).iter().map(spelt));
-        }
-        (!usage.operands.is_empty() || !usage.values.is_empty()).then_some(usage)
-    }
-}
-
-impl Scope {
-    /// Gives `visit` each form of these groups that uses the subject. Aliases are left out.
-    fn scan(
-        &self,
-        subject: &Subject,
-        groups: &Groups,
-        visit: &mut dyn FnMut(usize, &Entry, &Usage),
-    ) {
-        let mut known = HashMap::new();
-        for name in Mnemonic::all() {
-            let requirements = match subject {
-                Subject::Feature(feature) => Some(Requirements::new(self, name, &[*feature])),
-                _ => None,
-            };
-            for &group in groups {
-                let entries = catalog::forms(name, &self.groups[group]);
-                for entry in entries.iter().filter(|it| !it.is_alias()) {
-                    let usage = match (subject, &requirements) {
-                        (Subject::Feature(feature), Some(requirements)) => &self
-                            .needs(entry, feature, requirements)
-                            .then(Usage::default),
-                        _ => &*known
-                            .entry((group, entry.shape()))
-                            .or_insert_with(|| subject.usage(entry)),
-                    };
-                    if let Some(usage) = usage {
-                        visit(group, entry, usage);
-                    }
-                }
-            }
-        }
-    }
-
-    /// A form needs a family if no other target has the mnemonic in that encoding.
-    fn needs(&self, entry: &Entry, feature: &Feature, requirements: &Requirements) -> bool {
-        if feature.kind != "family" {
-            return !requirements.needed_by(entry).is_empty();
-        }
-        let others = self.groups.iter().filter(|it| !it.has(feature.bit));
-        let mut forms = others.flat_map(|target| catalog::forms(entry.written(), target));
-        entry.target().has(feature.bit) && forms.all(|it| it.encoding() != entry.encoding())
-    }
-
-    pub(crate) fn users(&self, subject: &Subject, name: &str, groups: &Groups) -> Uses {
-        let mut users: Vec<(User, Groups)> = Vec::new();
-        let mut own: Vec<(User, Groups)> = Vec::new();
-        self.scan(subject, groups, &mut |group, entry, usage| {
-            if own
-                .first()
-                .is_some_and(|it| it.0.mnemonic != entry.written())
-            {
-                users.append(&mut own);
-            }
-            let user = User {
-                mnemonic: entry.written(),
-                suffix: entry.suffix(),
-                encoding: entry.encoding(),
-                operands: entry.operands(None).iter().map(shown_name).collect(),
-                matching: usage.operands.clone(),
-            };
-            merge(&mut own, user, group);
-        });
-        users.append(&mut own);
-        Uses {
-            kind: subject.kind(),
-            name: name.into(),
-            users,
-        }
-    }
-
-    pub(crate) fn topic(&self, subject: &Subject, name: &str) -> Topic {
-        let (mut values, mut targets, mut instructions) = (Vec::new(), Vec::new(), 0);
-        let (shown, mut last) = (self.shown(), None);
-        self.scan(
-            subject,
-            &self.having(&|_| true),
-            &mut |group, entry, usage| {
-                include(&mut targets, group);
-                if shown.contains(&group) {
-                    instructions += usize::from(last != Some(entry.written()));
-                    last = Some(entry.written());
+    pub fn usage(&self, shape: &Shape) -> Option<Usage> {
+        let (mut usage, mut is_used) = (Usage::default(), false);
+        let operands = shape.operands.iter();
+        match self {
+            Subject::Class { .. } => {
+                for operand in operands.filter(|it| self.is_class_of(it)) {
+                    usage.operands.push(shown_name(operand));
                     usage
                         .values
-                        .iter()
-                        .for_each(|value| merge(&mut values, value.clone(), group));
+                        .extend(operand.accepts.iter().map(|it| it.to_string()));
+                    usage.values.extend_from_slice(&operand.words);
                 }
-            },
-        );
-        let meaning = match subject {
-            Subject::Class {
-                class,
-                bits: Some(bits),
-                ..
-            } => glossary::meaning("class", class).map(|it| format!("{it}; {bits} bits")),
-            Subject::Class { .. } => glossary::class_meaning(name),
-            Subject::Modifier(_) => glossary::meaning("modifier", name).map(String::from),
-            Subject::Feature(feature) => {
-                targets = self.having(&|target| target.has(feature.bit));
-                Some(feature.meaning.into())
             }
-        };
-        Topic {
-            kind: subject.kind(),
-            name: name.into(),
-            meaning: meaning.unwrap_or_default(),
-            values,
-            targets,
-            instructions,
+            Subject::Modifier(name) => {
+                let operands = operands.filter(|it| it.modifiers.contains(&&**name));
+                usage.operands.extend(operands.map(|it| it.role.name()));
+                let is_own = |it: &&Modifier| it.name == *name || it.role.name() == name;
+                usage
+                    .values
+                    .extend(shape.modifiers.iter().filter(is_own).map(spelt));
+            }
+            Subject::Feature(feature) => is_used = shape.features.contains(&feature.name),
+            Subject::Encoding(name) => is_used = shape.encoding.split('+').any(|it| it == name),
+            Subject::Term(variants) if self.is_counter() => {
+                is_used = shape.counters.contains(&&*variants[0].0.name);
+            }
+            Subject::Term(variants) => {
+                let term = &variants[0].0;
+                let operands = operands.filter(|it| term.owners.contains(&it.class));
+                usage.operands.extend(operands.map(shown_name));
+                is_used = shape.modifiers.iter().any(|it| takes(it, term));
+            }
+        }
+        (is_used || !usage.operands.is_empty() || !usage.values.is_empty()).then_some(usage)
+    }
+
+    /// A term may be missing from a target whose forms have a place for it.
+    pub fn is_in(&self, group: usize) -> bool {
+        match self {
+            Subject::Term(variants) => variants.iter().any(|it| it.1.contains(&group)),
+            _ => true,
         }
     }
 }

@@ -14,7 +14,8 @@ use crate::report::{self, Format, Reporter};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  wavesmith isa v_add_f32 --target gfx1030            every form of one instruction
+  wavesmith isa v_add_f32 --target gfx1030            what an instruction does, and its forms
+  wavesmith isa vmcnt                                 a counter, or any other name
   wavesmith isa 'ds_*_b96'                            the instructions that match
   wavesmith isa --uses row_mask                       the forms that take a modifier
   wavesmith isa --target gfx1010 --not-on gfx803      what one GPU has and another lacks
@@ -27,13 +28,14 @@ const MOST_EXPLAINED: usize = 4096;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("question").args(["uses", "not_on", "explain", "html"]))]
 pub struct Flags {
-    /// An instruction, an operand class, a modifier, a feature, or a pattern with *, ? and [...]
+    /// An instruction, a pattern with *, ? and [...], or another name: an operand class, a modifier
+    /// or its value, a feature, a counter, a hardware register, a message, or a descriptor directive
     #[arg(conflicts_with_all = ["uses", "explain", "html"])]
     name: Option<String>,
     /// Only this GPU, such as gfx942 or gfx1201:wavefrontsize64+ [default: all]
     #[arg(long, value_name = "GPU", value_parser = Target::parse, conflicts_with = "html")]
     target: Option<Target>,
-    /// List the forms that take an operand class or a modifier, or that need a feature
+    /// List the forms that take a class, a modifier or a value, need a feature, or raise a counter
     #[arg(long, value_name = "NAME")]
     uses: Option<String>,
     /// List what --target has and this GPU lacks

@@ -37,6 +37,11 @@ fn instructions() {
 }
 
 #[test]
+fn meanings() {
+    replay("meanings.txt");
+}
+
+#[test]
 fn cross_references() {
     replay("cross_references.txt");
 }

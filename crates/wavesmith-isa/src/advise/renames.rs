@@ -4,6 +4,7 @@ use crate::catalog::Mnemonic;
 use crate::explain::exists;
 use crate::tables::Form;
 use crate::{Features, Processor, Target};
+use std::cell::OnceCell;
 
 /// The names and the note of each row of one kind.
 fn rows(
@@ -25,20 +26,40 @@ fn split(entry: &'static str) -> Option<(Mnemonic, &'static str)> {
     Some((Mnemonic::named(name)?, generations))
 }
 
+/// The other names of one instruction, found once for any number of targets.
+pub struct Renames {
+    name: Mnemonic,
+    listed: Vec<(Mnemonic, &'static str)>,
+    aliases: OnceCell<Vec<Mnemonic>>,
+}
+
+impl Renames {
+    pub fn of(name: Mnemonic) -> Renames {
+        let rows = rows("same").map(|(row, _)| row.filter_map(split));
+        let own = rows.filter(|row| row.clone().any(|it| it.0 == name));
+        Renames {
+            name,
+            listed: own.flatten().collect(),
+            aliases: OnceCell::new(),
+        }
+    }
+
+    pub fn on(&self, target: &Target) -> Vec<Mnemonic> {
+        let generation = Ok(target.processor().version[0]);
+        let holds =
+            |when: &str| when.is_empty() || when.split(',').any(|it| it.parse() == generation);
+        let mut names = Vec::from_iter(self.listed.iter().filter(|it| holds(it.1)).map(|it| it.0));
+        if names.is_empty() && !exists(self.name.0, target) {
+            names.clone_from(self.aliases.get_or_init(|| aliases(self.name)));
+        }
+        names.retain(|&other| other != self.name && exists(other.0, target));
+        names
+    }
+}
+
 /// The names that `target` has for an instruction that is called `name` somewhere.
 pub fn of_instruction(name: Mnemonic, target: &Target) -> Vec<Mnemonic> {
-    let generation = Ok(target.processor().version[0]);
-    let holds = |when: &str| when.is_empty() || when.split(',').any(|it| it.parse() == generation);
-    let rows = rows("same").map(|(row, _)| row.filter_map(split));
-    let listed = rows
-        .filter(|row| row.clone().any(|it| it.0 == name))
-        .flatten();
-    let mut names = Vec::from_iter(listed.filter(|it| holds(it.1)).map(|it| it.0));
-    if names.is_empty() && !exists(name.0, target) {
-        names = aliases(name);
-    }
-    names.retain(|&other| other != name && exists(other.0, target));
-    names
+    Renames::of(name).on(target)
 }
 
 /// The names that share their forms with `name` on some family, the printed one first.

@@ -4,7 +4,7 @@ use crate::tables::MNEMONICS;
 use std::fmt;
 
 /// A mnemonic without a suffix. Unlike an [`Opcode`](crate::Opcode), it may be an alias.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Mnemonic(pub(crate) usize);
 
 impl Mnemonic {

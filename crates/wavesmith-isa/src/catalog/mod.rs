@@ -6,7 +6,8 @@ mod mnemonic;
 mod modifiers;
 mod operands;
 
-pub use crate::advise::renames::{modifier_names, of_instruction as instruction_names};
+pub use crate::advise::renames::{Renames, modifier_names};
+pub use crate::symbolic::{Name, names};
 pub use descriptions::{Feature, features};
 pub use fields::{Field, FieldKind};
 pub use mnemonic::Mnemonic;

@@ -5,7 +5,7 @@ use super::{Entry, printed};
 use crate::modifier;
 use crate::tables::{Role, Slot, Syntax};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Modifier {
     /// The word that it starts with: `glc`, `row_shl`.
     pub name: String,

@@ -6,12 +6,14 @@ use crate::rules::image;
 use crate::tables::{Codec, NAMED_REGISTERS, Role, Slot, rule};
 use crate::{Inst, Instruction, Tags};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub role: Role,
     pub class: String,
     /// The sizes that its registers can have, or the size of its field.
     pub bits: Vec<u16>,
+    /// The size of a buffer load's result with `tfe`, which adds a register.
+    pub bits_with_tfe: Option<u16>,
     /// The kinds of register and constant that it takes.
     pub accepts: Vec<&'static str>,
     /// `even` and `low128`.
@@ -26,7 +28,7 @@ pub struct Operand {
     pub usage: Use,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Use {
     pub reads: bool,
     pub writes: bool,
@@ -138,6 +140,10 @@ impl Entry {
             _ => 32 * u16::from(dwords),
         };
         operand.bits = (1..=32).filter(is_listed).map(bits).collect();
+        if slot.has(Slot::SIZED) && layout.has(rule::BUFFER) && layout.slot_for(Role::Tfe).is_some()
+        {
+            operand.bits_with_tfe = Some(32 * u16::from(slot.dwords + 1));
+        }
         operand.accepts = names(kinds, &KINDS);
         operand.modifiers = names(kinds, &INPUT_MODIFIERS);
         if kinds & kind::VECTOR != 0 {

@@ -24,3 +24,4 @@ mod tests;
 mod words;
 
 pub(crate) use counters::extract as extract_count;
+pub use words::{Name, names};

@@ -21,6 +21,27 @@ pub(super) struct Set {
 
 include!(concat!(env!("OUT_DIR"), "/names.rs"));
 
+/// A word as the reference shows it.
+pub struct Name {
+    pub set: &'static str,
+    pub name: &'static str,
+    pub value: u16,
+    /// The first and last index, for a word that takes one.
+    pub indices: Option<(u8, u8)>,
+}
+
+/// The words of every set that `target` has.
+pub fn names(target: &Target) -> impl Iterator<Item = Name> {
+    SETS.iter().flat_map(move |&(set, words)| {
+        words.on(target).map(move |word| Name {
+            set,
+            name: word.name(),
+            value: word.value,
+            indices: word.indices,
+        })
+    })
+}
+
 impl Word {
     #[inline]
     pub fn name(&self) -> &'static str {

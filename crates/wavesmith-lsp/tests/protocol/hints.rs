@@ -47,6 +47,30 @@ fn an_instruction_shows_its_bytes_and_its_forms_on_the_target() {
 }
 
 #[test]
+fn an_instruction_and_its_words_say_what_they_mean() {
+    for (source, saying) in [
+        ("v_lshl$0rev_b32 v0, 2, v1", "d = b << (a & 31)"),
+        ("ds_rea$0d2_b64 v[0:3], v4", "count 8 bytes each"),
+        ("v_cvt_f32$0_fp8 v0, v1", "On gfx940 to gfx942: fp8 is"),
+        ("v_mfma_f32_16x16x4$0_f32 a[0:3], v0, v1, 0", "D[4][i]"),
+        ("s_waitcnt vm$0cnt(0)", "range: `0..63`"),
+        (
+            "s_getreg_b32 s0, hwreg(HW_REG$0_MODE)",
+            "`fp_round`, bits 3:0",
+        ),
+        ("s_sendmsg sendmsg(MSG_INT$0ERRUPT)", "Interrupts the host"),
+        ("v_mov_b32 v0, v1 dst_unused:UNUSED$0_PAD", "become 0"),
+        (
+            ".amdhsa_kernel k\n.amdhsa_accum$0_offset 4\n.end_amdhsa_kernel",
+            "Where a0 lies",
+        ),
+    ] {
+        let text = hover("gfx942", source);
+        assert!(text.contains(saying), "{source}: {text}");
+    }
+}
+
+#[test]
 fn a_symbol_shows_its_value_at_that_line() {
     let cases: [(&str, &[&str]); 12] = [
         ("x = 1\nx = $0x + 15\nx = 0", &["x = 1"]),

@@ -1,9 +1,10 @@
 //! An instruction for a terminal. Matching forms of different targets share a paragraph, in which only
 //! the lines that differ are repeated.
 
-use super::{in_words, table, words};
+use super::{in_words, table, without_repeated_labels, words};
 use crate::form::{Form, shown_name, spelt};
 use crate::instruction::Instruction;
+use crate::meaning::{Behaviour, Note};
 use crate::scope::{Groups, include, merge};
 use crate::{Operand, Scope, Use, diagram};
 
@@ -33,6 +34,11 @@ fn takes(operand: &Operand) -> String {
         let sizes = Vec::from_iter(operand.bits.iter().map(u16::to_string));
         parts.push(sizes.join("|") + " bits");
     }
+    parts.extend(
+        operand
+            .bits_with_tfe
+            .map(|it| format!("{it} bits with tfe")),
+    );
     parts.extend(operand.limits.iter().map(|it| in_words(it).to_string()));
     parts.push(operand.modifiers.join(", "));
     parts.retain(|it| !it.is_empty());
@@ -69,7 +75,8 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
     {
         add(2, "", "opcode", format!("{:#x}", form.opcode));
     }
-    add(4, "", "implicit", form.implicit_text());
+    add(4, "implicit", "implicit", form.implicit_text());
+    add(4, "raises", "raises", form.counters.join(", "));
     for modifier in &form.modifiers {
         let is_one_of = form
             .modifiers
@@ -116,10 +123,45 @@ fn lines(form: &Form, features: &[&str]) -> Vec<Line> {
 }
 
 impl Scope {
+    /// A label and a text for the description, the operation and each note.
+    pub(crate) fn behaviour_rows(&self, behaviour: &Behaviour) -> Vec<Vec<String>> {
+        let (mut lines, mut whole) = (Vec::new(), Groups::new());
+        for (meaning, groups) in &behaviour.meanings {
+            let mut own = vec![(0, meaning.description.clone())];
+            own.extend(meaning.operation.clone().map(|it| (1, it)));
+            own.extend((!meaning.letters.is_empty()).then(|| (2, meaning.letters.join(", "))));
+            own.extend(meaning.functions.iter().map(|it| (3, it.to_string())));
+            for &group in groups {
+                own.iter()
+                    .for_each(|it| merge(&mut lines, it.clone(), group));
+                include(&mut whole, group);
+            }
+        }
+        lines.sort_by_key(|it| it.0.0);
+        let (mut rows, mut notes) = (Vec::new(), behaviour.notes.clone());
+        for ((section, text), groups) in lines {
+            if self.is_shown(&groups) {
+                let label = ["description", "operation", "where", "where"][section];
+                rows.push(vec![label.into(), self.qualified(&text, &groups, &whole)]);
+            } else if section == 0 {
+                notes.push((
+                    Note {
+                        kind: "differs",
+                        text,
+                    },
+                    groups,
+                ));
+            }
+        }
+        rows.extend(self.note_rows(&notes, &whole));
+        rows
+    }
+
     pub(super) fn write_instruction(&self, instruction: &Instruction, out: &mut String) {
         let Instruction { heading, .. } = instruction;
         *out += &format!("{}: {}\n", heading.name, instruction.traits.join("; "));
-        let mut rows = vec![vec!["targets".into(), self.summary(&heading.targets)]];
+        let mut rows = self.behaviour_rows(&instruction.behaviour);
+        rows.push(vec!["targets".into(), self.summary(&heading.targets)]);
         for (label, names) in [
             ("alias of", &heading.alias_of),
             ("aliases", &instruction.aliases),
@@ -131,6 +173,12 @@ impl Scope {
                 ]);
             }
         }
+        for (name, groups) in &instruction.other_names {
+            rows.push(vec![
+                "called".into(),
+                format!("{name} on {}", self.summary(groups)),
+            ]);
+        }
         if !instruction.options.is_empty() {
             let text = format!(
                 "other forms with `--target GPU:{}`",
@@ -139,6 +187,14 @@ impl Scope {
             rows.push(vec!["options".into(), text]);
         }
         table(&without_repeated_labels(rows), 2, out);
+        for (matrix, groups) in &instruction.behaviour.matrices {
+            let title = format!("Layout: {}", matrix.summary());
+            super::matrix::write(
+                matrix,
+                &self.qualified(&title, groups, &heading.targets),
+                out,
+            );
+        }
         let mut paragraphs: Vec<Paragraph> = Vec::new();
         for ((form, features), groups) in &instruction.forms {
             let has_room = |it: &Paragraph| {
@@ -209,13 +265,4 @@ impl Scope {
         }
         table(&without_repeated_labels(rows), 2, out);
     }
-}
-
-fn without_repeated_labels(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
-    for at in (1..rows.len()).rev() {
-        if rows[at][0] == rows[at - 1][0] {
-            rows[at][0].clear();
-        }
-    }
-    rows
 }

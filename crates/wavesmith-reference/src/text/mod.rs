@@ -1,38 +1,22 @@
 //! Answers for a terminal.
 
 mod instruction;
+pub(crate) mod matrix;
 
 pub(crate) use instruction::usage;
 
-use crate::difference::{Difference, Missing};
+use crate::difference::{Difference, Missing, SECTIONS};
 use crate::explain::Explanation;
 use crate::instruction::Heading;
+use crate::meaning::Note;
 use crate::scope::{Groups, id};
-use crate::subject::{Topic, Uses};
+use crate::topic::{Member, Topic, Uses};
 use crate::{Answer, Scope, diagram, glossary};
 use wavesmith_isa::catalog::Mnemonic;
 
 const WIDTH: usize = 100;
 /// A cell longer than this does not widen its column.
 const WIDEST_COLUMN: usize = 44;
-
-const SECTIONS: [(Missing, &str); 6] = [
-    (Missing::Instruction, "Instructions that it lacks"),
-    (Missing::Name, "Instructions that it has under another name"),
-    (
-        Missing::Operands,
-        "Mnemonics that take other operands there",
-    ),
-    (
-        Missing::Encoding,
-        "Encodings that it lacks, of instructions that both have",
-    ),
-    (
-        Missing::Modifier,
-        "Modifiers that it lacks, with its own word where it has one",
-    ),
-    (Missing::Feature, "Features that it lacks"),
-];
 
 /// Appends text from a column on, broken at blanks. Text with line breaks of its own keeps them.
 fn wrap(text: &str, indent: usize, out: &mut String) {
@@ -80,6 +64,15 @@ fn table(rows: &[Vec<String>], indent: usize, out: &mut String) {
     }
 }
 
+fn without_repeated_labels(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    for at in (1..rows.len()).rev() {
+        if rows[at][0] == rows[at - 1][0] {
+            rows[at][0].clear();
+        }
+    }
+    rows
+}
+
 /// As a disassembler shows them.
 pub(crate) fn words(bytes: &[u8]) -> Vec<String> {
     let words = bytes.as_chunks().0.iter();
@@ -90,6 +83,17 @@ pub(crate) fn words(bytes: &[u8]) -> Vec<String> {
 
 fn in_words(kind: &str) -> &str {
     glossary::meaning("accepts", kind).unwrap_or(kind)
+}
+
+/// What a kind of topic is called.
+pub(crate) fn noun(kind: &str) -> &str {
+    match kind {
+        "class" => "operand class",
+        "counter" => "wait counter",
+        "register" => "hardware register",
+        "directive" => "descriptor directive",
+        _ => kind,
+    }
 }
 
 fn count(number: usize, noun: &str) -> String {
@@ -119,6 +123,29 @@ impl Scope {
         }
     }
 
+    /// A label and a text for each. What differs names its targets, even if one was asked for.
+    pub(crate) fn note_rows(&self, notes: &[(Note, Groups)], whole: &Groups) -> Vec<Vec<String>> {
+        let row = |(Note { kind, text }, groups): &(Note, Groups)| {
+            let is_plain = groups == whole
+                || *kind == "offset" && self.chosen.is_some() && self.is_shown(groups);
+            let label = if self.is_shown(groups) {
+                kind
+            } else {
+                "elsewhere"
+            };
+            match is_plain {
+                true => vec![label.to_string(), text.clone()],
+                false => vec![
+                    label.to_string(),
+                    format!("On {}: {text}", self.summary(groups)),
+                ],
+            }
+        };
+        let mut rows = Vec::from_iter(notes.iter().map(row));
+        rows.sort_by_key(|it| it[0] == "elsewhere");
+        rows
+    }
+
     fn place(&self) -> String {
         self.chosen.map_or("any target".into(), |it| id(&it.0))
     }
@@ -134,7 +161,10 @@ impl Scope {
                 Some(_) => {}
                 None => parts.insert(0, self.summary(&heading.targets)),
             }
-            vec![heading.name.to_string(), parts.join("  ")]
+            vec![
+                format!("{}{}", heading.name, heading.suffix),
+                parts.join("  "),
+            ]
         };
         table(&Vec::from_iter(headings.iter().map(row)), 0, out);
     }
@@ -147,13 +177,19 @@ impl Scope {
             targets,
             ..
         } = topic;
-        let noun = if *kind == "class" {
-            "operand class"
-        } else {
-            kind
-        };
-        *out += &format!("{name} ({noun}): {meaning}\n");
+        wrap(&format!("{name} ({}): {meaning}", noun(kind)), 2, out);
+        out.push('\n');
         let mut rows = vec![vec!["targets".into(), self.summary(targets)]];
+        rows.extend(
+            (!topic.owners.is_empty()).then(|| vec!["part of".into(), topic.owners.join(", ")]),
+        );
+        for ((label, text), groups) in &topic.facts {
+            rows.push(vec![
+                label.to_string(),
+                self.qualified(text, groups, targets),
+            ]);
+        }
+        rows.extend(self.note_rows(&topic.notes, targets));
         let mut label = if *kind == "class" { "takes" } else { "written" };
         for run in topic.values.chunk_by(|one, next| one.1 == next.1) {
             let values = Vec::from_iter(run.iter().map(|it| in_words(&it.0))).join(", ");
@@ -162,14 +198,27 @@ impl Scope {
                 self.qualified(&values, &run[0].1, targets),
             ]);
         }
-        let users = count(topic.instructions, "instruction");
-        let list = if topic.instructions == 0 {
-            String::new()
-        } else {
-            format!(": see `--uses {name}`")
+        if let Some(instructions) = &topic.instructions {
+            let mut text = count(instructions.len(), "instruction");
+            text.extend((!instructions.is_empty()).then(|| format!(": see `--uses {name}`")));
+            let is_raised = topic.facts.iter().any(|it| it.0.0 == "range");
+            rows.push(vec![
+                if is_raised { "raised by" } else { "used by" }.into(),
+                text,
+            ]);
+        }
+        table(&without_repeated_labels(rows), 2, out);
+        let member = |(it, groups): &(Member, Groups)| {
+            vec![
+                it.name.clone(),
+                it.fact.clone(),
+                self.qualified(&it.summary, groups, targets),
+            ]
         };
-        rows.push(vec!["used by".into(), users + &list]);
-        table(&rows, 2, out);
+        if !topic.members.is_empty() {
+            out.push('\n');
+            table(&Vec::from_iter(topic.members.iter().map(member)), 2, out);
+        }
     }
 
     fn write_uses(&self, uses: &Uses, out: &mut String) {
@@ -261,18 +310,18 @@ fn write_difference(
         true => format!("{there} lacks nothing here that {here} has\n"),
         false => format!("What {here} has, and {there} does not\n"),
     };
-    for (missing, title) in SECTIONS {
+    for (missing, _, title) in SECTIONS {
+        // Hundreds of instructions may lack one encoding or modifier, so they share its line.
+        let is_gathered = matches!(missing, Missing::Encoding | Missing::InstructionModifier);
         let mut rows: Vec<Vec<String>> = Vec::new();
         for gap in gaps.iter().filter(|it| it.missing == missing) {
             let (name, detail) = (gap.name.clone(), gap.detail.clone());
             match rows
                 .iter_mut()
-                .find(|row| missing == Missing::Encoding && Some(&row[0]) == detail.as_ref())
+                .find(|row| is_gathered && Some(&row[0]) == detail.as_ref())
             {
                 Some(row) => row[1] += &format!(" {name}"),
-                None if missing == Missing::Encoding => {
-                    rows.push(vec![detail.unwrap_or_default(), name])
-                }
+                None if is_gathered => rows.push(vec![detail.unwrap_or_default(), name]),
                 None => rows.push([name].into_iter().chain(detail).collect()),
             }
         }

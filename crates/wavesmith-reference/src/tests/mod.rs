@@ -1,3 +1,6 @@
+mod answers;
+mod descriptions;
+
 use crate::scope::{Scope, id};
 use crate::{Field, Form, glossary};
 use std::collections::{BTreeSet, HashSet};
