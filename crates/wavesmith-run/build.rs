@@ -118,9 +118,11 @@ fn all_lanes(types: &[String], operation: &str, number: usize) -> String {
         "let (sources, mode, m) = (inputs.sources, &{{ *inputs.mode }}, Int::from(inputs.m));
         for at in 0..inputs.lanes() {{ {each} }}"
     );
-    // Without newer instructions, each of these is a call for each lane.
+    // Without newer instructions, each of these is a call for each lane. Other rows get a second copy
+    // only if they are of the kind that most code is made of.
     let calls = ["mul_add", "floor", "ceil", "trunc", "round_ties_even"];
-    if calls.iter().any(|it| mentions(operation, it)) {
+    let is_common = |it: &String| it.ends_with("32") || it.ends_with("24") || it == "bit";
+    if calls.iter().any(|it| mentions(operation, it)) || types.iter().all(is_common) {
         whole = format!("accelerated(outputs, #[inline(always)] |outputs| {{ {whole} }})");
     }
     format!(
@@ -186,7 +188,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 .get(index)
                 .map_or("Type::Absent".into(), |it| variant(it))
         };
-        let options = ["rounds", "nearest", "saturates", "keeps", "high"];
+        let options = [
+            "rounds",
+            "nearest",
+            "saturates",
+            "keeps",
+            "high",
+            "unclamped",
+        ];
         writeln!(
             descriptions,
             "Formula {{ function: {}, result: {}, sources: [{}], modifier: Role::{}, mix: {}, takes_bit: {}, gives_bit: {}, {} }},",

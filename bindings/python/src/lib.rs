@@ -25,7 +25,15 @@ type Settings<'py> = [Bound<'py, PyAny>; 7];
 /// The parts of a run, as the stub has them.
 type Given = (PyBackedBytes, bool, Option<u32>);
 type Grid = (Option<String>, [u32; 3], [u32; 3], u32, Vec<[u32; 3]>);
-type Limits = (bool, Option<u64>, Option<u64>, usize);
+type Limits = (Option<u64>, Option<u64>, usize);
+/// Whether to sanitize, to vary and to profile.
+type Checks = (bool, bool, bool);
+/// What each argument that is a buffer holds afterwards, the count of instructions, and the profile.
+type Ran<'py> = (
+    Vec<Option<Bound<'py, PyBytes>>>,
+    u64,
+    Vec<Bound<'py, PyAny>>,
+);
 
 /// Converts one of the settings, with an error that names its argument.
 fn argument<'py, T>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T>
@@ -211,7 +219,6 @@ mod _native {
         Ok((PyBytes::new(py, fixed.source()), findings))
     }
 
-    /// Gives what each argument that is a buffer holds afterwards.
     #[pyfunction]
     fn run<'py>(
         py: Python<'py>,
@@ -220,10 +227,12 @@ mod _native {
         arguments: Vec<Given>,
         grid: Grid,
         limits: Limits,
-    ) -> PyResult<Vec<Option<Bound<'py, PyBytes>>>> {
+        checks: Checks,
+    ) -> PyResult<Ran<'py>> {
         let (kernel, groups, group_size, lds, only_groups) = grid;
-        let (sanitize, step_limit, memory_limit, threads) = limits;
+        let ((step_limit, memory_limit, threads), (sanitize, vary, profile)) = (limits, checks);
         let mut launch = Launch::new(groups, group_size).lds(lds).sanitize(sanitize);
+        launch = launch.vary(vary).profile(profile);
         launch = kernel.into_iter().fold(launch, Launch::kernel);
         launch = only_groups.into_iter().fold(launch, Launch::only_group);
         launch = step_limit.into_iter().fold(launch, Launch::step_limit);
@@ -237,7 +246,13 @@ mod _native {
             wavesmith::run_with(source, &options.threads(threads), &launch, finder)
         })?;
         let buffer = |index| ran.buffer(index).map(|it| PyBytes::new(py, it));
-        Ok((0..arguments.len()).map(buffer).collect())
+        let profile = ran.profile().iter().map(|it| records::executed(py, it));
+        let buffers = (0..arguments.len()).map(buffer).collect();
+        Ok((
+            buffers,
+            ran.instructions(),
+            profile.collect::<PyResult<_>>()?,
+        ))
     }
 
     #[pyfunction]

@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple, PyType};
 use wavesmith::{
-    Argument, BundleEntry, CodeObject, Diagnostic, Error, Fix, Kernel, Location, Note, Severity,
+    Argument, BundleEntry, CodeObject, Diagnostic, Error, Executed, Fix, Kernel, Location, Note,
+    Severity,
 };
 
 type Record<'py> = PyResult<Bound<'py, PyAny>>;
@@ -105,6 +106,16 @@ fn location<'py>(py: Python<'py>, it: &Location) -> Record<'py> {
             column: it.column(),
             end_column: it.end_column(),
             source_line: it.source_line(),
+        }
+    )
+}
+
+pub fn executed<'py>(py: Python<'py>, it: &Executed) -> Record<'py> {
+    record!(
+        py,
+        Executed {
+            location: it.location.as_ref().map(|it| location(py, it)).transpose()?,
+            ..it: address instruction count bank_conflicts
         }
     )
 }

@@ -38,6 +38,22 @@ def test_a_finding_is_raised(matrices):
         multiply(GEMM, *matrices, step_limit=10)
 
 
+def test_a_result_that_depends_on_the_order_of_waves_is_raised(matrices):
+    multiply(GEMM, *matrices, vary=True)
+    with pytest.raises(wavesmith.Error, match="unstable-result"):
+        multiply(GEMM.replace("s_barrier", ""), *matrices, sanitize=False, vary=True)
+
+
+def test_the_profile_has_counts_and_bank_conflicts(matrices):
+    results = multiply(GEMM, *matrices, profile=True)
+    assert sum(it.count for it in results.profile) == results.instructions
+    read = next(it for it in results.profile if it.instruction == "ds_read_b32 v10, v5")
+    # Four waves read three tiles. In each half of a wave, two rows of 16 words share their banks.
+    assert (read.count, read.bank_conflicts) == (12, 24)
+    assert "v10" in read.location.source_line
+    assert multiply(GEMM, *matrices).profile == ()
+
+
 def test_a_number_needs_a_type(matrices):
     with pytest.raises(TypeError, match=r"arguments\[3\].*numpy.uint32"):
         multiply(GEMM, *matrices, depth=24)

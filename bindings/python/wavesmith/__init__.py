@@ -21,12 +21,14 @@ from ._records import (
     Diagnostic,
     DiagnosticWarning,
     Error,
+    Executed,
     Fix,
     Fixed,
     Kernel,
     Local,
     Location,
     Note,
+    Results,
 )
 
 __all__ = [
@@ -36,12 +38,14 @@ __all__ = [
     "Diagnostic",
     "DiagnosticWarning",
     "Error",
+    "Executed",
     "Fix",
     "Fixed",
     "Kernel",
     "Local",
     "Location",
     "Note",
+    "Results",
     "assemble",
     "assemble_many",
     "bundle",
@@ -224,6 +228,8 @@ def run(
     lds: int = 0,
     only_groups: Iterable[_Axes] = (),
     sanitize: bool = True,
+    vary: bool = False,
+    profile: bool = False,
     step_limit: int | None = None,
     memory_limit: int | None = None,
     threads: int = 0,
@@ -235,7 +241,7 @@ def run(
     code_object_version: int | None = None,
     legacy: bool = False,
     allow: Iterable[str] = (),
-) -> list[Any]:
+) -> Results:
     """Runs a kernel on the CPU, and gives its arguments back, with a new array for each array.
 
     It takes source or what `info` takes. A finding, such as a race or a bad address, raises `Error`
@@ -250,6 +256,9 @@ def run(
         lds: Bytes of LDS beyond what the descriptor asks for.
         only_groups: The workgroups to run, if not all.
         sanitize: Look for races, missing waits and missed barriers. Addresses are always checked.
+        vary: Run twice more: with the last wave first, and with all bits set in unwritten
+            registers, LDS and scratch memory. A buffer that then differs in any byte is a finding.
+        profile: Fill in the result's `profile`.
         step_limit: The most instructions for one workgroup. The default is 100 million.
         memory_limit: The most bytes for buffers, code and scratch memory. The default is 4 GiB.
         threads: The most threads to use. The default, 0, means one for each core.
@@ -257,12 +266,15 @@ def run(
     settings = _settings(
         target, file_name, defines, includes, include_dirs, code_object_version, legacy, allow
     )
-    results = list(_several("arguments", arguments))
+    results = Results(_several("arguments", arguments))
     given = [_given(index, it) for index, it in enumerate(results)]
     chosen = [_axes("only_groups", it, 0) for it in only_groups]
     grid = kernel, _axes("groups", groups, 1), _axes("group_size", group_size, 1), lds, chosen
-    limits = sanitize, step_limit, memory_limit, threads
-    buffers = _native.run(_text(source, "source"), settings, given, grid, limits)
+    limits, checks = (step_limit, memory_limit, threads), (sanitize, vary, profile)
+    buffers, results.instructions, executed = _native.run(
+        _text(source, "source"), settings, given, grid, limits, checks
+    )
+    results.profile = tuple(executed)
     for index, buffer in enumerate(buffers):
         if buffer is not None:
             results[index] = results[index].copy(order="C")

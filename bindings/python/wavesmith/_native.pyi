@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from ._records import BundleEntry, CodeObject, Diagnostic, Error
+from ._records import BundleEntry, CodeObject, Diagnostic, Error, Executed
 
 __all__ = [
     "VERSION",
@@ -33,8 +33,10 @@ _Made: TypeAlias = tuple[bytes, list[Diagnostic]]
 _Given: TypeAlias = tuple[bytes, bool, int | None]
 # The kernel, the groups, their size, their LDS, and the only ones to run.
 _Grid: TypeAlias = tuple[str | None, list[int], list[int], int, list[list[int]]]
-# Whether to sanitize, the limits on steps and memory, and the threads.
-_Limits: TypeAlias = tuple[bool, int | None, int | None, int]
+# The limits on steps and memory, and the threads.
+_Limits: TypeAlias = tuple[int | None, int | None, int]
+# Whether to sanitize, to vary and to profile.
+_Checks: TypeAlias = tuple[bool, bool, bool]
 
 VERSION: str
 
@@ -53,8 +55,13 @@ def disassemble(code_object: bytes) -> _Made: ...
 def check(source: bytes, settings: _Settings, slack: bool, strict: bool) -> list[Diagnostic]: ...
 def fix(source: bytes, settings: _Settings, slack: bool, strict: bool) -> _Made: ...
 def run(
-    source: bytes, settings: _Settings, arguments: list[_Given], grid: _Grid, limits: _Limits
-) -> list[bytes | None]: ...
+    source: bytes,
+    settings: _Settings,
+    arguments: list[_Given],
+    grid: _Grid,
+    limits: _Limits,
+    checks: _Checks,
+) -> tuple[list[bytes | None], int, list[Executed]]: ...
 def bundle(objects: list[tuple[str, bytes]]) -> _Made: ...
 def extract(file: bytes, target: str | None) -> list[BundleEntry]: ...
 def info(file: bytes) -> list[CodeObject]: ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,6 +147,29 @@ class BundleEntry:
     target: str | None
     """None for a GPU that Wavesmith does not know."""
     data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Executed:
+    """An instruction in the profile of a run."""
+
+    address: int
+    instruction: str
+    location: Location | None
+    """None for a binary file."""
+    count: int
+    """How many times a wave ran it."""
+    bank_conflicts: int | None
+    """The cycles that they added in all, if it uses LDS in phases that are known for this GPU."""
+
+
+class Results(list[Any]):
+    """The arguments after a run."""
+
+    instructions: int = 0
+    """How many the waves ran between them."""
+    profile: tuple[Executed, ...] = ()
+    """Each instruction that ran, by address, if the run was asked for that."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ pub use listing::{S_CODE_END_WORD, S_NOP_WORD, branch_offset_in};
 pub use opcode::Opcode;
 pub use pattern::Pattern;
 pub use register::starts_with_register;
+pub use symbolic::format::unify as unify_buffer_format;
 pub use tables::Role;
 pub use target::{
     Alternative, Condition, Family, Features, Processor, Setting, Target, TargetError, TargetOption,

@@ -13,17 +13,23 @@ use crate::ops::lanes::Shuffle;
 use crate::ops::matrix::Matrix;
 use crate::ops::memory::Access;
 use crate::ops::operand::Operands;
+use crate::ops::plain::{PlainScalar, PlainVector};
 use crate::ops::scalar::Scalar;
 use crate::ops::vector::Vector;
+use crate::ops::wide::Wide;
 use crate::wave::{Banks, Wave};
 
 /// With indexing, a short kernel could decode to any number of different instructions.
 const MOST_OPS: usize = 1 << 18;
 
+#[repr(u8)]
 pub enum Kind {
-    Scalar(Scalar),
-    Vector(Vector),
-    Lanes(Shuffle),
+    PlainScalar(PlainScalar),
+    PlainVector(PlainVector),
+    Scalar(Box<Scalar>),
+    Vector(Box<Vector>),
+    Wide(Box<Wide>),
+    Lanes(Box<Shuffle>),
     Memory(Box<Access>),
     Matrix(Box<Matrix>),
     Control(Control),
@@ -32,8 +38,8 @@ pub enum Kind {
 pub struct Op {
     address: u64,
     banks: Banks,
-    /// The one that came after it last time, which saves most look-ups.
-    successor: usize,
+    /// The last two that came after it, which saves most look-ups.
+    successors: [usize; 2],
     pub size: u8,
     pub count: u64,
     pub has_waits: bool,
@@ -80,14 +86,23 @@ impl<'a> Code<'a> {
     /// The wave's next instruction. `latest` is the index of its last, and becomes that of this one.
     #[inline(always)]
     pub fn fetch(&mut self, latest: &mut usize, wave: &mut Wave) -> Result<&mut Op> {
-        let guess = self.ops.get(*latest).map_or(0, |it| it.successor);
-        *latest = match self.ops.get(guess) {
-            Some(op) if op.address == wave.pc && op.banks == wave.banks => guess,
+        let fits = |index: usize| {
+            let op = self.ops.get(index);
+            op.is_some_and(|it| it.address == wave.pc && it.banks == wave.banks)
+        };
+        *latest = match self.ops.get(*latest) {
+            Some(op) if fits(op.successors[0]) => op.successors[0],
+            Some(op) if fits(op.successors[1]) => op.successors[1],
             _ => self.look_up(*latest, wave)?,
         };
         Ok(&mut self.ops[*latest])
     }
 
+    pub fn op(&self, index: usize) -> &Op {
+        &self.ops[index]
+    }
+
+    #[cold]
     #[inline(never)]
     fn look_up(&mut self, latest: usize, wave: &mut Wave) -> Result<usize> {
         let (address, banks) = (wave.pc, wave.banks);
@@ -119,7 +134,7 @@ impl<'a> Code<'a> {
             }
         };
         if let Some(op) = self.ops.get_mut(latest) {
-            op.successor = index;
+            op.successors = [index, op.successors[0]];
         }
         Ok(index)
     }
@@ -137,8 +152,8 @@ impl<'a> Code<'a> {
         if banks.msb != 0 {
             instruction = instruction.with_vgpr_msb(banks.msb);
         }
-        if let Some(indexing) = banks.indexing.filter(|_| instruction.is(Traits::VALU)) {
-            add_index(&mut instruction, indexing);
+        if banks.is_indexing && instruction.is(Traits::VALU) {
+            add_index(&mut instruction, banks.indexing);
         }
         let kind = kind_of(&instruction, self.kernel)?;
         let events = [false, true].map(|reaches_lds| {
@@ -155,7 +170,7 @@ impl<'a> Code<'a> {
         Ok(Op {
             address,
             banks,
-            successor: 0,
+            successors: [0; 2],
             size,
             count: 0,
             has_waits,
@@ -198,13 +213,19 @@ fn kind_of(instruction: &Instruction, kernel: &Kernel) -> Result<Kind> {
             Kind::Memory(Box::new(Access::atomic(Formula::at(index), operands)?))
         }
         Meaning::Formula(index, shape @ (Shape::Vector | Shape::Packed)) => {
-            Kind::Vector(Vector::new(Formula::at(index), shape, operands)?)
+            let vector = Box::new(Vector::new(Formula::at(index), shape, operands)?);
+            vector
+                .into_plain()
+                .map_or_else(Kind::Vector, Kind::PlainVector)
         }
         Meaning::Formula(index, shape) => {
-            Kind::Scalar(Scalar::new(Formula::at(index), shape, operands)?)
+            let scalar = Scalar::new(Formula::at(index), shape, operands)?;
+            let plain = scalar.as_plain();
+            plain.map_or_else(|| Kind::Scalar(Box::new(scalar)), Kind::PlainScalar)
         }
         Meaning::Memory(transfer) => Kind::Memory(Box::new(Access::new(transfer, operands)?)),
-        Meaning::Lanes(kind) => Kind::Lanes(Shuffle::new(kind, operands)?),
+        Meaning::Lanes(kind) => Kind::Lanes(Box::new(Shuffle::new(kind, operands)?)),
+        Meaning::Wide(function) => Kind::Wide(Box::new(Wide::new(function, operands)?)),
         Meaning::Matrix(product) => Kind::Matrix(Box::new(Matrix::new(product, operands)?)),
         Meaning::Control(action) => Kind::Control(Control::new(action, operands)?),
     })

@@ -6,12 +6,12 @@
 ///
 /// `output` is passed on as a parameter, which tells the compiler that nothing else reaches it.
 #[inline(always)]
-pub fn accelerated<T: ?Sized>(output: &mut T, work: impl FnOnce(&mut T)) {
+pub fn accelerated<T: ?Sized, R>(output: &mut T, work: impl FnOnce(&mut T) -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,fma")]
-        fn wide<T: ?Sized>(output: &mut T, work: impl FnOnce(&mut T)) {
-            work(output);
+        fn wide<T: ?Sized, R>(output: &mut T, work: impl FnOnce(&mut T) -> R) -> R {
+            work(output)
         }
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             // SAFETY: the CPU has both features, which is all that `wide` needs.
@@ -22,5 +22,5 @@ pub fn accelerated<T: ?Sized>(output: &mut T, work: impl FnOnce(&mut T)) {
             return unsafe { wide(output, work) };
         }
     }
-    work(output);
+    work(output)
 }

@@ -15,17 +15,18 @@ use crate::image::Image;
 use crate::kernel::Kernel;
 use crate::launch::{Budget, Launch};
 use crate::memory::FIRST_BUFFER;
+use crate::watch::{Watch, Watcher};
 
 pub struct Outcome {
     pub kernel: String,
-    /// With the kernel's wave size.
-    pub target: wavesmith_isa::Target,
     /// What each argument holds afterwards, if it is a buffer. Absent if a finding is fatal.
     pub buffers: Option<Vec<Vec<u8>>>,
     /// The first of each kind at each instruction, by the order of the workgroups.
     pub findings: Vec<Finding>,
     /// How many times a wave ran each instruction.
     pub counts: BTreeMap<Site, u64>,
+    /// In a profile, the cycles that bank conflicts added to those whose phases are known.
+    pub conflicts: BTreeMap<Site, u64>,
 }
 
 /// What the workgroups of a run share.
@@ -35,6 +36,7 @@ pub(crate) struct Dispatch<'a> {
     pub image: &'a Image,
     pub laid: &'a Laid,
     pub waves: u32,
+    pub watcher: Option<&'a Watcher<'a>>,
     /// No workgroup from this one on needs to run.
     end: AtomicU64,
     state: Mutex<State>,
@@ -51,6 +53,7 @@ struct State {
     /// By name, address and whether they are fatal.
     findings: BTreeMap<(&'static str, u64, bool), Ranked>,
     counts: BTreeMap<u64, u64>,
+    conflicts: BTreeMap<u64, u64>,
 }
 
 /// Ends a workgroup's turn when dropped, so that not even a panic leaves other threads waiting.
@@ -106,8 +109,11 @@ impl Dispatch<'_> {
             progress(number + 1);
         }
         let mut state = self.state();
-        for (address, count) in group.counts() {
+        for (address, count, conflicts) in group.counts() {
             *state.counts.entry(address).or_default() += count;
+            if let Some(cycles) = conflicts {
+                *state.conflicts.entry(address).or_default() += cycles;
+            }
         }
     }
 }
@@ -119,6 +125,16 @@ pub fn run(
     arguments: &[Argument],
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Outcome, Error> {
+    run_watching(program, launch, arguments, None, progress)
+}
+
+pub fn run_watching(
+    program: &Program,
+    launch: &Launch,
+    arguments: &[Argument],
+    watch: Option<&Watch>,
+    progress: &(dyn Fn(u64, u64) + Sync),
+) -> Result<Outcome, Error> {
     let budget = &mut Budget {
         left: launch.memory_limit,
     };
@@ -128,6 +144,8 @@ pub fn run(
     let laid = arguments::lay_out(&kernel, &image, launch, arguments, budget)?;
     let scratch = kernel.scratch * u64::from(waves * kernel.target.lanes());
     budget.take(scratch, "a workgroup's scratch memory")?;
+    let watcher = watch.map(|it| Watcher::new(it, launch, &kernel, &image));
+    let watcher = watcher.transpose()?;
 
     let chosen = Vec::from_iter(BTreeSet::from_iter(
         launch.only_groups.iter().map(|&[x, y, z]| [z, y, x]),
@@ -157,6 +175,7 @@ pub fn run(
         image: &image,
         laid: &laid,
         waves,
+        watcher: watcher.as_ref(),
         end: total.into(),
         state: Mutex::default(),
         has_ended: Condvar::new(),
@@ -176,7 +195,10 @@ pub fn run(
     });
 
     let State {
-        findings, counts, ..
+        findings,
+        counts,
+        conflicts,
+        ..
     } = std::mem::take(&mut *dispatch.state());
     let mut findings = Vec::from_iter(
         findings
@@ -191,18 +213,19 @@ pub fn run(
         .into_iter()
         .skip(FIRST_BUFFER)
         .map(|it| it.into_bytes());
+    let by_site = |numbers: BTreeMap<u64, u64>| {
+        let place = |(address, number)| Some((image.site_of(address)?, number));
+        numbers.into_iter().filter_map(place).collect()
+    };
     Ok(Outcome {
         kernel: kernel.name,
-        target: kernel.target,
         buffers: findings
             .iter()
             .all(|it| !it.is_fatal)
             .then(|| buffers.collect()),
         findings,
-        counts: counts
-            .into_iter()
-            .filter_map(|(at, count)| Some((image.site_of(at)?, count)))
-            .collect(),
+        counts: by_site(counts),
+        conflicts: by_site(conflicts),
     })
 }
 

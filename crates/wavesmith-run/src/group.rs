@@ -1,10 +1,12 @@
 //! Runs one workgroup: gives each wave its turn, and holds them at barriers.
 
+use foldhash::HashMap;
 use wavesmith_isa::Traits;
 use wavesmith_text::name;
 
 use crate::Variation;
 use crate::code::{Code, Kind};
+use crate::cpu::accelerated;
 use crate::dispatch::Dispatch;
 use crate::finding::{Earlier, Finding, Findings, Result, Stop};
 use crate::ops::control::Flow;
@@ -21,6 +23,8 @@ pub struct Shared<'a> {
     pub lds: Vec<u8>,
     pub races: Races,
     pub findings: Findings,
+    /// For a profile, the cycles that bank conflicts have added to the instruction at each address.
+    pub conflicts: HashMap<u64, u64>,
     /// The workgroup's place in the order of the run.
     number: u64,
     is_oldest: bool,
@@ -86,6 +90,7 @@ impl<'a> Group<'a> {
                     dispatch.waves,
                 ),
                 findings: Findings::default(),
+                conflicts: HashMap::default(),
                 number: 0,
                 is_oldest: false,
             },
@@ -98,9 +103,10 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// The address of each instruction that has run, and how many times it has.
-    pub fn counts(self) -> impl Iterator<Item = (u64, u64)> {
-        self.code.counts()
+    /// For each instruction that has run: its address, how many times it has, and its bank conflicts.
+    pub fn counts(self) -> impl Iterator<Item = (u64, u64, Option<u64>)> {
+        let (counts, conflicts) = (self.code.counts(), self.shared.conflicts);
+        counts.map(move |(address, count)| (address, count, conflicts.get(&address).copied()))
     }
 
     pub fn run(&mut self, number: u64, id: [u32; 3]) -> Vec<Finding<u64>> {
@@ -183,85 +189,147 @@ impl<'a> Group<'a> {
     }
 
     fn take_turn(&mut self, index: usize) -> Result<()> {
+        let (dispatch, progress) = (self.shared.dispatch, &mut self.members[index].progress);
+        if progress.has_ended || progress.is_waiting && progress.signalled > self.opened {
+            return Ok(());
+        }
+        progress.passed += u64::from(std::mem::take(&mut progress.is_waiting));
+        self.shared.races.start_turn(progress.passed);
+        let (limit, group) = (dispatch.launch.step_limit, self.shared.findings.group);
+        let watcher = dispatch.watcher.filter(|it| it.follows(group, index));
+        let end = (self.steps + TURN).min(limit);
+        while self.steps < end {
+            let (wave, stop) = (
+                &self.members[index].wave,
+                watcher.map_or(end, |_| self.steps + 1),
+            );
+            let address = wave.pc;
+            watcher.inspect(|it| it.before(wave));
+            let flow = self.run_until(index, stop)?;
+            let goes_on = self.synchronize(index, flow)?;
+            if let Some(watcher) = watcher {
+                let member = &self.members[index];
+                watcher.after(address, self.code.op(member.latest), &member.wave);
+            }
+            if !goes_on {
+                return Ok(());
+            }
+        }
+        if self.steps < limit {
+            return Ok(());
+        }
+        // A finding must be at an instruction.
+        let Member { wave, latest, .. } = &mut self.members[index];
+        self.code.fetch(latest, wave)?;
+        let message = format!("the workgroup has run {limit} instructions, and has not ended");
+        Err(Stop::new(name::STEP_LIMIT, message))
+    }
+
+    /// Acts on a barrier or the end of a wave, and returns whether the wave may go on.
+    fn synchronize(&mut self, index: usize, flow: Flow) -> Result<bool> {
+        let is_first = !self
+            .members
+            .iter()
+            .any(|it| it.progress.signalled > self.opened);
         let Member {
             wave,
             flight,
             progress,
             latest,
         } = &mut self.members[index];
-        let (launch, shared) = (self.shared.dispatch.launch, &mut self.shared);
-        if progress.has_ended || progress.is_waiting && progress.signalled > self.opened {
-            return Ok(());
+        match flow {
+            Flow::Next | Flow::Jump(_) => Ok(true),
+            Flow::End => {
+                progress.has_ended = true;
+                if progress.signalled <= self.opened {
+                    progress.place = wave.pc;
+                }
+                Ok(false)
+            }
+            Flow::Barrier { signals, waits } => {
+                if signals == (progress.signalled > progress.passed) {
+                    return Err(Stop::new(
+                        name::MISSED_BARRIER,
+                        "a wave must signal the barrier and wait for it by turns",
+                    ));
+                }
+                if signals {
+                    progress.signalled += 1;
+                    (progress.finished, progress.place) = (flight.finished(), wave.pc);
+                }
+                let op = self.code.op(*latest);
+                if op.instruction.is(Traits::WRITES_SCC) {
+                    wave.set_scc(is_first);
+                }
+                (progress.is_waiting, wave.pc) = (waits, wave.pc + u64::from(op.size));
+                Ok(!waits)
+            }
         }
-        progress.passed += u64::from(std::mem::take(&mut progress.is_waiting));
-        shared.races.start_turn(progress.passed);
-        let end = (self.steps + TURN).min(launch.step_limit);
-        loop {
-            let op = self.code.fetch(latest, wave)?;
-            if self.steps >= end {
-                return match self.steps < launch.step_limit {
-                    true => Ok(()),
-                    false => Err(Stop::new(
-                        name::STEP_LIMIT,
-                        format!("the workgroup has run {end} instructions, and has not ended"),
-                    )),
+    }
+
+    /// Runs a wave until the workgroup has taken `end` steps. It stops sooner at a barrier or at its
+    /// own end, and then gives that and stays at the instruction.
+    fn run_until(&mut self, index: usize, end: u64) -> Result<Flow> {
+        let Member {
+            wave,
+            flight,
+            latest,
+            ..
+        } = &mut self.members[index];
+        accelerated(
+            wave,
+            #[inline(always)]
+            |wave| {
+                let (shared, code, vector) = (&mut self.shared, &mut self.code, &mut *self.vector);
+                let sanitizes = shared.dispatch.launch.sanitizes;
+                // These two stay in the CPU's registers. After an error they are not needed.
+                let (mut steps, mut current) = (self.steps, *latest);
+                let flow = loop {
+                    if steps == end {
+                        break Flow::Next;
+                    }
+                    steps += 1;
+                    let op = code.fetch(&mut current, wave)?;
+                    let mut next = wave.pc + u64::from(op.size);
+                    let vectors = Traits::VALU | Traits::VMEM | Traits::LDS;
+                    if wave.skips_vectors && op.instruction.is(vectors) {
+                        wave.pc = next;
+                        continue;
+                    }
+                    op.count += 1;
+                    if sanitizes {
+                        flight.before(op, wave, &mut shared.findings);
+                    }
+                    match &op.kind {
+                        Kind::PlainScalar(scalar) => scalar.run(wave),
+                        Kind::PlainVector(plain) => plain.run(wave, vector)?,
+                        Kind::Scalar(scalar) => scalar.run(wave)?,
+                        Kind::Vector(general) => general.run(wave, vector)?,
+                        Kind::Wide(wide) => wide.run(wave),
+                        Kind::Matrix(matrix) => matrix.run(wave, &mut self.matrix),
+                        Kind::Lanes(lanes) => {
+                            lanes.run(wave)?;
+                            if sanitizes {
+                                flight.issue(op, wave, false);
+                            }
+                        }
+                        Kind::Memory(access) => {
+                            let reaches_lds = access.run(wave, flight, shared)?;
+                            if sanitizes {
+                                flight.issue(op, wave, reaches_lds);
+                            }
+                        }
+                        Kind::Control(control) => match control.run(wave, next, steps)? {
+                            Flow::Next => {}
+                            Flow::Jump(target) => next = target,
+                            flow => break flow,
+                        },
+                    }
+                    wave.pc = next;
                 };
-            }
-            self.steps += 1;
-            if wave.skips_vectors && op.instruction.is(Traits::VALU | Traits::VMEM | Traits::LDS) {
-                wave.pc += u64::from(op.size);
-                continue;
-            }
-            op.count += 1;
-            if launch.sanitizes {
-                flight.before(op, wave, &mut shared.findings);
-            }
-            let mut next = wave.pc + u64::from(op.size);
-            match &op.kind {
-                Kind::Scalar(scalar) => scalar.run(wave)?,
-                Kind::Vector(vector) => vector.run(wave, &mut self.vector)?,
-                Kind::Matrix(matrix) => matrix.run(wave, &mut self.matrix),
-                Kind::Lanes(lanes) => {
-                    lanes.run(wave)?;
-                    if launch.sanitizes {
-                        flight.issue(op, wave, false);
-                    }
-                }
-                Kind::Memory(access) => {
-                    let reaches_lds = access.run(wave, flight, shared)?;
-                    if launch.sanitizes {
-                        flight.issue(op, wave, reaches_lds);
-                    }
-                }
-                Kind::Control(control) => match control.run(wave, next, self.steps)? {
-                    Flow::Next => {}
-                    Flow::Jump(target) => next = target,
-                    Flow::End => {
-                        progress.has_ended = true;
-                        if progress.signalled <= self.opened {
-                            progress.place = wave.pc;
-                        }
-                        return Ok(());
-                    }
-                    Flow::Barrier { signals, waits } => {
-                        if signals == (progress.signalled > progress.passed) {
-                            return Err(Stop::new(
-                                name::MISSED_BARRIER,
-                                "a wave must signal the barrier and wait for it by turns",
-                            ));
-                        }
-                        if signals {
-                            progress.signalled += 1;
-                            (progress.finished, progress.place) = (flight.finished(), wave.pc);
-                        }
-                        if waits {
-                            (progress.is_waiting, wave.pc) = (true, next);
-                            return Ok(());
-                        }
-                    }
-                },
-            }
-            wave.pc = next;
-        }
+                (self.steps, *latest) = (steps, current);
+                Ok(flow)
+            },
+        )
     }
 }

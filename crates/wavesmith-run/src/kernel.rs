@@ -1,6 +1,6 @@
 //! The kernel that is to run, and what each of its waves starts with.
 
-use wavesmith_isa::{Features, Registers, Target};
+use wavesmith_isa::{Features, RegisterFile, Registers, Target};
 use wavesmith_object::{Error, metadata};
 use wavesmith_program::{Input, Inputs, Kind, Program, Routine};
 use wavesmith_text::name;
@@ -63,6 +63,11 @@ fn choose<'p, 'a>(
         count if count > names.len() => format!("the first kernels are {}", names.join(", ")),
         _ => format!("the kernels are {}", names.join(", ")),
     }))
+}
+
+/// The GPU of the launch's kernel, with its wave size.
+pub fn target_of(program: &Program, launch: &Launch) -> Result<Target, Error> {
+    Ok(choose(program, launch.kernel.as_deref())?.target)
 }
 
 impl Kernel {
@@ -153,6 +158,17 @@ impl Kernel {
             _ => return Ok((items as u32).div_ceil(self.target.lanes())),
         };
         Err(Error::new(name::BAD_LAUNCH, message))
+    }
+
+    /// Says how many registers of their kind a wave has, if these are not among them.
+    pub fn lack_of(&self, registers: Registers) -> Option<String> {
+        let (first, count, kind) = match registers.location() {
+            (RegisterFile::Vector, first) => (first, self.vgprs, "VGPRs"),
+            (RegisterFile::Accumulation, first) => (first, self.agprs, "AGPRs"),
+            _ => return None,
+        };
+        (first + u16::from(registers.count) > count)
+            .then(|| format!("the descriptor gives the wave {count} {kind}"))
     }
 
     pub fn new_wave(&self, number: u32) -> Wave {

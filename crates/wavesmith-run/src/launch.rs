@@ -26,6 +26,8 @@ pub struct Launch {
     /// The most bytes for buffers, the object's sections and scratch memory.
     pub memory_limit: u64,
     pub variation: Option<Variation>,
+    /// Whether to count the bank conflicts in LDS.
+    pub profiles: bool,
 }
 
 /// A change that a sound kernel does not notice.
@@ -50,6 +52,7 @@ impl Default for Launch {
             step_limit: 100_000_000,
             memory_limit: 4 << 30,
             variation: None,
+            profiles: false,
         }
     }
 }

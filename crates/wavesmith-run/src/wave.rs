@@ -72,6 +72,7 @@ impl Lanes {
     }
 
     /// Fills each lane with its bit of `mask`.
+    #[inline(always)]
     pub fn spread(&mut self, mask: u64, is_wave64: bool) {
         self.halves(is_wave64, |half, lanes| {
             let mask = (mask >> (32 * half)) as u32;
@@ -83,6 +84,7 @@ impl Lanes {
     }
 
     /// A bit for each lane that is all ones.
+    #[inline(always)]
     pub fn gather(&mut self, is_wave64: bool) -> u64 {
         let mut mask = 0;
         self.halves(is_wave64, |half, lanes| {
@@ -96,7 +98,7 @@ impl Lanes {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn blend(old: &mut [u32; 32], new: &[u32; 32], mask: u32) {
     for ((old, new), bit) in old.iter_mut().zip(new).zip(&BITS) {
         let taken = u32::from(mask & bit != 0).wrapping_neg();
@@ -116,11 +118,14 @@ pub fn lanes_in(mut mask: u64) -> impl Iterator<Item = usize> {
 
 /// What changes the registers that an instruction names.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[repr(C, align(4))]
 pub struct Banks {
     /// The operand of `s_set_vgpr_msb`.
     pub msb: u8,
-    /// After `s_set_gpr_idx_on`, the low 16 bits of M0: the index, and which operands get it.
-    pub indexing: Option<u16>,
+    /// Set by `s_set_gpr_idx_on`.
+    pub is_indexing: bool,
+    /// Then the low 16 bits of M0: the index, and which operands get it.
+    pub indexing: u16,
 }
 
 /// Unused codes of scalar registers, where a result for `null` goes.

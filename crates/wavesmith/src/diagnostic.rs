@@ -61,7 +61,7 @@ pub enum Severity {
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location(Position);
+pub struct Location(pub(crate) Position);
 
 /// Another place that plays a part in a [`Diagnostic`].
 ///

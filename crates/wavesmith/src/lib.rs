@@ -65,7 +65,7 @@ pub use link::{BuildId, LinkOptions, link};
 pub use operand::{Half, Operand, OperandValue, RegisterFile, Registers};
 pub use options::{Limit, Options};
 pub use output::{Error, Output};
-pub use run::{Launch, Run, run, run_with};
+pub use run::{Executed, Launch, Run, run, run_with};
 pub use target::Target;
 
 #[cfg(doctest)]

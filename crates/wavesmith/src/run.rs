@@ -1,8 +1,9 @@
 use wavesmith_asm::NoIncludes;
 
 use crate::includes::Adapter;
+use crate::pipeline::array::{Array, Element, Tolerance};
 use crate::pipeline::{self, Assembler, Binary, Job, Runnable, Source};
-use crate::{Diagnostic, Error, Includes, Options};
+use crate::{Diagnostic, Error, Includes, Location, Options};
 
 /// Runs a kernel on the CPU, and watches for races, bad addresses and missing waits.
 ///
@@ -65,6 +66,7 @@ pub fn run_with(
 pub struct Launch<'a> {
     settings: wavesmith_run::Launch,
     arguments: Vec<Given<'a>>,
+    varies: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +87,7 @@ impl<'a> Launch<'a> {
         Launch {
             settings,
             arguments: Vec::new(),
+            varies: false,
         }
     }
 
@@ -131,6 +134,19 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// Whether to run twice more: with the last wave first, and with all bits set in unwritten registers,
+    /// LDS and scratch memory. A buffer that then differs in any byte is an `unstable-result`.
+    pub fn vary(mut self, on: bool) -> Self {
+        self.varies = on;
+        self
+    }
+
+    /// Whether to fill in [`Run::profile`].
+    pub fn profile(mut self, on: bool) -> Self {
+        self.settings.profiles = on;
+        self
+    }
+
     /// The most instructions that one workgroup may run. The default is 100 million.
     pub fn step_limit(mut self, instructions: u64) -> Self {
         self.settings.step_limit = instructions;
@@ -149,6 +165,7 @@ impl<'a> Launch<'a> {
 pub struct Run {
     buffers: Vec<Option<Vec<u8>>>,
     instructions: u64,
+    profile: Vec<Executed>,
 }
 
 impl Run {
@@ -161,6 +178,27 @@ impl Run {
     pub fn instructions(&self) -> u64 {
         self.instructions
     }
+
+    /// Each instruction that ran, by address. It is empty unless [`Launch::profile`] asked for it.
+    pub fn profile(&self) -> &[Executed] {
+        &self.profile
+    }
+}
+
+/// An instruction in the profile of a [`run`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Executed {
+    /// In a linked file, where it is loaded; otherwise its offset in its section.
+    pub address: u64,
+    /// As the disassembler prints it.
+    pub instruction: String,
+    /// Absent for a binary file.
+    pub location: Option<Location>,
+    /// How many times a wave ran it.
+    pub count: u64,
+    /// The cycles that bank conflicts added in all, if it uses LDS in phases that are known for this GPU.
+    pub bank_conflicts: Option<u64>,
 }
 
 fn run_in(
@@ -197,7 +235,7 @@ fn run_in(
         },
         arguments: &arguments,
         allow: &options.assembler.allow,
-        profiles: false,
+        looking: None,
         progress: &|_, _| {},
     };
     let ran = runnable.run(&job).map_err(Error::of_object)?;
@@ -210,11 +248,32 @@ fn run_in(
             diagnostics: diagnostics.collect(),
         });
     };
+    if launch.varies {
+        let compare = |index: usize, varied: &[u8]| {
+            let usual = Some(&buffers[index]).filter(|it| *it != varied)?;
+            let bytes = Array::zeros(Element::BYTE, vec![usual.len()]);
+            bytes.compare(varied, &bytes, usual, Tolerance::default())
+        };
+        let found = runnable.vary(&job, compare).map_err(Error::of_object)?;
+        let diagnostics =
+            Vec::from_iter(found.into_iter().map(|it| Diagnostic::of_object(it.error)));
+        if !diagnostics.is_empty() {
+            return Err(Error { diagnostics });
+        }
+    }
+    let profile = ran.profile.into_iter().map(|it| Executed {
+        address: it.spot.address,
+        instruction: it.spot.instruction.unwrap_or_default(),
+        location: it.spot.position.map(Location),
+        count: it.count,
+        bank_conflicts: it.conflicts,
+    });
     let buffers = buffers.into_iter().zip(&launch.arguments);
     Ok(Run {
         buffers: buffers
             .map(|(bytes, it)| matches!(it, Given::Buffer(_)).then_some(bytes))
             .collect(),
         instructions: ran.instructions,
+        profile: profile.collect(),
     })
 }

@@ -7,6 +7,7 @@ mod editor;
 mod figures;
 mod libraries;
 mod measure;
+mod product;
 pub mod rocsparse;
 mod sources;
 mod workloads;
@@ -27,7 +28,11 @@ const CHART: &str = "docs/performance.svg";
 
 type Table = fn(&Path, &Cores, &Options) -> Result<String>;
 /// The workloads that have tables of their own.
-const OTHERS: [(&str, Table); 2] = [(calls::NAME, calls::table), (editor::NAME, editor::table)];
+const OTHERS: [(&str, Table); 3] = [
+    (calls::NAME, calls::table),
+    (editor::NAME, editor::table),
+    (product::NAME, product::table),
+];
 
 #[derive(clap::Args)]
 pub struct Options {

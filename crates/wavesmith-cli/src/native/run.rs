@@ -2,10 +2,11 @@
 
 use std::io::IsTerminal;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use wavesmith::pipeline::array::{Array, Tolerance};
-use wavesmith::pipeline::{self, Assembler, Job, Observer, Ran, Runnable, Source};
-use wavesmith_run::{Launch, Variation};
+use wavesmith::pipeline::{self, Assembler, Job, Looking, Observer, Ran, Runnable, Seen, Source};
+use wavesmith_run::Launch;
 use wavesmith_text::name;
 
 use super::binary::OpenFile;
@@ -18,16 +19,12 @@ pub const EXAMPLES: &str = "\
 Examples:
   wavesmith run kernel.s --groups 4 --group-size 256 --arg random:f32:1000 random:f32:1000 zeros:f32:1000 u32:1000 --out-dir out
   wavesmith run kernel.co --groups 4 --group-size 256 --arg out/0.npy out/1.npy zeros:f32:1000 u32:1000 --expect 2=out/2.npy
+  wavesmith run kernel.s --groups 4 --group-size 256 --arg out/0.npy out/1.npy zeros:f32:1000 u32:1000 --trace --wave 3:1 --lane 0,1
 
 A comment such as `// wavesmith: allow(lds-race)` allows a finding on its line.";
 
-const VARIATIONS: [(Variation, &str); 2] = [
-    (Variation::Order, "when the last wave runs first"),
-    (
-        Variation::Contents,
-        "when unwritten registers, LDS and scratch memory are not zero",
-    ),
-];
+/// A trace is written in pieces of about this many bytes, since it can be very long.
+const PIECE: usize = 1 << 16;
 
 /// The runs of one command, and what they have to report.
 struct Session<'a> {
@@ -94,7 +91,8 @@ impl<'a> Session<'a> {
         let Some(runnable) = self.load(&file, &launch)? else {
             return Ok(());
         };
-        let Some(buffers) = self.run_and_report(&runnable, &file, &launch)? else {
+        let ran = self.run_and_look(&runnable, &file, &launch)?;
+        let Some(buffers) = self.report(ran, &file) else {
             return Ok(());
         };
         for ((index, path), (array, expected)) in flags.expect.iter().zip(&expectations) {
@@ -113,7 +111,8 @@ impl<'a> Session<'a> {
                 ..launch.clone()
             };
             if let Some(other) = self.load(&file, &launch)?
-                && let Some(theirs) = self.run_and_report(&other, &file, &launch)?
+                && let ran = self.with_job(&file, &launch, None, |job| other.run(job))?
+                && let Some(theirs) = self.report(ran, &file)
             {
                 for (index, array) in self.arrays() {
                     self.compare(
@@ -125,14 +124,8 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        for (variation, when) in VARIATIONS.into_iter().filter(|_| flags.vary) {
-            let launch = Launch {
-                variation: Some(variation),
-                sanitizes: false,
-                ..launch.clone()
-            };
-            let ran = self.run_once(&runnable, &file, &launch)?;
-            self.compare_variation(&buffers, ran, when);
+        if flags.vary {
+            self.vary(&runnable, &file, &launch, &buffers)?;
         }
         flags
             .out_dir
@@ -172,33 +165,76 @@ impl<'a> Session<'a> {
         Ok(Runnable::of_source(&mut assembled, &file.name))
     }
 
-    fn run_once(
+    fn with_job<T>(
         &self,
-        runnable: &Runnable,
         file: &OpenFile,
         launch: &Launch,
-    ) -> Result<Ran, Failure> {
+        looking: Option<&Looking>,
+        work: impl FnOnce(&Job) -> T,
+    ) -> T {
         file.count_progress_in("workgroups");
-        Ok(runnable.run(&Job {
+        work(&Job {
             launch,
             arguments: &Vec::from_iter(self.given.iter().map(Given::argument)),
             allow: &self.flags.allow,
-            profiles: self.flags.profile,
+            looking,
             progress: &|done, total| file.progress(done, total),
-        })?)
+        })
     }
 
-    /// Gives nothing if the run does not end.
-    fn run_and_report(
+    /// Prints what `--print` and `--trace` ask for as the run goes.
+    fn run_and_look(
         &mut self,
         runnable: &Runnable,
         file: &OpenFile,
         launch: &Launch,
-    ) -> Result<Option<Vec<Vec<u8>>>, Failure> {
-        let ran = self.run_once(runnable, file, launch)?;
+    ) -> Result<Ran, Failure> {
+        let flags = self.flags;
+        if !flags.trace && flags.print.is_empty() {
+            return Ok(self.with_job(file, launch, None, |job| runnable.run(job))?);
+        }
+        file.end_progress();
+        let (group, wave) = flags.wave.unwrap_or_default();
+        let unseen = Vec::from_iter(flags.print.iter().map(Some));
+        let state = Mutex::new((std::mem::take(&mut self.report), unseen, Ok(())));
+        let report = |seen: Seen| {
+            let (text, unseen, written) =
+                &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+            seen.probe.inspect(|&index| unseen[index] = None);
+            let probe = seen.probe.map(|index| &flags.print[index]);
+            flags
+                .reporter
+                .seen(&seen, probe, (wave, &flags.lane), &file.name, text);
+            if text.len() >= PIECE {
+                let piece = std::mem::take(text);
+                if written.is_ok() {
+                    *written = files::print(&piece);
+                }
+            }
+        };
+        let looking = Looking {
+            group,
+            wave,
+            traces: flags.trace,
+            probes: &flags.print,
+            report: &report,
+        };
+        let ran = self.with_job(file, launch, Some(&looking), |job| runnable.run(job));
+        let (text, unseen, written) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.report = text;
+        let ran = written.and(ran.map_err(Failure::from))?;
+        for probe in unseen.into_iter().flatten() {
+            let remark = format!("wave {wave} never came to `{}`", probe.place);
+            flags.reporter.remark(&remark, &mut self.report);
+        }
+        Ok(ran)
+    }
+
+    /// Gives the buffers, unless the run did not end.
+    fn report(&mut self, ran: Ran, file: &OpenFile) -> Option<Vec<Vec<u8>>> {
         self.is_clean &= ran.findings.is_empty();
         self.flags.reporter.run(&ran, &file.name, &mut self.report);
-        Ok(ran.buffers)
+        ran.buffers
     }
 
     fn tolerance(&self) -> Tolerance {
@@ -232,34 +268,26 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn compare_variation(&mut self, usual: &[Vec<u8>], ran: Ran, when: &str) {
-        let (reporter, before) = (&self.flags.reporter, self.report.len());
-        if let Some(stop) = ran.findings.iter().find(|it| it.finding.is_fatal) {
-            let message = format!(
-                "the run stops {when}: {}",
-                stop.as_error(&ran.kernel).message
-            );
-            reporter.failure(
-                wavesmith_asm::Level::Error,
-                &Failure::new(name::UNSTABLE_RESULT, message),
-                &mut self.report,
-            );
-        }
-        for ((index, array), varied) in self
-            .arrays()
-            .filter_map(|it| Some((it, ran.buffers.as_ref()?)))
-        {
-            if let Some(mismatch) =
-                array.compare(&varied[index], array, &usual[index], self.tolerance())
-            {
-                let failure = Failure::new(
-                    name::UNSTABLE_RESULT,
-                    format!("{when}, argument {index} changes {mismatch}"),
-                );
-                reporter.mismatch(&failure, index, &mismatch, &mut self.report);
+    fn vary(
+        &mut self,
+        runnable: &Runnable,
+        file: &OpenFile,
+        launch: &Launch,
+        usual: &[Vec<u8>],
+    ) -> Result<(), Failure> {
+        let compare = |index: usize, varied: &[u8]| {
+            let array = self.given[index].array()?;
+            array.compare(varied, array, &usual[index], self.tolerance())
+        };
+        for found in self.with_job(file, launch, None, |job| runnable.vary(job, compare))? {
+            let (reporter, failure) = (&self.flags.reporter, &found.error.into());
+            match found.mismatch {
+                Some((index, it)) => reporter.mismatch(failure, index, &it, &mut self.report),
+                None => reporter.failure(wavesmith_asm::Level::Error, failure, &mut self.report),
             }
+            self.is_clean = false;
         }
-        self.is_clean &= self.report.len() == before;
+        Ok(())
     }
 
     fn write(&self, folder: &Path, buffers: &[Vec<u8>]) -> Result<(), Failure> {

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use wavesmith::pipeline::Probe;
 use wavesmith::pipeline::array::{self, Array, Element};
 use wavesmith_run::{Argument, Launch};
 use wavesmith_text::name;
@@ -17,6 +18,7 @@ use crate::report::Reporter;
 #[derive(clap::Args)]
 #[command(mut_arg("path", |it| it.help("Source, a code object, an offload bundle, or a host program or library; - is standard input")))]
 #[command(mut_arg("target", |it| it.help("The GPU that the source is for, or whose code is run")))]
+#[command(group(clap::ArgGroup::new("looking").multiple(true)))]
 pub struct Flags {
     #[command(flatten)]
     pub file: FileFlags,
@@ -59,9 +61,21 @@ pub struct Flags {
     /// Also see whether the order of waves, or what unwritten memory holds, changes a buffer
     #[arg(long)]
     pub vary: bool,
-    /// Show how many times each instruction ran
+    /// Show how many times each instruction ran, and its bank conflicts in LDS
     #[arg(long)]
-    pub profile: bool,
+    profile: bool,
+    /// Show registers whenever a wave comes to a label, a line or an address, as in loop=s4,v[0:3]:f32
+    #[arg(long, value_name = "PLACE=REGISTERS", group = "looking")]
+    pub print: Vec<Probe>,
+    /// Show each instruction that a wave runs, with what it writes to registers
+    #[arg(long, group = "looking")]
+    pub trace: bool,
+    /// The wave for --print and --trace, after its workgroup [default: the first that runs]
+    #[arg(long, value_name = "[X[,Y,Z]:]N", value_parser = wave, requires = "looking")]
+    pub wave: Option<(Option<[u32; 3]>, u32)>,
+    /// The lanes that --print and --trace show [default: all]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u8).range(..64), requires = "looking")]
+    pub lane: Vec<u8>,
     /// Do not look for races, missing waits and missed barriers
     #[arg(long)]
     no_sanitize: bool,
@@ -116,6 +130,13 @@ fn axes(text: &str, rest: u32) -> Result<[u32; 3], &'static str> {
     Ok(std::array::from_fn(|axis| {
         numbers.get(axis).copied().unwrap_or(rest)
     }))
+}
+
+fn wave(text: &str) -> Result<(Option<[u32; 3]>, u32), &'static str> {
+    let (group, number) = text.split_once(':').unzip();
+    let number = number.unwrap_or(text).parse();
+    let number = number.map_err(|_| "expected a wave such as 1, or with its workgroup 2,3:1")?;
+    Ok((group.map(|it| axes(it, 0)).transpose()?, number))
 }
 
 fn lds_size(text: &str) -> Result<u32, &'static str> {
@@ -186,6 +207,7 @@ impl Flags {
             sanitizes: !self.no_sanitize,
             step_limit: self.step_limit,
             memory_limit: self.memory_limit,
+            profiles: self.profile,
             ..Launch::default()
         }
     }

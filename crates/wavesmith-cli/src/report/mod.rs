@@ -3,6 +3,7 @@
 mod findings;
 mod json;
 mod names;
+mod registers;
 mod repeats;
 mod run;
 mod text;

@@ -1,14 +1,14 @@
 //! What `run` finds, counts and compares. The JSON fields are promised stable.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use wavesmith::pipeline::array::{Difference, Mismatch};
-use wavesmith::pipeline::{Ran, RunFinding, Spot};
+use wavesmith::pipeline::{Executed, Ran, RunFinding, Spot};
 use wavesmith_asm::Level;
 
 use super::{Format, Reporter, json, printable};
 use crate::failure::Failure;
 
-fn line(spot: &Spot) -> String {
+pub(super) fn line(spot: &Spot) -> String {
     let place = match &spot.position {
         Some(position) => format!("{}:{}", position.file, position.line),
         None => format!("{:#x}", spot.address),
@@ -17,6 +17,15 @@ fn line(spot: &Spot) -> String {
         "{place}  {}",
         spot.instruction.as_deref().unwrap_or("(no instruction)")
     ))
+}
+
+pub(super) fn spot_fields(spot: &Spot, file: &str) -> Value {
+    json!({
+        "file": spot.position.as_ref().map_or(file, |it| &it.file),
+        "line": spot.position.as_ref().map(|it| it.line),
+        "address": spot.address,
+        "instruction": spot.instruction,
+    })
 }
 
 impl Reporter {
@@ -28,17 +37,30 @@ impl Reporter {
     }
 
     pub fn run(&self, ran: &Ran, file: &str, out: &mut String) {
-        for (spot, count) in &ran.profile {
-            let fields = json!({
-                "count": count,
-                "file": spot.position.as_ref().map_or(file, |it| &it.file),
-                "line": spot.position.as_ref().map(|it| it.line),
-                "address": spot.address,
-                "instruction": spot.instruction,
-            });
-            *out += &match self.format {
-                Format::Text => format!("{count:>12}  {}\n", line(spot)),
-                Format::Json => format!("{fields}\n"),
+        let has_conflicts = ran.profile.iter().any(|it| it.conflicts.is_some());
+        if has_conflicts {
+            self.remark(&format!("{:>12}{:>12}", "count", "conflicts"), out);
+        }
+        for Executed {
+            spot,
+            count,
+            conflicts,
+        } in &ran.profile
+        {
+            *out += &match (self.format, conflicts) {
+                (Format::Text, Some(cycles)) => {
+                    format!("{count:>12}{cycles:>12}  {}\n", line(spot))
+                }
+                (Format::Text, None) if has_conflicts => {
+                    format!("{count:>12}{:14}{}\n", "", line(spot))
+                }
+                (Format::Text, None) => format!("{count:>12}  {}\n", line(spot)),
+                (Format::Json, _) => {
+                    let mut fields = spot_fields(spot, file);
+                    fields["count"] = json!(count);
+                    fields["bank_conflicts"] = json!(conflicts);
+                    format!("{fields}\n")
+                }
             };
         }
         ran.findings

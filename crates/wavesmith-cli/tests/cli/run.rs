@@ -140,6 +140,58 @@ fn the_profile_counts_each_line() {
     );
 }
 
+const GEMM: &str = r#"wavesmith run "$EXAMPLES/tiled_gemm.s" --groups 1 --group-size 256 \
+    --arg zeros:f32:24x32 zeros:f32:24x32 zeros:f32:32x32 u32:24"#;
+
+#[test]
+fn registers_are_printed_each_time_the_wave_comes_by() {
+    let sandbox = Sandbox::new();
+    let flags = "--print .Ltile=s3:u32,v0:u32,v[16:17]:f64,exec --wave 2 --lane 0,63";
+    let text = sandbox.run(&format!("{GEMM} {flags}")).prints();
+    let values = |name| {
+        Vec::from_iter(
+            text.lines()
+                .filter_map(|it| Some(it.trim().strip_prefix(name)?.trim())),
+        )
+    };
+    assert_eq!(values("s3 "), ["24", "16", "8"]);
+    assert_eq!(values("v0 "), ["0: 128  63: 191"; 3]);
+    assert_eq!(values("v16,v17"), ["0: 0.0  63: 0.0"; 3]);
+    assert_eq!(values("exec_hi"), ["0xffffffff"; 3]);
+
+    for (flags, status, saying) in [
+        ("--print nowhere=v0", 1, "no code with the label `nowhere`"),
+        ("--print 3=v0", 1, "no instruction on line `3`"),
+        ("--print .Ltile=v200", 1, "gives the wave 20 VGPRs"),
+        ("--print .Ltile=v[3:2]", 2, "not a register"),
+        ("--print .Ltile=v3:f64", 2, "needs pairs"),
+        ("--trace --wave 4", 1, "last wave is 3"),
+        ("--trace --wave 1:0", 1, "workgroup 1,0,0 does not run"),
+        ("--wave 1", 2, "--trace"),
+    ] {
+        sandbox.run(&format!("{GEMM} {flags}")).ends(status, saying);
+    }
+}
+
+#[test]
+fn a_trace_has_each_instruction_of_one_wave() {
+    let lines = |flags: &str| -> Vec<Value> {
+        let text = Sandbox::new()
+            .run(&format!("{GEMM} {flags} --format json"))
+            .prints();
+        text.lines()
+            .map(|it| serde_json::from_str(it).unwrap())
+            .collect()
+    };
+    let (trace, profile) = (lines("--trace --wave 1"), lines("--profile"));
+    let all: u64 = profile.iter().map(|it| it["count"].as_u64().unwrap()).sum();
+    assert_eq!(4 * trace.len() as u64, all);
+    assert_eq!(trace[3]["instruction"], "v_lshlrev_b32_e32 v1, 2, v0");
+    assert_eq!(trace[3]["registers"]["v1"][1], 4 * 65);
+    assert_eq!(trace[2]["registers"], json!({ "s3": 24 }));
+    assert_eq!(trace.last().unwrap()["instruction"], "s_endpgm");
+}
+
 #[test]
 fn faulty_arguments_are_refused() {
     let sandbox = sandbox();

@@ -58,7 +58,7 @@ fn parse_pair(cursor: &mut Cursor, target: &Target) -> Result<(i64, i64), Fault>
 }
 
 /// The one number that gfx10 and later have for a data format and a number format.
-pub(crate) fn unify(data: i64, number: i64, target: &Target) -> Option<i64> {
+pub fn unify(data: i64, number: i64, target: &Target) -> Option<i64> {
     if (data, number) == (0, 0) {
         return Some(0);
     }

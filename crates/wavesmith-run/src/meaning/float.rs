@@ -197,6 +197,18 @@ pub fn sine(turns: f64) -> f64 {
     }
 }
 
+/// Where a direction meets a cube around the origin: the face, the two coordinates on it, and twice
+/// the longest component.
+pub fn cube(x: f32, y: f32, z: f32) -> [f32; 4] {
+    let flipped = |value: f32, by: f32| if by < 0.0 { -value } else { value };
+    let (first_face, major, s, t) = match () {
+        _ if z.abs() >= x.abs() && z.abs() >= y.abs() => (4.0, z, flipped(x, z), -y),
+        _ if y.abs() >= x.abs() => (2.0, y, x, flipped(z, y)),
+        _ => (0.0, x, flipped(-z, x), -y),
+    };
+    [first_face + f32::from(major < 0.0), s, t, 2.0 * major]
+}
+
 pub fn normalized(value: f64, is_signed: bool) -> i32 {
     let (least, unit) = if is_signed {
         (-1.0, 32767.0)

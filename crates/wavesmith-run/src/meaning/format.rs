@@ -39,11 +39,13 @@ pub const FP8: Format = Format::new(4, 3, Specials::OneNan);
 pub const BF8: Format = Format::new(5, 2, Specials::Ieee);
 pub const FP8_FNUZ: Format = Format::new(4, 3, Specials::NanForNegativeZero);
 pub const BF8_FNUZ: Format = Format::new(5, 2, Specials::NanForNegativeZero);
-/// It has no sign, so the bit above its eight must be clear.
-pub const E5M3: Format = Format::new(5, 3, Specials::OneNan);
 pub const FP6: Format = Format::new(2, 3, Specials::None);
 pub const BF6: Format = Format::new(3, 2, Specials::None);
 pub const FP4: Format = Format::new(2, 1, Specials::None);
+// These are stored without their signs.
+pub const E5M3: Format = Format::new(5, 3, Specials::OneNan);
+pub const E5M5: Format = Format::new(5, 5, Specials::Ieee);
+pub const E5M6: Format = Format::new(5, 6, Specials::Ieee);
 
 /// For an exponent that a normal `f64` can have.
 #[inline(always)]
@@ -131,8 +133,24 @@ impl Format {
 
     /// With `saturates`, a finite value that is too large gives the largest there is.
     pub fn encode(self, value: f64, rounding: Rounding, saturates: bool) -> u32 {
-        let is_negative = value.is_sign_negative();
-        let sign = if is_negative { self.sign() } else { 0 };
+        let outward = [Rounding::Up, Rounding::Down][usize::from(value.is_sign_negative())];
+        let overflows = !saturates && (rounding == outward || rounding == Rounding::Nearest);
+        self.round(value, overflows, |whole, rest| match rounding {
+            Rounding::Nearest => rest > 0.5 || rest == 0.5 && whole & 1 == 1,
+            _ => rounding == outward && rest > 0.0,
+        })
+    }
+
+    /// Adds the seed, as a fraction of the last place, to the magnitude, and truncates.
+    pub fn dither(self, value: f64, seed: u32, saturates: bool) -> u32 {
+        let fraction = f64::from(seed) * power_of_two(-32);
+        self.round(value, !saturates, |_, rest| rest + fraction >= 1.0)
+    }
+
+    /// `carries` gets the magnitude in units of its last place, and says whether to round it up.
+    #[inline(always)]
+    fn round(self, value: f64, overflows: bool, carries: impl Fn(i64, f64) -> bool) -> u32 {
+        let sign = u32::from(value.is_sign_negative()) * self.sign();
         let beyond = match self.specials {
             Specials::NanForNegativeZero => self.sign(),
             Specials::None => sign | self.largest(),
@@ -149,16 +167,12 @@ impl Format {
         // The value in units of its last place.
         let units = value.abs() * power_of_two(mantissa - exponent);
         let (whole, rest) = (units as i64, units - units as i64 as f64);
-        let is_outward = rounding == [Rounding::Up, Rounding::Down][usize::from(is_negative)];
-        let carries = match rounding {
-            Rounding::Nearest => rest > 0.5 || rest == 0.5 && whole & 1 == 1,
-            _ => is_outward && rest > 0.0,
-        };
+        let carries = carries(whole, rest);
         let magnitude = (i64::from(exponent + bias - 1) << mantissa) + whole + i64::from(carries);
         match magnitude {
             0 if self.specials == Specials::NanForNegativeZero => 0,
             _ if magnitude <= self.largest().into() => sign | magnitude as u32,
-            _ if !saturates && (is_outward || rounding == Rounding::Nearest) => beyond,
+            _ if overflows => beyond,
             _ => sign | self.largest(),
         }
     }

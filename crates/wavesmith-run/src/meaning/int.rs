@@ -171,6 +171,24 @@ pub fn distance(a: Int, b: Int, bits: u32) -> Int {
     pairs.fold(Int(0), |sum, (a, b)| sum + (a - b).max(b - a))
 }
 
+/// Leaves out the bytes where `b` has 0.
+pub fn masked_distance(a: Int, b: Int) -> Int {
+    distance(a & regroup(b, 8, 8), b, 8)
+}
+
+/// Puts `count` parts of this many bits side by side, from the lowest.
+pub fn concatenate(count: i32, bits: i32, part: impl Fn(i32) -> Int) -> Int {
+    (0..count).fold(Int(0), |all, at| {
+        all | (part(at) & ones(bits.into())) << (at * bits)
+    })
+}
+
+/// One step of the hardware's shift register.
+#[inline(always)]
+pub fn next_random(seed: Int) -> Int {
+    ((seed << 1) ^ ((seed >> 31 & 1) * 197)) & u32::MAX
+}
+
 #[inline(always)]
 pub fn dot(a: Int, b: Int, bits: u32, are_signed: [bool; 2]) -> Int {
     let pairs = parts(a, bits, are_signed[0]).zip(parts(b, bits, are_signed[1]));

@@ -7,13 +7,13 @@ pub mod format;
 mod int;
 mod mode;
 
-pub use int::Int;
+pub use int::{Int, masked_distance, next_random};
 pub use mode::Mode;
 pub use rows::meaning;
 
 use wavesmith_isa::Role;
 
-use crate::ops::{control, lanes, matrix, memory};
+use crate::ops::{control, lanes, matrix, memory, wide};
 use crate::wave::Lanes;
 
 #[allow(unused, clippy::all, reason = "every row gets the same frame")]
@@ -35,6 +35,7 @@ pub enum Meaning {
     Memory(memory::Transfer),
     Lanes(lanes::Move),
     Matrix(matrix::Product),
+    Wide(wide::Function),
     Control(control::Action),
 }
 
@@ -101,6 +102,7 @@ pub struct Formula {
     pub saturates: bool,
     pub keeps: bool,
     pub high: bool,
+    pub unclamped: bool,
 }
 
 /// What a formula takes in one lane.
@@ -143,13 +145,13 @@ impl Formula {
     }
 
     /// The result and the flag. A vector row has this only if it rounds or saturates.
-    #[inline]
+    #[inline(always)]
     pub fn one(&self, values: &Values, mode: &Mode) -> (u64, bool) {
         rows::one(self.function, values, mode)
     }
 
     /// Rounds to nearest, and does not saturate.
-    #[inline]
+    #[inline(always)]
     pub fn all(&self, inputs: &Inputs, outputs: &mut Outputs) {
         rows::all(self.function, inputs, outputs);
     }

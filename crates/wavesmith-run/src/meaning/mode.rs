@@ -87,6 +87,12 @@ impl Mode {
         }
     }
 
+    /// Whether any result is rounded other than to nearest.
+    #[inline(always)]
+    pub fn is_directed(&self) -> bool {
+        self.register & 15 != 0
+    }
+
     /// Whether a result of this type is rounded to nearest.
     #[inline]
     pub fn is_nearest(&self, result: Type) -> bool {
@@ -151,11 +157,35 @@ impl Mode {
         self.write_f64(value.round(rounding))
     }
 
+    /// Rounds to nearest or, with a seed, stochastically.
+    pub fn narrow(&self, value: impl Real, format: Format, seed: Option<Int>) -> u32 {
+        let saturates = self.saturates && format != F32 && format != BF16;
+        match seed {
+            Some(seed) => format.dither(value.real(), seed.0 as u32, saturates),
+            None => format.encode(value.real(), Rounding::Nearest, saturates),
+        }
+    }
+
     /// Two values side by side, rounded to nearest.
     pub fn pack(&self, values: [impl Real; 2], format: Format) -> Int {
-        let saturates = self.saturates && format != F32 && format != BF16;
-        let bits = values.map(|it| format.encode(it.real(), Rounding::Nearest, saturates));
+        join(
+            values.map(|it| self.narrow(it, format, None)),
+            format.bits(),
+        )
+    }
+
+    /// The same, rounded stochastically.
+    pub fn dither(&self, values: [impl Real; 2], format: Format, seeds: [Int; 2]) -> Int {
+        let bits = [0, 1].map(|at| self.narrow(values[at], format, Some(seeds[at])));
         join(bits, format.bits())
+    }
+
+    /// In the unscaled conversions to 8 bits, even an infinity saturates.
+    pub fn finite(&self, value: impl Real) -> f64 {
+        match self.saturates {
+            true => value.real().clamp(-1e9, 1e9),
+            false => value.real(),
+        }
     }
 
     /// Applies `omod` and `clamp` to a float.

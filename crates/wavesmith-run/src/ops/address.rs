@@ -169,16 +169,19 @@ impl Address {
         })
     }
 
-    /// Fills in `reaches` for the lanes of `mask`. `extra` adds to the instruction's offset.
+    pub fn may_reach_lds(&self) -> bool {
+        matches!(self.kind, Kind::Lds | Kind::Flat)
+    }
+
+    /// Fills in `reaches` for the lanes of `mask`.
     pub fn locate(
         &self,
         wave: &Wave,
         mask: u64,
-        extra: u32,
         size: usize,
         reaches: &mut [Reach; 64],
     ) -> Result<()> {
-        let immediate = (self.immediate + i64::from(extra)) as u64;
+        let immediate = self.immediate as u64;
         let offset = |lane: usize| {
             let offset = self.offset.read(wave, lane, self.is_offset_wide);
             let offset = if self.is_offset_signed && !self.is_offset_wide {
@@ -317,7 +320,8 @@ impl Address {
                     u64::MAX
                 }
                 (Generation::Gfx9, _) if self.has_index && stride != 0 => if_indexed(u64::MAX),
-                (Generation::Gfx8 | Generation::Gfx9, _) => records.saturating_sub(linear),
+                // The manuals leave out the scalar offset here, but the hardware counts it.
+                (Generation::Gfx8 | Generation::Gfx9, _) => records.saturating_sub(linear + scalar),
                 (Generation::Gfx1250, _) if swizzle.is_some() => u64::MAX,
                 (Generation::Gfx1250, 0) => records.saturating_sub(linear + scalar),
                 (Generation::Gfx1250, _) => records

@@ -8,7 +8,7 @@ use wavesmith_text::name;
 use super::operand::{Operands, Place};
 use crate::finding::{Result, Stop};
 use crate::meaning::{Mode, Type};
-use crate::wave::{DISCARD, VCC, Wave};
+use crate::wave::{DISCARD, EXEC, VCC, Wave};
 
 /// What the table's `control` rows may say.
 pub mod words {
@@ -34,6 +34,12 @@ pub enum Action {
     SetPc,
     SwapPc,
     AddPc,
+    /// Runs the lanes that a mask has and the others one after the other, with a stack in SGPRs.
+    Fork,
+    Join,
+    /// Runs the halves of a wave of 64 one after the other.
+    BeginHalves,
+    EndHalves,
     End,
     Trap,
     Barrier,
@@ -51,6 +57,7 @@ pub enum Action {
     SetIndexed,
     Clock,
     Message,
+    Request,
 }
 
 pub enum Flow {
@@ -75,6 +82,8 @@ pub struct Control {
     source: Place,
     second_source: Place,
     result: u8,
+    is_result_pair: bool,
+    has_label: bool,
     /// A branch's distance, or the operands to be indexed.
     number: i64,
     field: (Hwreg, Range<u16>),
@@ -87,6 +96,9 @@ const GPR_IDX_EN: u32 = 1 << 27;
 const VSKIP: u32 = 1 << 28;
 const WORKGROUP_BARRIER: u16 = u16::MAX;
 const MSG_DEALLOC_VGPRS: u32 = 3;
+const MSG_GET_REALTIME: u32 = 131;
+/// MODE has the depth of the stack of forks from this bit on.
+const FORK_DEPTH: u32 = 29;
 /// Traps that go on at once when no debugger is there.
 const DEBUG_TRAP: u32 = 3;
 
@@ -110,7 +122,10 @@ impl Control {
         let instruction = operands.instruction;
         let source = instruction
             .operand(Role::Src0)
-            .or(instruction.operand(Role::Imm));
+            .or(instruction.operand(Role::Imm))
+            .or(instruction
+                .operand(Role::Dst)
+                .filter(|_| action == Action::Fork));
         let source = source.filter(|_| action != Action::Nothing);
         let kind = if action == Action::AddPc {
             Type::I64
@@ -139,7 +154,12 @@ impl Control {
             {
                 action = Action::Nothing;
             }
-            (Action::Message, _) => return Err(operands.refuse("with this message")),
+            (Action::Request, _) if operands.modifier(Role::Sendmsg) == MSG_GET_REALTIME => {
+                action = Action::Clock;
+            }
+            (Action::Message | Action::Request, _) => {
+                return Err(operands.refuse("with this message"));
+            }
             (Action::Trap, _) if operands.modifier(Role::Imm) == DEBUG_TRAP => {
                 action = Action::Nothing
             }
@@ -149,7 +169,9 @@ impl Control {
             action,
             source,
             second_source: operands.place_of(Role::Src1)?,
+            has_label: instruction.branch_offset().is_some(),
             result: operands.scalar_result(Role::Dst).unwrap_or(DISCARD),
+            is_result_pair: operands.count(Role::Dst) == 2,
             number: instruction
                 .branch_offset()
                 .unwrap_or(instruction.modifier(Role::GprIdx)),
@@ -160,11 +182,11 @@ impl Control {
     }
 
     /// `next` is the address after it. Clocks count the workgroup's `steps`.
-    #[inline]
+    #[inline(always)]
     pub fn run(&self, wave: &mut Wave, next: u64, steps: u64) -> Result<Flow> {
         let label = Flow::Jump(next.wrapping_add_signed(self.number));
         Ok(match self.action {
-            Action::Nothing | Action::Message => Flow::Next,
+            Action::Nothing => Flow::Next,
             Action::Branch(condition) => {
                 let holds = match condition {
                     Condition::Always => true,
@@ -184,6 +206,9 @@ impl Control {
                 }
             }
             Action::AddPc => Flow::Jump(next.wrapping_add(self.source.read(wave, 0, true))),
+            Action::Fork | Action::Join => Flow::Jump(self.fork_or_join(wave, next)),
+            Action::BeginHalves | Action::EndHalves if self.switch_halves(wave) => label,
+            Action::BeginHalves | Action::EndHalves => Flow::Next,
             Action::End => Flow::End,
             Action::Trap => return Err(Stop::new(name::TRAP, "the kernel traps")),
             Action::Barrier => Flow::Barrier {
@@ -210,6 +235,61 @@ impl Control {
                 Flow::Next
             }
         })
+    }
+
+    /// Gives the address to go on at.
+    #[cold]
+    fn fork_or_join(&self, wave: &mut Wave, next: u64) -> u64 {
+        let (depth, operand) = (
+            wave.mode.register >> FORK_DEPTH,
+            self.source.read(wave, 0, true),
+        );
+        let entry = |depth: u32| 4 * (depth & 7) as u8;
+        let (depth, (exec, address)) = if self.action == Action::Join {
+            if depth == operand as u32 {
+                return next;
+            }
+            let top = entry(depth.wrapping_sub(1));
+            (depth.wrapping_sub(1), (wave.pair(top), wave.pair(top + 2)))
+        } else {
+            let target = match self.has_label {
+                true => next.wrapping_add_signed(self.number),
+                false => self.second_source.read(wave, 0, true),
+            };
+            let mut paths = [
+                (wave.exec() & operand, target),
+                (wave.exec() & !operand, next),
+            ];
+            if paths[0].0 == 0 || paths[1].0 == 0 {
+                return paths[usize::from(paths[1].0 != 0)].1;
+            }
+            // The path with fewer lanes goes first.
+            paths.sort_by_key(|it| it.0.count_ones());
+            wave.set(entry(depth), paths[1].0, true);
+            wave.set(entry(depth) + 2, paths[1].1, true);
+            (depth + 1, paths[0])
+        };
+        wave.mode.register = wave.mode.register & !(7 << FORK_DEPTH) | depth << FORK_DEPTH;
+        wave.set(EXEC, exec, true);
+        address
+    }
+
+    /// Returns whether to go to the label.
+    #[cold]
+    fn switch_halves(&self, wave: &mut Wave) -> bool {
+        let codes = [EXEC, EXEC + 1, self.result];
+        let (new, jumps) = match (self.action, codes.map(|it| wave.scalar(it))) {
+            (Action::BeginHalves, old @ [0, 0, _]) => (old, true),
+            (Action::BeginHalves, [0, high, _]) => ([0, high, 0], false),
+            (Action::BeginHalves, [low, high, _]) => ([low, 0, high], false),
+            (_, old @ [_, 0, 0]) => (old, false),
+            (_, [low, 0, saved]) => ([0, saved, low], true),
+            (_, [_, high, saved]) => ([saved, high, saved], false),
+        };
+        for (code, value) in codes.into_iter().zip(new) {
+            wave.set(code, value.into(), false);
+        }
+        jumps
     }
 
     #[inline(never)]
@@ -257,12 +337,13 @@ impl Control {
                     indexed
                 };
                 wave.set(self.m0, (m0 & !0xf0ff | indexed | index).into(), false);
-                if self.action == Action::IndexOn || wave.banks.indexing.is_some() {
-                    wave.banks.indexing = Some((indexed | index) as u16);
+                if self.action == Action::IndexOn || wave.banks.is_indexing {
+                    (wave.banks.is_indexing, wave.banks.indexing) =
+                        (true, (indexed | index) as u16);
                 }
             }
-            (Action::IndexOff, _) => wave.banks.indexing = None,
-            (Action::Clock, _) => wave.set(self.result, steps, true),
+            (Action::IndexOff, _) => (wave.banks.is_indexing, wave.banks.indexing) = (false, 0),
+            (Action::Clock, _) => wave.set(self.result, steps, self.is_result_pair),
             _ => {}
         }
     }

@@ -11,6 +11,29 @@ use crate::wave::{DISCARD, Lanes, Wave, lanes_in};
 /// What the table's `lanes` rows may say.
 pub mod words {
     pub use super::Move::*;
+    pub use super::Shift::*;
+}
+
+/// How a scalar names the lane to read, in a group whose width is another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shift {
+    Same,
+    Up,
+    Down,
+    Xor,
+}
+
+impl Shift {
+    fn source(self, lane: usize, by: usize, width: usize) -> usize {
+        let (first, own) = (lane & !(width - 1), lane & (width - 1));
+        match self {
+            Shift::Same => first + (by & (width - 1)),
+            Shift::Up if by <= own => lane - by,
+            Shift::Down if by < width - own => lane + by,
+            Shift::Xor if lane ^ by < first + width => lane ^ by,
+            _ => lane,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +44,7 @@ pub enum Move {
     /// With the distance to the row that is read.
     PickInRow(usize),
     PickInRowByLane(usize),
+    InGroup(Shift),
     OtherHalf,
     /// With the length of a row.
     SwapRows(usize),
@@ -34,6 +58,10 @@ pub enum Move {
     Indexed {
         source: bool,
         result: bool,
+    },
+    /// With the source's index in the low half of M0, and the result's in the high half.
+    IndexedApart {
+        swaps: bool,
     },
 }
 
@@ -137,6 +165,7 @@ impl Shuffle {
         })
     }
 
+    #[inline(never)]
     pub fn run(&self, wave: &mut Wave) -> Result<()> {
         let (exec, last, [a, b, c]) = (wave.exec(), wave.lanes() - 1, self.sources);
         let is_active = |lane: usize| exec >> lane & 1 != 0;
@@ -189,6 +218,30 @@ impl Shuffle {
             }
             Move::PickInRowByLane(across) => {
                 each(&|lane| pick(lane, lane & !15 ^ across | b.word(wave, lane) as usize & 15))
+            }
+            Move::InGroup(shift) => {
+                let (by, width) = (b.word(wave, 0) as usize, c.word(wave, 0) as usize);
+                if !width.is_power_of_two() || width > wave.lanes() {
+                    let what = format_args!("a permutation in groups of {width} lanes");
+                    return Err(Stop::no_meaning(what));
+                }
+                each(&|lane| a.word(wave, shift.source(lane, by, width)))
+            }
+            Move::IndexedApart { swaps } => {
+                let index = |start: u32| wave.scalar(self.m0) >> start & 1023;
+                let (from, to) = (
+                    moved(a, index(0), wave)?,
+                    moved(self.result, index(16), wave)?,
+                );
+                let [new, old] = [from, to].map(|place| each(&|lane| place.word(wave, lane)));
+                match to {
+                    Place::Scalar(code) => wave.set(code, from.read(wave, 0, false), false),
+                    _ => write(wave, to, &new),
+                }
+                if swaps {
+                    write(wave, from, &old);
+                }
+                return Ok(());
             }
             Move::OtherHalf if !wave.is_wave64 => return Ok(()),
             Move::OtherHalf => each(&|lane| a.word(wave, lane ^ 32)),

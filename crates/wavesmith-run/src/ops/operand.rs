@@ -39,6 +39,16 @@ impl Place {
         }
     }
 
+    /// The register `count` places further on.
+    #[inline(always)]
+    pub fn after(self, count: usize) -> Place {
+        match self {
+            Place::Vector(index) => Place::Vector(index + count as u16),
+            Place::Scalar(code) => Place::Scalar(code.wrapping_add(count as u8)),
+            _ => self,
+        }
+    }
+
     #[inline(always)]
     pub fn word(self, wave: &Wave, lane: usize) -> u32 {
         self.read(wave, lane, false) as u32
@@ -54,15 +64,8 @@ pub struct Operands<'a> {
 impl<'a> Operands<'a> {
     pub fn new(instruction: &'a Instruction, kernel: &'a Kernel) -> Result<Operands<'a>> {
         for registers in instruction.operands.iter().filter_map(Operand::registers) {
-            let (first, count, kind) = match registers.location() {
-                (RegisterFile::Vector, first) => (first, kernel.vgprs, "VGPRs"),
-                (RegisterFile::Accumulation, first) => (first, kernel.agprs, "AGPRs"),
-                _ => continue,
-            };
-            if first + u16::from(registers.count) > count {
-                let message = format!(
-                    "this uses {registers}, and the descriptor gives the wave {count} {kind}"
-                );
+            if let Some(lack) = kernel.lack_of(registers) {
+                let message = format!("this uses {registers}, and {lack}");
                 return Err(Stop::new(name::OUT_OF_BOUNDS, message));
             }
         }

@@ -3,6 +3,7 @@
 use wavesmith_isa::{Role, Traits};
 
 use super::operand::{Operands, Place, Signs};
+use super::plain::{PlainScalar, Uniform};
 use crate::finding::{Result, Stop};
 use crate::meaning::{Formula, Shape, Type, Values};
 use crate::wave::{DISCARD, EXEC, Wave};
@@ -57,7 +58,18 @@ impl Scalar {
         })
     }
 
-    #[inline]
+    pub fn as_plain(&self) -> Option<PlainScalar> {
+        let is_special = self.modifiers.is_some() || self.formula.nearest || self.is_pair;
+        let [a, b, c] = self.sources.map(|it| Uniform::of(it.0).filter(|_| !it.1));
+        (self.shape == Shape::Scalar && !is_special).then_some(PlainScalar {
+            formula: self.formula,
+            sources: [a?, b?, c?],
+            result: self.result,
+            writes_scc: self.writes_scc,
+        })
+    }
+
+    #[inline(never)]
     pub fn run(&self, wave: &mut Wave) -> Result<()> {
         let mut values = Values {
             k: wave.scc(),

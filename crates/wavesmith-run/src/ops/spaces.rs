@@ -14,6 +14,20 @@ pub enum Location {
     Scratch { lane: u8, offset: u32 },
 }
 
+impl Location {
+    #[inline(always)]
+    pub fn moved(self, bytes: u32) -> Location {
+        match self {
+            Location::Global(address) => Location::Global(address.wrapping_add(bytes.into())),
+            Location::Lds(at) => Location::Lds(at.wrapping_add(bytes)),
+            Location::Scratch { lane, offset } => Location::Scratch {
+                lane,
+                offset: offset.wrapping_add(bytes),
+            },
+        }
+    }
+}
+
 /// An instruction's way to all three. What is out of bounds is reported, reads as 0 and is not written.
 pub struct Port<'p, 'a> {
     pub wave: &'p mut Wave,
@@ -58,6 +72,22 @@ fn write_bytes(bytes: &mut [u8], values: &[u32]) {
 }
 
 impl Port<'_, '_> {
+    /// For an instruction that reads one place and writes another.
+    pub fn set_touch(&mut self, touch: Touch) {
+        self.touch = touch;
+        self.touching.iter_mut().for_each(|it| it.touch = touch);
+    }
+
+    /// [`read`](Port::read) for the rarer cases, where it is not worth inlining. The size may be 0.
+    #[inline(never)]
+    pub fn read_part(&mut self, lane: usize, location: Location, size: usize) -> [u32; 16] {
+        let mut values = [0; 16];
+        if size != 0 {
+            self.read(lane, location, size, &mut values);
+        }
+        values
+    }
+
     #[inline(always)]
     fn scratch(&mut self, lane: u8, offset: u32, size: usize) -> Option<&mut [u8]> {
         let length = self.shared.dispatch.kernel.scratch as usize;

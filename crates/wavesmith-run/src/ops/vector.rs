@@ -4,7 +4,9 @@ use wavesmith_isa::{Features, Operand, Role, Traits};
 
 use super::dpp::Dpp;
 use super::operand::{Operands, Place, Signs, is_high};
+use super::plain::{PlainVector, Uniform, Word};
 use super::scalar::unknown_rounding;
+use crate::cpu::accelerated;
 use crate::finding::{Result, Stop};
 use crate::meaning::format::{BF16, F16, Format};
 use crate::meaning::{Formula, Inputs, Meaning, Outputs, Shape, Type, Values, meaning};
@@ -104,9 +106,9 @@ pub struct Vector {
 
 #[derive(Default)]
 pub struct Workspace {
-    sources: [[Lanes; 2]; 3],
-    condition: Lanes,
-    outputs: [Outputs; 2],
+    pub sources: [[Lanes; 2]; 3],
+    pub condition: Lanes,
+    pub outputs: [Outputs; 2],
 }
 
 /// Which use of a formula is meant.
@@ -409,6 +411,9 @@ impl Vector {
         let parts = uses
             .into_iter()
             .map(|(formula, which)| Part::new(formula, which, operands));
+        if formula.unclamped && operands.modifier(Role::Clamp) != 0 {
+            return Err(operands.refuse("with `clamp`"));
+        }
         let is_float = formula.result.is_float();
         Ok(Vector {
             parts: parts.collect::<Result<_>>()?,
@@ -426,8 +431,54 @@ impl Vector {
         })
     }
 
-    #[inline]
+    /// Gives it back if it is not plain.
+    pub fn into_plain(self: Box<Self>) -> Result<PlainVector, Box<Vector>> {
+        let is_modified = self.dpp.is_some() || self.omod != 0 || self.clamps || self.writes_exec;
+        let ([part], false) = (&self.parts[..], is_modified) else {
+            return Err(self);
+        };
+        let mut sources = [Word::Absent; 3];
+        for (word, source) in sources.iter_mut().zip(&part.sources) {
+            *word = match (source.place, Uniform::of(source.place)) {
+                _ if source.is_pair || source.change.is_some() => return Err(self),
+                (Place::Vector(index), _) => Word::Register(index),
+                (_, Some(uniform)) => Word::Uniform(uniform),
+                _ => return Err(self),
+            };
+        }
+        let condition = match part.condition {
+            Some(Place::Scalar(code)) => Some(code),
+            None => None,
+            _ => return Err(self),
+        };
+        if part.m != 0
+            || part
+                .destination
+                .is_some_and(|it| it.is_pair || it.part.is_some())
+        {
+            return Err(self);
+        }
+        Ok(PlainVector {
+            formula: part.formula,
+            sources,
+            condition,
+            mask: self.mask,
+            result: part.destination.map(|it| it.register),
+            general: self,
+        })
+    }
+
+    #[inline(never)]
     pub fn run(&self, wave: &mut Wave, workspace: &mut Workspace) -> Result<()> {
+        accelerated(
+            workspace,
+            #[inline(always)]
+            |workspace| self.compute(wave, workspace),
+        )
+    }
+
+    #[inline(always)]
+    fn compute(&self, wave: &mut Wave, workspace: &mut Workspace) -> Result<()> {
         let Workspace {
             sources: spares,
             condition,
@@ -455,7 +506,7 @@ impl Vector {
                 mode: &wave.mode,
                 is_wave64: wave.is_wave64,
             };
-            match self.clamps || self.omod != 0 || wave.mode.register & 15 != 0 {
+            match self.clamps || self.omod != 0 || wave.mode.is_directed() {
                 true => self.compute_slowly(&part.formula, &inputs, outputs, writers)?,
                 false => part.formula.all(&inputs, outputs),
             }

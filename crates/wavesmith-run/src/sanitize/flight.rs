@@ -200,6 +200,7 @@ impl Flight {
             let path = match event.counter {
                 _ if !reaches_lds => None,
                 _ if event.guarded == Guarded::Lds => Some(Path::Direct),
+                Counter::Async => Some(Path::Outward),
                 Counter::Ds if instruction.is(Traits::FLAT) => Some(Path::Flat),
                 Counter::Ds => Some(Path::Ds),
                 _ => None,

@@ -14,7 +14,9 @@ pub enum Path {
     Flat,
     /// A load from memory into LDS.
     Direct,
+    /// A store from LDS to memory.
+    Outward,
 }
 
 /// A wave numbers its accesses on each path, from 1. These are the numbers of the last of some.
-pub type Tickets = [u32; 3];
+pub type Tickets = [u32; 4];

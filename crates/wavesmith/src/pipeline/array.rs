@@ -41,6 +41,11 @@ enum Number {
 }
 
 impl Element {
+    pub const BYTE: Element = Element {
+        name: "u8",
+        code: "u1",
+    };
+
     pub fn named(name: &str) -> Result<Element, String> {
         let found = ELEMENTS.iter().find(|it| it.0 == name);
         found
@@ -84,6 +89,11 @@ impl Element {
             }
             _ => Number::Integer(bits.into()),
         }
+    }
+
+    /// The number that these bytes are.
+    pub fn text(self, bytes: &[u8]) -> String {
+        self.number(bytes).text(self)
     }
 
     /// The bytes of a number. An integer may be hexadecimal.

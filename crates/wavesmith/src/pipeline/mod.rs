@@ -15,12 +15,14 @@ mod linker;
 mod names;
 pub mod parallel;
 mod run;
+mod watch;
 
 pub use assembler::{Assembler, Checked, Source, batch};
 pub use binary::{Binary, Found, Observer, bundle, is_binary};
 pub use linker::Linker;
 pub use names::unknown_names;
-pub use run::{Job, Ran, RunFinding, Runnable, Spot};
+pub use run::{Executed, Instability, Job, Ran, RunFinding, Runnable, Spot};
+pub use watch::{Looking, Probe, Seen};
 pub use wavesmith_check::Options as Checks;
 
 use std::fmt::Display;

@@ -6,10 +6,19 @@ use wavesmith_asm::{Assembled, Diagnostic, Position, SourceMap};
 use wavesmith_check::{Basis, Cause, Finding, Place};
 use wavesmith_object::{Error, Object};
 use wavesmith_program::{Program, Site};
-use wavesmith_run::{Argument, Launch};
+use wavesmith_run::{Argument, Launch, Sight, Variation, Watch};
 use wavesmith_text::name;
 
-use super::Binary;
+use super::array::Mismatch;
+use super::{Binary, Looking, Seen};
+
+const VARIATIONS: [(Variation, &str); 2] = [
+    (Variation::Order, "when the last wave runs first"),
+    (
+        Variation::Contents,
+        "when unwritten registers, LDS and scratch memory are not zero",
+    ),
+];
 
 /// The code object that has the kernel.
 pub enum Runnable<'a> {
@@ -19,12 +28,13 @@ pub enum Runnable<'a> {
     Stored(Cow<'a, [u8]>, u64),
 }
 
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub launch: &'a Launch,
     pub arguments: &'a [Argument<'a>],
     /// The names of findings to pass over. One that ends the run is always reported.
     pub allow: &'a [String],
-    pub profiles: bool,
+    pub looking: Option<&'a Looking<'a>>,
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
@@ -34,8 +44,22 @@ pub struct Ran {
     pub buffers: Option<Vec<Vec<u8>>>,
     pub findings: Vec<RunFinding>,
     pub instructions: u64,
-    /// How many times each instruction ran, if that was asked for.
-    pub profile: Vec<(Spot, u64)>,
+    /// Each instruction that ran, if the launch asks for that.
+    pub profile: Vec<Executed>,
+}
+
+pub struct Executed {
+    pub spot: Spot,
+    pub count: u64,
+    /// The cycles that bank conflicts added, if it uses LDS in phases that are known.
+    pub conflicts: Option<u64>,
+}
+
+/// What a variation changes.
+pub struct Instability {
+    pub error: Error,
+    /// The argument and its differences, unless the run stopped.
+    pub mismatch: Option<(usize, Mismatch)>,
 }
 
 /// An instruction, by its address and where known by its line.
@@ -110,10 +134,10 @@ impl<'a> Runnable<'a> {
                 (Program::new(&read, None), None)
             }
         };
-        let outcome = wavesmith_run::run(&program, job.launch, job.arguments, job.progress)?;
+        let target = wavesmith_run::target_of(&program, job.launch)?;
         let place = |site| {
             let mut place = Place::new(site);
-            place.decode(&program, &outcome.target);
+            place.decode(&program, &target);
             place
         };
         let spot = |site: Site| Spot {
@@ -125,6 +149,34 @@ impl<'a> Runnable<'a> {
             instruction: place(site).instruction,
             position: program.statement_at(site).map(|it| it.position),
         };
+        let report = |sight: Sight| {
+            let seen = Seen {
+                spot: spot(sight.site),
+                group: sight.group,
+                probe: sight.probe,
+                readings: sight.readings,
+            };
+            job.looking.inspect(|it| (it.report)(seen));
+        };
+        let watch = job.looking.map(|looking| {
+            let probes = looking.probes.iter();
+            let probes = probes.map(|it| Ok((it.sites(&program, file)?, &it.registers[..])));
+            Ok(Watch {
+                group: looking.group,
+                wave: looking.wave,
+                traces: looking.traces,
+                probes: probes.collect::<Result<_, Error>>()?,
+                report: &report,
+            })
+        });
+        let watch: Option<Watch> = watch.map_or(Ok(None), |it: Result<_, Error>| it.map(Some))?;
+        let outcome = wavesmith_run::run_watching(
+            &program,
+            job.launch,
+            job.arguments,
+            watch.as_ref(),
+            job.progress,
+        )?;
         let is_allowed = |finding: &wavesmith_run::Finding| {
             let by_comment =
                 |it| wavesmith_check::source::allowances(&it).any(|name| name == finding.name);
@@ -149,14 +201,56 @@ impl<'a> Runnable<'a> {
                 finding,
             }
         });
-        let counts = outcome.counts.iter().filter(|_| job.profiles);
+        let counts = outcome.counts.iter().filter(|_| job.launch.profiles);
+        let profile = counts.map(|(&site, &count)| Executed {
+            spot: spot(site),
+            count,
+            conflicts: outcome.conflicts.get(&site).copied(),
+        });
         Ok(Ran {
             findings: findings.collect(),
             instructions: outcome.counts.values().sum(),
-            profile: counts.map(|(&site, &count)| (spot(site), count)).collect(),
+            profile: profile.collect(),
             kernel: outcome.kernel,
             buffers: outcome.buffers,
         })
+    }
+
+    /// Runs the job again in each variation. `compare` gets an argument's number and what it holds then.
+    pub fn vary(
+        &self,
+        job: &Job,
+        compare: impl Fn(usize, &[u8]) -> Option<Mismatch>,
+    ) -> Result<Vec<Instability>, Error> {
+        let mut found = Vec::new();
+        for (variation, when) in VARIATIONS {
+            let launch = &Launch {
+                variation: Some(variation),
+                sanitizes: false,
+                profiles: false,
+                ..job.launch.clone()
+            };
+            let ran = self.run(&Job {
+                launch,
+                looking: None,
+                ..*job
+            })?;
+            let mut add = |message: String, mismatch| {
+                let error = Error::new(name::UNSTABLE_RESULT, message);
+                found.push(Instability { error, mismatch });
+            };
+            if let Some(stop) = ran.findings.iter().find(|it| it.finding.is_fatal) {
+                let why = stop.as_error(&ran.kernel).message;
+                add(format!("the run stops {when}: {why}"), None);
+            }
+            for (index, bytes) in ran.buffers.iter().flatten().enumerate() {
+                if let Some(mismatch) = compare(index, bytes) {
+                    let message = format!("{when}, argument {index} changes {mismatch}");
+                    add(message, Some((index, mismatch)));
+                }
+            }
+        }
+        Ok(found)
     }
 }
 

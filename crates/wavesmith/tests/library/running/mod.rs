@@ -27,14 +27,18 @@ fn kernel(gpu: &str, body: &str) -> String {
     } else {
         "s_mov_b64 exec, -1"
     };
+    let wait = match gpu {
+        "gfx1250" => "s_wait_idle",
+        _ => "s_waitcnt 0",
+    };
     let has_accum_offset = ["gfx90a", "gfx942", "gfx950"].contains(&gpu);
     format!(
         ".amdgcn_target \"amdgcn-amd-amdhsa--{gpu}\"
         k: s_load_dwordx2 s[20:21], s[0:1], 0
         v_lshlrev_b32 v30, 2, v0
-        s_waitcnt 0
+        {wait}
         {}
-        s_waitcnt 0
+        {wait}
         {exec}
         .irp n, 0, 1, 2, 3, 4, 5, 6, 7
             global_store_dword v30, v\\n, s[20:21] offset:256 * \\n
@@ -56,7 +60,7 @@ fn kernel(gpu: &str, body: &str) -> String {
         .end_amdhsa_kernel",
         body.replace(';', "\n"),
         match () {
-            _ if is_rdna => ".amdhsa_wavefront_size32 1",
+            _ if is_rdna && gpu != "gfx1250" => ".amdhsa_wavefront_size32 1",
             _ if has_accum_offset => ".amdhsa_accum_offset 32",
             _ => "",
         }
@@ -141,6 +145,58 @@ fn atomics_and_findings_do_not_depend_on_the_threads() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn bank_conflicts_follow_the_phases_of_each_gpu() {
+    // With a stride of 16 bytes, the lanes of a phase fill the banks just once.
+    for (gpu, access, stride, conflicts) in [
+        ("gfx942", "ds_read_b32 v2, v1", 0, Some(0)),
+        ("gfx942", "ds_read_b32 v2, v1", 8, Some(2)),
+        ("gfx950", "ds_read_b32 v2, v1", 8, Some(1)),
+        ("gfx942", "ds_read2_b32 v[2:3], v1 offset1:1", 8, Some(4)),
+        ("gfx942", "ds_read_b128 v[2:5], v1", 16, Some(0)),
+        ("gfx950", "ds_read_b128 v[2:5], v1", 16, Some(0)),
+        ("gfx942", "ds_write_b32 v1, v1", 16, Some(6)),
+        ("gfx1201", "ds_load_b128 v[2:5], v1", 32, Some(4)),
+        ("gfx900", "ds_read_b32 v2, v1", 8, None),
+    ] {
+        let body = format!("v_mul_u32_u24 v1, {stride}, v0; {access}");
+        let (buffer, lanes) = (bytes(0..2048), if gpu == "gfx1201" { 32 } else { 64 });
+        let launch = Launch::new([1; 3], [lanes, 1, 1])
+            .buffer(&buffer)
+            .profile(true);
+        let ran = run(kernel(gpu, &body), &Options::new(), &launch).unwrap();
+        let found = ran
+            .profile()
+            .iter()
+            .find(|it| it.instruction == access)
+            .unwrap();
+        assert_eq!(
+            (found.count, found.bank_conflicts),
+            (1, conflicts),
+            "{gpu} {access}"
+        );
+    }
+}
+
+#[test]
+fn a_result_from_an_unwritten_register_is_unstable() {
+    let buffer = [0; 8];
+    let launch = Launch::new([1; 3], [1; 3]).buffer(&buffer).vary(true);
+    let store = |it| {
+        kernel(
+            "gfx900",
+            &format!("global_store_dword v0, {it}, s[20:21]; s_endpgm"),
+        )
+    };
+    run(store("v30"), &Options::new(), &launch).unwrap();
+    let error = run(store("v9"), &Options::new(), &launch).unwrap_err();
+    assert_eq!(error.diagnostics()[0].name(), "unstable-result");
+    assert!(
+        error.to_string().contains("argument 0 changes in 4 of 8"),
+        "{error}"
+    );
 }
 
 #[test]
