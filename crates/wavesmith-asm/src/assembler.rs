@@ -54,6 +54,8 @@ pub struct Listing {
     pub watched: Option<Vec<u8>>,
     /// What that name has stood for, each with how many statements had run.
     pub history: Vec<(usize, State)>,
+    /// For an inspection, the same of every symbol that is no label.
+    pub assignments: Option<Vec<(SymbolId, usize, State)>>,
 }
 
 /// What the directives for AMD GPUs keep between statements.

@@ -39,11 +39,28 @@ pub fn inspect<'a>(
 ) -> Inspection<'a> {
     let mut asm = Assembler::new(options, includes, Carried::default());
     (asm.listing.active, asm.listing.maps_source) = (true, true);
+    asm.listing.assignments = Some(Vec::new());
     asm.listing.watched = watched.map(Vec::from);
     Inspection {
         object: asm.assemble(name, source),
         source_map: asm.backend().take_source_map(),
         asm,
+    }
+}
+
+impl Assembler<'_> {
+    /// Notes the value that a statement may have given, as in `x = 1` or `.set x, 1`.
+    pub(crate) fn note_assignment(&mut self, statement: &[u8]) {
+        let Some(all) = &mut self.listing.assignments else {
+            return;
+        };
+        let words = statement.split(|&it| !wavesmith_text::is_name_part(it));
+        let names = words.filter(|it| !it.is_empty()).take(2);
+        for id in names.filter_map(|it| self.symbols.find(it)) {
+            if let state @ (State::Constant(_) | State::Variable(_)) = self.symbols[id].state {
+                all.push((id, self.output.recorder.len(), state));
+            }
+        }
     }
 }
 
@@ -82,6 +99,23 @@ impl Inspection<'_> {
         let changes = self.asm.listing.history.clone();
         let meaning = |(count, state)| (count, self.meaning(state).unwrap_or(Meaning::Unknown));
         changes.into_iter().map(meaning).collect()
+    }
+
+    /// What each symbol that is no label stood for, with how many statements had run by then, in
+    /// that order. It has no number if it stood for an address.
+    pub fn values(&mut self) -> Vec<(Vec<u8>, usize, Option<i64>)> {
+        let assigned = self.asm.listing.assignments.clone().unwrap_or_default();
+        // The caller's definitions hold from the start.
+        let defines = self.asm.options.defines.iter();
+        let mut all = Vec::from_iter(defines.map(|it| (it.0.clone().into(), 0, Some(it.1))));
+        for (id, count, state) in assigned {
+            let number = match self.meaning(state) {
+                Some(Meaning::Number(number)) => Some(number),
+                _ => None,
+            };
+            all.push((self.asm.symbols.name(id).into(), count, number));
+        }
+        all
     }
 
     fn meaning(&mut self, state: State) -> Option<Meaning> {

@@ -56,6 +56,9 @@ impl Assembler<'_> {
             };
             (self.output.recorder).add(kind, location, expansion, [start, end]);
             self.watch();
+            if kind == Kind::Directive {
+                self.note_assignment(written);
+            }
         }
     }
 

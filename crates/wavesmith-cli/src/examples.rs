@@ -28,6 +28,7 @@ Examples:
 pub const INFO: &str = "\
 Examples:
   wavesmith info kernel.co                  registers, memory and occupancy
+  wavesmith info kernel.s                   the same, from source
   wavesmith info kernel.co --arguments      and each kernel's arguments
   wavesmith info all.hipfb --format json    a bundle, for a script to read";
 

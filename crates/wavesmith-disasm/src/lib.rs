@@ -105,6 +105,12 @@ pub fn has_kernel(object: &Object, name: &str) -> bool {
     kernels.iter().any(|kernel| kernel.goes_by(name))
 }
 
+/// The symbol of the one kernel that `name` picks.
+pub fn kernel_named<'a>(object: &'a Object<'a>, name: &str) -> Result<&'a [u8], Error> {
+    let layout = Layout::new(object, false);
+    Ok(layout.kernels[select::kernel(&layout, name)?].name)
+}
+
 impl<'a> Listing<'a> {
     pub fn new(object: &'a Object<'a>, options: Options<'a>) -> Result<Listing<'a>, Error> {
         let layout = Layout::new(object, options.keep_debug);

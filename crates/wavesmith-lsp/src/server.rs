@@ -17,7 +17,7 @@ use crate::store::File;
 use crate::text::Encoding;
 use crate::transport::{self, Malformed};
 use crate::workspace::Workspace;
-use crate::{complete, fixes, hover, navigate, outline, uri};
+use crate::{complete, fixes, hover, inlay_hints, navigate, outline, rename, uri};
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
@@ -33,6 +33,8 @@ pub struct Query<'a> {
     /// What the editor can do with a text document.
     pub capabilities: &'a Value,
     pub sent: &'a mut SentTokens,
+    /// Why the request cannot be met, for the editor to show.
+    pub refusal: Option<String>,
 }
 
 impl Query<'_> {
@@ -44,13 +46,16 @@ impl Query<'_> {
 type Handler = fn(&mut Query) -> Option<Value>;
 
 /// By the name after `textDocument/`.
-const HANDLERS: [(&str, Handler); 9] = [
+const HANDLERS: [(&str, Handler); 12] = [
     ("codeAction", fixes::actions),
     ("completion", complete::items),
     ("definition", navigate::definition),
     ("documentSymbol", outline::symbols),
     ("hover", hover::describe),
+    ("inlayHint", inlay_hints::in_range),
+    ("prepareRename", rename::prepare),
     ("references", navigate::references),
+    ("rename", rename::edits),
     ("semanticTokens/full", semantic_tokens::whole),
     ("semanticTokens/full/delta", semantic_tokens::whole),
     ("semanticTokens/range", semantic_tokens::part),
@@ -233,21 +238,26 @@ impl Server<'_> {
         let mut edits = self.pending_notifications("textDocument/didChange");
         let is_outdated = edits.any(|it| it["textDocument"]["uri"] == uri);
         drop(edits);
-        if is_outdated && matches!(name, "codeAction" | "hover") {
+        if is_outdated && matches!(name, "codeAction" | "hover" | "inlayHint" | "rename") {
             return refuse(ErrorCode::ContentModified, "the text has changed since");
         }
         while !is_outdated && self.work()? {}
         let answer = catch_unwind(AssertUnwindSafe(|| {
-            handler(&mut Query {
+            let Some(file) = self.workspace.store.by_uri(uri) else {
+                return Ok(Value::Null);
+            };
+            let mut query = Query {
                 workspace: &self.workspace,
-                file: self.workspace.store.by_uri(uri)?,
+                file,
                 params,
                 capabilities: &self.client["capabilities"]["textDocument"],
                 sent: &mut self.sent,
-            })
+                refusal: None,
+            };
+            let result = handler(&mut query).unwrap_or_default();
+            (query.refusal).map_or(Ok(result), |why| Err((ErrorCode::RequestFailed, why)))
         }));
-        let answer = answer.map_err(|_| (ErrorCode::InternalError, PANICKED.into()));
-        Ok(answer.map(Option::unwrap_or_default))
+        Ok(answer.unwrap_or_else(|_| Err((ErrorCode::InternalError, PANICKED.into()))))
     }
 
     fn initialize(&mut self, params: &Value) -> io::Result<Value> {
@@ -272,9 +282,14 @@ impl Server<'_> {
             "definitionProvider": true,
             "documentSymbolProvider": true,
             "hoverProvider": true,
+            "inlayHintProvider": true,
             "referencesProvider": true,
+            "renameProvider": true,
             "semanticTokensProvider": semantic_tokens::capability(),
         };
+        if params["capabilities"]["textDocument"]["rename"]["prepareSupport"] == true {
+            capabilities["renameProvider"] = object! { "prepareProvider": true };
+        }
         if fixes::takes_literals(&params["capabilities"]["textDocument"]) {
             capabilities["codeActionProvider"] = object! { "codeActionKinds": vec!["quickfix"] };
         } else {
@@ -323,6 +338,9 @@ impl Server<'_> {
             ("initialized", _) => self.watch_files()?,
             ("workspace/didChangeConfiguration", _) if !params["settings"].is_null() => {
                 self.configure(&params["settings"])?;
+                if self.client["capabilities"]["workspace"]["inlayHint"]["refreshSupport"] == true {
+                    self.request("workspace/inlayHint/refresh", Value::Null)?;
+                }
             }
             ("workspace/didChangeWatchedFiles" | "textDocument/didSave", _) => {
                 workspace.invalidate(&|unit| unit.lacks_file);

@@ -9,7 +9,7 @@ use wavesmith_isa::Target;
 use crate::json::items;
 
 /// Each with what it takes.
-const NAMES: [(&str, &str); 10] = [
+const NAMES: [(&str, &str); 12] = [
     ("target", "a GPU, such as \"gfx942\""),
     ("includeDirs", "a list of paths"),
     ("defines", "names with integer values"),
@@ -20,6 +20,8 @@ const NAMES: [(&str, &str); 10] = [
     ("slack", "true or false"),
     ("strict", "true or false"),
     ("fullLimits", "true or false"),
+    ("valueHints", "true or false"),
+    ("liveHints", "true or false"),
 ];
 
 #[derive(Clone, Default)]
@@ -34,6 +36,8 @@ pub struct Settings {
     slack: bool,
     strict: bool,
     pub full_limits: bool,
+    pub hides_values: bool,
+    pub hides_live: bool,
 }
 
 /// Lua cannot tell an empty list from an empty map, and VS Code sends what is not set.
@@ -92,7 +96,8 @@ impl Settings {
             "defines" => self.defines.clear(),
             "codeObjectVersion" => self.code_object_version = None,
             "allow" => self.allow.clear(),
-            _ => _ = self.set(name, &Value::Bool(name == "check")),
+            "check" | "valueHints" | "liveHints" => _ = self.set(name, &Value::Bool(true)),
+            _ => _ = self.set(name, &Value::Bool(false)),
         }
     }
 
@@ -116,6 +121,8 @@ impl Settings {
             "slack" => self.slack = value.as_bool()?,
             "strict" => self.strict = value.as_bool()?,
             "fullLimits" => self.full_limits = value.as_bool()?,
+            "valueHints" => self.hides_values = !value.as_bool()?,
+            "liveHints" => self.hides_live = !value.as_bool()?,
             _ => return None,
         }
         Some(())

@@ -10,7 +10,7 @@ use crate::scope::Kind;
 use crate::store::{File, Reader, Store};
 
 /// More code than this takes the checker too long to repeat at each key.
-const CHECKED_BYTES: usize = 4 << 20;
+pub const CHECKED_BYTES: usize = 4 << 20;
 
 pub struct Fault {
     pub diagnostic: Diagnostic,
@@ -33,6 +33,12 @@ pub struct Unit {
     pub markers: Vec<Marker>,
     /// All that the assembler defined, which takes in names that macros put together.
     pub names: Vec<(Vec<u8>, Kind)>,
+}
+
+pub fn code_size(found: &Inspection) -> usize {
+    let sections = found.object().into_iter().flat_map(|it| &it.sections);
+    let code = sections.filter(|it| it.flags & SHF_EXECINSTR != 0);
+    code.map(|it| it.data.len()).sum()
 }
 
 impl Unit {
@@ -74,9 +80,7 @@ impl Unit {
             diagnostic: it.clone(),
             finding: None,
         }));
-        let sections = found.object().into_iter().flat_map(|it| &it.sections);
-        let code = sections.filter(|it| it.flags & SHF_EXECINSTR != 0);
-        let size: usize = code.map(|it| it.data.len()).sum();
+        let size = code_size(found);
         let mut notes = Vec::new();
         match () {
             _ if settings.skips_check => {}

@@ -18,11 +18,13 @@ mod explore;
 mod flow;
 mod graph;
 pub mod kernels;
+mod lanes;
 mod liveness;
 mod loops;
 mod register_set;
 mod routines;
 mod site;
+mod written;
 
 pub use blocks::{Blocks, Edge};
 pub use decoder::Decoder;

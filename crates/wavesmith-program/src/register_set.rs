@@ -1,6 +1,6 @@
 //! Sets of registers of every file.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, Range};
 
 use wavesmith_isa::Registers;
 
@@ -13,6 +13,20 @@ pub struct RegisterSet([u64; WORDS]);
 impl RegisterSet {
     pub const EMPTY: RegisterSet = RegisterSet([0; _]);
     pub const ALL: RegisterSet = RegisterSet([u64::MAX; _]);
+    /// All that can be an operand of scalar arithmetic.
+    pub const SCALAR: RegisterSet = RegisterSet::EMPTY.with(0..128);
+    /// The VGPRs and AGPRs, and the register that has an index into them, under either of its codes.
+    pub const VECTOR_AND_M0: RegisterSet = RegisterSet::EMPTY
+        .with(124..126)
+        .with(Registers::V0..Registers::HWREG0);
+
+    const fn with(mut self, mut registers: Range<u16>) -> RegisterSet {
+        while registers.start < registers.end {
+            self.0[registers.start as usize / 64] |= 1 << (registers.start % 64);
+            registers.start += 1;
+        }
+        self
+    }
 
     /// The first word that `registers` lie in, and their bits in that and the next.
     #[inline]
@@ -55,6 +69,13 @@ impl RegisterSet {
     #[inline]
     pub fn has(&self, register: u16) -> bool {
         self.0[usize::from(register / 64)] >> (register % 64) & 1 != 0
+    }
+
+    /// How many of these registers it has. The first must be a multiple of 64, as that of a file is.
+    pub fn count(&self, registers: Range<u16>) -> u16 {
+        let words = &self.0[usize::from(registers.start / 64)..=usize::from(registers.end / 64)];
+        let beyond = words[words.len() - 1] >> (registers.end % 64);
+        (words.iter().map(|it| it.count_ones()).sum::<u32>() - beyond.count_ones()) as u16
     }
 
     /// Adds `other`, and says whether any of it was new.

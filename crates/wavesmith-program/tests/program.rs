@@ -144,7 +144,16 @@ fn entries_have_their_registers() {
 
 /// The numbered registers that are live before the step of a line.
 fn live(code: &str, wanted: u32) -> String {
-    with_kernel("gfx900", "", code, |program, routine, graph| {
+    live_on("gfx900", code, wanted)
+}
+
+fn live_on(gpu: &str, code: &str, wanted: u32) -> String {
+    let fields = if gpu == "gfx942" {
+        "accum_offset=32"
+    } else {
+        ""
+    };
+    with_kernel(gpu, fields, code, |program, routine, graph| {
         let liveness = Liveness::new(graph, routine.inputs(routine.first_entry()).as_ref());
         let blocks = 0..graph.blocks.count();
         let mut steps = blocks.flat_map(|it| graph.blocks.steps(it).zip(liveness.in_block(it)));
@@ -194,6 +203,148 @@ fn a_write_to_some_lanes_or_bits_keeps_the_rest_alive() {
     ] {
         assert_eq!(live(&around(write), 2), expected, "{write}");
     }
+}
+
+/// Whether the first value of v1 is live after its write, if `code` comes before a read of v1.
+fn outlives(gpu: &str, code: &str) -> bool {
+    let code = format!("v_mov_b32 v1, 0; s_nop 0; {code}; v_mov_b32 v2, v1; s_endpgm");
+    live_on(gpu, &code, 2).contains("v1")
+}
+
+#[test]
+fn masks_are_followed_through_branches_and_loops() {
+    let narrow = |it: u8| {
+        format!(
+            "v_cmp_lt_u32 vcc, 9, v0; s_and_saveexec_b64 s[{it}:{}], vcc",
+            it + 1
+        )
+    };
+    let widen = |it: u8| format!("s_or_b64 exec, exec, s[{it}:{}]", it + 1);
+    let (write, [outer, inner], [leave_outer, leave_inner]) =
+        ("v_mov_b32 v1, 1", [2, 4].map(narrow), [2, 4].map(widen));
+    let either = format!(
+        "{outer}; s_xor_b64 s[2:3], exec, s[2:3]; s_cbranch_execz 1f; {inner}; {leave_inner}; 1:"
+    );
+    let repeat = |body: &str| {
+        format!(
+            "s_mov_b64 s[2:3], 0; 1: {body}; v_cmp_lt_u32 vcc, 9, v0; s_or_b64 s[2:3], vcc, s[2:3];\
+             s_andn2_b64 exec, exec, s[2:3]; s_cbranch_execnz 1b; {leave_outer}"
+        )
+    };
+    let all_lanes = "s_mov_b64 exec, -1";
+    for (code, expected) in [
+        (format!("{outer}; {write}; {inner}; {leave_inner}"), false),
+        (format!("{outer}; {inner}; {write}; {leave_inner}"), true),
+        (format!("{outer}; {write}; {inner}; {leave_outer}"), true),
+        (format!("{outer}; {write}; s_mov_b64 exec, s[6:7]"), true),
+        (format!("{outer}; {write}; v_readlane_b32 s9, v1, 3"), true),
+        (
+            format!("{outer}; {write}; v_mov_b32 v3, v1 row_shr:1"),
+            true,
+        ),
+        (
+            format!(
+                "{either} s_andn2_saveexec_b64 s[2:3], s[2:3]; {leave_outer}; {write}; {all_lanes}"
+            ),
+            false,
+        ),
+        (
+            format!(
+                "{either} s_or_saveexec_b64 s[2:3], s[2:3]; s_xor_b64 exec, exec, s[2:3]; {leave_outer}; {write}; {all_lanes}"
+            ),
+            false,
+        ),
+        (
+            format!("{either} s_andn2_saveexec_b64 s[2:3], s[2:3]; {write}; {leave_outer}"),
+            true,
+        ),
+        (
+            format!(
+                "{}; {write}; {all_lanes}",
+                repeat(&format!("{inner}; {leave_inner}"))
+            ),
+            false,
+        ),
+        // The saved mask has been spoiled, so lanes may still be off.
+        (
+            format!("{outer}; s_mov_b32 s3, 0; {leave_outer}; {write}; {all_lanes}"),
+            true,
+        ),
+        (
+            format!(
+                "{outer}; s_mov_b32 s8, -1; s_mov_b32 s9, -1; s_mov_b64 exec, s[8:9]; {write}; {outer}; {all_lanes}"
+            ),
+            false,
+        ),
+    ] {
+        assert_eq!(outlives("gfx900", &code), expected, "{code}");
+    }
+    // Lanes that were off at the entry keep the first value, for DPP to read.
+    let whole_wave = "s_or_saveexec_b64 s[2:3], -1; v_mov_b32 v1, 0; s_mov_b64 exec, s[2:3]; v_mov_b32 v1, v0;\
+                      s_mov_b64 exec, -1; v_mov_b32 v2, v1 row_shr:1; s_endpgm";
+    assert_eq!(live(whole_wave, 4), "v0 v1");
+}
+
+#[test]
+fn a_value_ends_only_when_both_its_halves_are_written() {
+    let low = "v_cvt_pk_fp8_f32 v1, v0, v0";
+    for (gpu, code, expected) in [
+        ("gfx900", "v_add_f16 v1, v0, v0", false),
+        ("gfx1030", "v_add_f16 v1, v0, v0", true),
+        ("gfx1100", "v_add_f16 v1.h, v0.l, v0.l", true),
+        (
+            "gfx1100",
+            "v_add_f16 v1.h, v0.l, v0.l; v_mov_b16 v1.l, 0",
+            false,
+        ),
+        ("gfx942", low, true),
+        ("gfx942", &format!("{low}; {low} op_sel:[0,0,1]"), false),
+        ("gfx942", "v_cvt_sr_fp8_f32 v1, v0, v0", true),
+        (
+            "gfx900",
+            "ds_read_u16_d16 v1, v0; ds_read_u16_d16_hi v1, v0",
+            false,
+        ),
+        (
+            "gfx900",
+            "buffer_load_format_d16_x v1, off, s[0:3], 0",
+            true,
+        ),
+        ("gfx900", "v_mov_b32_sdwa v1, v0 dst_sel:BYTE_1", true),
+        (
+            "gfx900",
+            "v_mov_b32_sdwa v1, v0 dst_sel:BYTE_1 dst_unused:UNUSED_PAD",
+            false,
+        ),
+    ] {
+        assert_eq!(outlives(gpu, code), expected, "{gpu}: {code}");
+    }
+}
+
+#[test]
+fn a_write_that_may_miss_ends_nothing() {
+    for (code, expected) in [
+        (
+            "s_set_gpr_idx_on s0, gpr_idx(DST); v_mov_b32 v1, 1; s_set_gpr_idx_off",
+            true,
+        ),
+        (
+            "s_set_gpr_idx_on s0, gpr_idx(DST); s_set_gpr_idx_off; v_mov_b32 v1, 1",
+            false,
+        ),
+        ("s_setvskip s0, 0; v_mov_b32 v1, 1; s_setvskip 0, 0", true),
+        ("s_setvskip s0, 0; s_setvskip 0, 0; v_mov_b32 v1, 1", false),
+        ("s_swappc_b64 s[30:31], s[4:5]; v_mov_b32 v1, 1", true),
+    ] {
+        assert_eq!(outlives("gfx900", code), expected, "{code}");
+    }
+    assert!(outlives("gfx803", "v_movrels_b32 v3, v0; v_mov_b32 v1, 1"));
+}
+
+#[test]
+fn a_load_holds_its_registers_until_it_lands() {
+    let code = "ds_read_b64 v[2:3], v0; s_waitcnt vmcnt(0); s_waitcnt lgkmcnt(0); s_endpgm";
+    assert_eq!([2, 3, 4].map(|it| live(code, it)), ["v2 v3", "v2 v3", ""]);
 }
 
 #[test]

@@ -27,7 +27,7 @@ const EDITS: [(&str, &str, Option<&str>); 3] = [
 const WAIT: &str = "s_waitcnt vmcnt(0)";
 
 /// clang's kernels end to end as one, so that the checker follows all of it.
-fn kernel() -> Result<String> {
+pub fn kernel(size: usize) -> Result<String> {
     let mut parts = Vec::new();
     for source in standalone_kernels()? {
         let text = compile(&source, "gfx90a", "-O2")?;
@@ -46,7 +46,7 @@ fn kernel() -> Result<String> {
     }
     let (mut body, mut lines) = (String::new(), 0);
     for (number, part) in parts.iter().cycle().enumerate() {
-        if lines >= LINES {
+        if lines >= size {
             break;
         }
         body += &part.replace(".L", &format!(".L{number}_"));
@@ -91,7 +91,7 @@ impl Drop for Server {
 
 pub fn table(wavesmith: &Path, cores: &Cores, _: &super::Options) -> Result<String> {
     cores.confine_to(2)?;
-    let text = kernel()?;
+    let text = kernel(LINES)?;
     let lines = Vec::from_iter(text.lines());
     let assembled =
         wavesmith_asm::assemble("", text.as_bytes(), &Options::default(), &mut NoIncludes);

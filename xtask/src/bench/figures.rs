@@ -7,7 +7,7 @@ use std::fmt;
 use std::process::Command;
 
 /// The most that time and memory may grow when a workload is `GROWTH_SCALE` times the size.
-const GROWTH_LIMIT: f64 = 12.0;
+pub const GROWTH_LIMIT: f64 = 12.0;
 pub const GROWTH_SCALE: usize = 10;
 /// The most memory to use, as a share of llvm-mc's.
 pub const MEMORY_LIMIT: f64 = 1.0 / 3.0;

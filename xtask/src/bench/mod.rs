@@ -10,6 +10,7 @@ mod measure;
 mod product;
 pub mod rocsparse;
 mod sources;
+mod study;
 mod workloads;
 
 use crate::dist;
@@ -28,10 +29,11 @@ const CHART: &str = "docs/performance.svg";
 
 type Table = fn(&Path, &Cores, &Options) -> Result<String>;
 /// The workloads that have tables of their own.
-const OTHERS: [(&str, Table); 3] = [
+const OTHERS: [(&str, Table); 4] = [
     (calls::NAME, calls::table),
     (editor::NAME, editor::table),
     (product::NAME, product::table),
+    (study::NAME, study::table),
 ];
 
 #[derive(clap::Args)]

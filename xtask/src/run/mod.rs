@@ -1,12 +1,14 @@
 //! Runs compiled OpenCL kernels in Wavesmith, and compares the results with the same C on the host.
 
+mod liveness;
 mod random;
 
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use regex_lite::Regex;
 use wavesmith::Launch;
@@ -174,14 +176,22 @@ pub fn run(options: &Options) -> Result<()> {
     let builds =
         Vec::from_iter(targets.flat_map(|it| [format!("{it} -O0 -c"), format!("{it} -O2")]));
     ensure!(!builds.is_empty(), "no GPU matches `{}`", options.targets);
+    let overwrites = AtomicUsize::new(0);
     let faults_of = |build: &String| -> Result<usize> {
         let path = folder.join(build.replace(' ', "") + ".co");
         let flags = format!("--target={TRIPLE} -nogpulib -mcpu={build}");
         tools::output_of(opencl(&source, &path).args(flags.split(' ')))?;
         let code = fs::read(path)?;
+        let (poisoned, count) = liveness::poisoned(&code).with_context(|| build.clone())?;
+        overwrites.fetch_add(count, Ordering::Relaxed);
         let faults = names.iter().zip(expected.chunks(OUTPUT));
-        let faults = faults
-            .filter_map(|(name, expected)| Some((name, fault_in(&code, name, &input, expected)?)));
+        let faults = faults.filter_map(|(name, expected)| {
+            let fault = fault_in(&code, name, &input, expected).or_else(|| {
+                let fault = fault_in(&poisoned, name, &input, expected)?;
+                Some(format!("with its free registers overwritten, {fault}"))
+            });
+            Some((name, fault?))
+        });
         Ok(faults
             .inspect(|(name, fault)| println!("{build}, {name}: {fault}"))
             .count())
@@ -189,10 +199,12 @@ pub fn run(options: &Options) -> Result<()> {
     let faults: usize = builds.par_iter().map(faults_of).sum::<Result<_>>()?;
     let runs = builds.len() * names.len();
     println!(
-        "{} of {runs} runs agree with the host: {} kernels in {} builds",
+        "{} of {runs} runs agree with the host: {} kernels in {} builds, \
+         each as it is and with its free registers overwritten in {} places",
         runs - faults,
         names.len(),
-        builds.len()
+        builds.len(),
+        overwrites.into_inner()
     );
     ensure!(
         faults == 0,

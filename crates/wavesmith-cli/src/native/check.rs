@@ -4,8 +4,10 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use wavesmith::pipeline::{self, Assembler, Checked, Checks, Source};
+use wavesmith::pipeline::{self, Assembler, Checked, Checks, Code, Source};
+use wavesmith_asm::{Diagnostic, Level};
 use wavesmith_check::Baseline;
+use wavesmith_text::name;
 
 use super::assemble_flags::Language;
 use super::binary::{FileFlags, OpenFile};
@@ -164,7 +166,46 @@ impl Flags {
         });
         // A damaged object does not take back what was found before it.
         let is_clean = self.conclude(findings, String::new())?;
+        if let (Err(failure), Some(to)) = (&checked, self.file.target)
+            && failure.name == name::NO_CODE_OBJECT
+        {
+            let obstacles =
+                self.reporter
+                    .porting(Code::Binary(&file.binary()), &file.name, to, None);
+            file.end_progress();
+            self.reporter.show(Level::Error, failure);
+            return self.show(&obstacles).map(|()| false);
+        }
         checked.map(|()| is_clean)
+    }
+
+    /// For source that is sound for the GPU that it names, and `--target` another: the error that
+    /// says so, and what keeps it from moving.
+    fn port_source(
+        &self,
+        file: &OpenFile,
+        faults: &[Diagnostic],
+    ) -> Result<Option<String>, Failure> {
+        let mismatch = faults.iter().find(|it| it.name == name::TARGET_MISMATCH);
+        let Some((mismatch, to)) = mismatch.zip(self.file.target) else {
+            return Ok(None);
+        };
+        let mut settings = self.settings()?;
+        settings.options.target = None;
+        let own = Assembler::new(&settings.options).assemble_with_map(&mut Source {
+            name: &file.name,
+            text: &file.contents,
+            includes: &mut settings.includes(),
+        });
+        let code = own
+            .object
+            .as_ref()
+            .map(|it| Code::Assembled(it, &own.source_map));
+        let obstacles = code.map(|it| self.reporter.porting(it, &file.name, to, None));
+        let mut text = String::new();
+        self.reporter
+            .diagnostics(std::slice::from_ref(mismatch), &mut text);
+        Ok(obstacles.map(|it| text + &it))
     }
 
     fn check_source(&self, file: &OpenFile, checks: &Checks) -> Outcome {
@@ -198,7 +239,10 @@ impl Flags {
             report = fixed.report;
         }
         let (mut text, mut findings) = (String::new(), Findings::new(&self.reporter, self.all));
-        self.reporter.diagnostics(&assembled.diagnostics, &mut text);
+        match self.port_source(file, &assembled.diagnostics)? {
+            Some(obstacles) => text = obstacles,
+            None => self.reporter.diagnostics(&assembled.diagnostics, &mut text),
+        }
         findings.add_source(&report);
         Ok(self.conclude(findings, text)? && !assembled.has_errors())
     }

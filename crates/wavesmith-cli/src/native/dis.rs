@@ -4,13 +4,15 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use wavesmith::pipeline::Code;
 use wavesmith_asm::Level;
 use wavesmith_disasm::{Listing, Options};
+use wavesmith_text::name;
 
 use super::binary::FileFlags;
 use crate::failure::{Failure, Outcome};
 use crate::files;
-use crate::report::Reporter;
+use crate::report::{self, Reporter};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -67,9 +69,19 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         }
         Ok(())
     };
-    match flags.file.target.filter(|_| flags.raw) {
-        Some(target) => file.binary().disassemble_raw(target, options, write)?,
-        None => file.binary().disassemble(options, write)?,
+    let (binary, kernel) = (file.binary(), options.kernel);
+    let result = match flags.file.target.filter(|_| flags.raw) {
+        Some(target) => binary.disassemble_raw(target, options, write),
+        None => binary.disassemble(options, write),
+    };
+    match (result, flags.file.target) {
+        (Err(failure), Some(to)) if failure.name == name::NO_CODE_OBJECT => {
+            let obstacles = reporter.porting(Code::Binary(&binary), &file.name, to, kernel);
+            file.end_progress();
+            reporter.show(Level::Error, &failure);
+            report::show(&obstacles);
+            Ok(false)
+        }
+        (result, _) => result.map(|()| true),
     }
-    Ok(true)
 }

@@ -8,6 +8,7 @@ use wavesmith_disasm::{Limit, Summary, demangle};
 use wavesmith_object::{Object, OsAbi};
 
 use super::binary::FileFlags;
+use super::either::{FILE_HELP, SourceFlags, TARGET_HELP};
 use crate::failure::Outcome;
 use crate::files;
 use crate::report::{Format, Reporter, printable};
@@ -26,6 +27,7 @@ const COLUMNS: [&str; 10] = [
 ];
 
 #[derive(clap::Args)]
+#[command(mut_arg("path", |it| it.help(FILE_HELP)), mut_arg("target", |it| it.help(TARGET_HELP)))]
 pub struct Flags {
     #[command(flatten)]
     file: FileFlags,
@@ -36,18 +38,24 @@ pub struct Flags {
     #[arg(long)]
     mangled: bool,
     #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
     reporter: Reporter,
 }
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
     let file = flags.file.open(reporter)?;
+    let loaded = flags.source.load(&file, flags.file.target, reporter)?;
+    let Some(code) = loaded.code() else {
+        return Ok(false);
+    };
     // On a terminal the tables themselves show the progress.
     if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
         file.end_progress();
     }
     let mut separator = "";
-    file.binary().info(|found, object, kernels| {
+    code.info(|found, object, kernels| {
         files::print(&match flags.reporter.format {
             Format::Json => format!("{}\n", as_json(found, object, &kernels)),
             Format::Text => {

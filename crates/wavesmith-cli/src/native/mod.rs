@@ -6,7 +6,9 @@ mod binary;
 mod bundle;
 mod check;
 mod completions;
+mod diff;
 mod dis;
+mod either;
 mod extract;
 mod info;
 mod isa;
@@ -17,6 +19,7 @@ mod lsp;
 mod man;
 mod run;
 mod run_flags;
+mod stats;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -47,6 +50,12 @@ enum Command {
     /// Run a kernel on the CPU, and find races and bad addresses
     #[command(after_help = run::EXAMPLES, args_override_self = true)]
     Run(Box<run_flags::Flags>),
+    /// Show a kernel's loops, its instruction mix, and its live and free registers
+    #[command(after_help = stats::EXAMPLES, args_override_self = true)]
+    Stats(stats::Flags),
+    /// Compare two kernels by instruction, descriptor field and metadata
+    #[command(after_help = diff::EXAMPLES, args_override_self = true)]
+    Diff(diff::Flags),
     /// List kernels, their resources and their occupancy
     #[command(after_help = examples::INFO, args_override_self = true)]
     Info(info::Flags),
@@ -137,6 +146,8 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
         Command::Dis(flags) => dis::run(flags, reporter),
         Command::Check(flags) => check::run(flags, reporter),
         Command::Run(flags) => run::run(*flags, reporter),
+        Command::Stats(flags) => stats::run(flags, reporter),
+        Command::Diff(flags) => diff::run(flags, reporter),
         Command::Info(flags) => info::run(flags, reporter),
         Command::Extract(flags) => extract::run(flags, reporter),
         Command::Bundle(flags) => bundle::run(flags, reporter),

@@ -1,11 +1,15 @@
 //! Showing diagnostics on standard error.
 
+pub mod difference;
 mod findings;
 mod json;
 mod names;
+mod place;
+mod porting;
 mod registers;
 mod repeats;
 mod run;
+pub mod stats;
 mod text;
 mod usage;
 

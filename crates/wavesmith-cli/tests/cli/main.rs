@@ -12,10 +12,12 @@ mod front_ends;
 mod help;
 mod isa;
 mod limits;
+mod manual;
 mod outputs;
 mod recorded;
 mod run;
 mod saved;
+mod stats;
 mod terminal;
 
 use std::io::Write;

@@ -4,6 +4,7 @@ mod diagnostics;
 mod fixes;
 mod hints;
 mod names;
+mod rename;
 mod robustness;
 
 use std::collections::BTreeMap;

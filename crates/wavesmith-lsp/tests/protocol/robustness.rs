@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use crate::{Editor, NONE, is_place, position};
 
-const METHODS: [&str; 8] = [
+const METHODS: [&str; 10] = [
     "hover",
+    "inlayHint",
+    "prepareRename",
     "completion",
     "definition",
     "references",
@@ -25,7 +27,7 @@ fn requests_out_of_turn_are_refused() {
         ("textDocument/hover", Some(ErrorCode::ServerNotInitialized)),
         ("initialize", None),
         ("initialize", Some(ErrorCode::InvalidRequest)),
-        ("textDocument/rename", Some(ErrorCode::MethodNotFound)),
+        ("textDocument/formatting", Some(ErrorCode::MethodNotFound)),
         ("textDocument/hover", Some(ErrorCode::InvalidParams)),
         ("shutdown", None),
         ("textDocument/hover", Some(ErrorCode::InvalidRequest)),

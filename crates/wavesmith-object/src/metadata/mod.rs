@@ -19,7 +19,7 @@ pub use msgpack::{decode, encode};
 pub use print::print;
 pub(crate) use scalar::leading_unsigned;
 pub use value::{Node, Value};
-pub use view::{Argument, Kernel, kernels};
+pub use view::{Argument, Kernel, for_each_document, kernels};
 pub use yaml::Block;
 
 use wavesmith_text::{Fault, Severity};

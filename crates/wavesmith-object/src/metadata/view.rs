@@ -51,12 +51,17 @@ impl Kernel {
 /// From every metadata note of an object, of any code object version.
 pub fn kernels(object: &Object) -> Result<Vec<Kernel>, Error> {
     let mut kernels = Vec::new();
+    for_each_document(object, |root| {
+        kernels.extend(items(root, "amdhsa.kernels").iter().map(Kernel::read));
+        kernels.extend(items(root, "Kernels").iter().map(Kernel::read_v2));
+    })?;
+    Ok(kernels)
+}
+
+/// Gives `visit` the tree of each metadata note, of any code object version.
+pub fn for_each_document(object: &Object, mut visit: impl FnMut(&Node)) -> Result<(), Error> {
     for contents in note::find(object, note::METADATA)? {
-        kernels.extend(
-            items(&decode(contents)?, "amdhsa.kernels")
-                .iter()
-                .map(Kernel::read),
-        );
+        visit(&decode(contents)?);
     }
     for contents in note::find(object, note::V2_METADATA)? {
         let text = contents.split(|&byte| byte == 0).next().unwrap_or_default();
@@ -70,9 +75,9 @@ pub fn kernels(object: &Object) -> Result<Vec<Kernel>, Error> {
                     format!("the metadata note, at offset {offset:#x} of its contents: {cause}");
                 Error::new("damaged-metadata", message)
             })?;
-        kernels.extend(items(&root, "Kernels").iter().map(Kernel::read_v2));
+        visit(&root);
     }
-    Ok(kernels)
+    Ok(())
 }
 
 fn items<'n, 'a>(map: &'n Node<'a>, key: &str) -> &'n [Node<'a>] {

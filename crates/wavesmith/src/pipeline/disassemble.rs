@@ -19,10 +19,10 @@ const SYNTAX_OPTIONS: [(&str, Features); 3] = [
 ];
 
 /// An entry of a bundle, kept after the walk has passed it.
-struct Chosen<'a> {
-    bundle: usize,
-    id: String,
-    bytes: Cow<'a, [u8]>,
+pub(super) struct Chosen<'a> {
+    pub bundle: usize,
+    pub id: String,
+    pub bytes: Cow<'a, [u8]>,
 }
 
 impl<'a> Binary<'a> {
@@ -80,7 +80,7 @@ impl<'a> Binary<'a> {
 
     /// The one entry that has `kernel`. An entry for exactly the wanted target comes before those
     /// that only suit it.
-    fn choose(&self, kernel: Option<&str>) -> Result<Chosen<'a>, Error> {
+    pub(super) fn choose(&self, kernel: Option<&str>) -> Result<Chosen<'a>, Error> {
         let wanted = self.target.map(|it| it.to_string());
         let (mut candidates, mut first, mut any_exact) = (Vec::new(), None, false);
         self.walk(|found| {

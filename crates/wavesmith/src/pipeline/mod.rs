@@ -15,6 +15,7 @@ mod linker;
 mod names;
 pub mod parallel;
 mod run;
+mod study;
 mod watch;
 
 pub use assembler::{Assembler, Checked, Source, batch};
@@ -22,6 +23,7 @@ pub use binary::{Binary, Found, Observer, bundle, is_binary};
 pub use linker::Linker;
 pub use names::unknown_names;
 pub use run::{Executed, Instability, Job, Ran, RunFinding, Runnable, Spot};
+pub use study::Code;
 pub use watch::{Looking, Probe, Seen};
 pub use wavesmith_check::Options as Checks;
 
