@@ -40,7 +40,11 @@ impl Assembler<'_> {
     fn list(&mut self, span: Span, kind: Kind, start: Place, end: Place) {
         let text = self.input.text().clone();
         let written = span.of(text.bytes());
-        if self.options.text == TextOutput::Expanded {
+        // llvm-mc's text renames a numbered label, which directives still call by its number.
+        let is_copied = kind == Kind::Directive || written.first().is_some_and(u8::is_ascii_digit);
+        if self.options.text == TextOutput::Expanded
+            || is_copied && self.options.text.prints_instructions()
+        {
             let out = &mut self.listing.text;
             let suffix = if kind == Kind::Label { ":" } else { "" };
             out.text(if suffix.is_empty() { "\t" } else { "" });

@@ -82,8 +82,8 @@ pub enum Traps {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextOutput {
     None,
-    /// Labels and instructions as llvm-mc prints them. As there, no object is made, and faults
-    /// that only layout finds are not looked for.
+    /// Labels and instructions as llvm-mc prints them, and directives as written. As there, no
+    /// object is made, and faults that only layout finds are not looked for.
     Instructions,
     /// The same with `-show-encoding`.
     Encodings,

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use wavesmith_isa::Inst;
 use wavesmith_object::Object;
-use wavesmith_text::{Cursor, Fault, Span};
+use wavesmith_text::{Cursor, Fault, Span, preprocessor};
 
 use crate::ahead::{self, Reader};
 use crate::assembler::Assembler;
@@ -45,6 +45,9 @@ impl<'a> Assembler<'a> {
     fn start(&mut self, name: &str, source: &'a [u8]) {
         self.output.sections.open_text(&mut self.symbols);
         self.input.enter_main_file(name, source);
+        if let Some(fault) = preprocessor::first_line(name, source, &self.options.defines) {
+            self.report_fault(fault);
+        }
         if let Some(target) = self.options.target {
             self.set_target(target);
         }

@@ -39,7 +39,8 @@ Examples:
 
 pub const BUNDLE: &str = "\
 Examples:
-  wavesmith bundle gfx900.co gfx942.co -o all.hipfb    one file for both GPUs";
+  wavesmith bundle gfx900.co gfx942.co -o all.hipfb    one file for both GPUs
+  wavesmith bundle gfx942.co --compress -o one.hipfb   with zstd";
 
 pub const LSP: &str = "\
 Examples:
@@ -73,4 +74,19 @@ Examples:
 
 pub const OBJDUMP: &str = "\
 Examples:
-  wavesmith objdump -d kernel.co";
+  wavesmith objdump -d kernel.co       the code
+  wavesmith objdump -htC kernel.co     sections, and symbols with C++ names";
+
+pub const BUNDLER: &str = "\
+Examples:
+  wavesmith bundler -type=o -list -input=all.hipfb
+  wavesmith bundler -type=o -unbundle -input=all.hipfb -targets=hipv4-amdgcn-amd-amdhsa--gfx942 -output=one.co";
+
+pub const OBJCOPY: &str = "\
+Examples:
+  wavesmith objcopy --dump-section=.text=text.bin kernel.co
+  wavesmith objcopy -O binary -j .text kernel.co text.bin";
+
+pub const READELF: &str = "\
+Examples:
+  wavesmith readelf --notes kernel.co";

@@ -45,6 +45,15 @@ impl Failure {
         Failure::new(name::UNWRITABLE_FILE, message)
     }
 
+    /// A fault in the contents of a binary file.
+    pub fn in_file(path: &Path, error: wavesmith_object::Error) -> Failure {
+        let message = format!("`{}`: {}", crate::files::input_name(path), error.message);
+        Failure {
+            message,
+            ..error.into()
+        }
+    }
+
     pub fn named(self, name: &'static str) -> Failure {
         Failure { name, ..self }
     }

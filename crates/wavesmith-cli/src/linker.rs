@@ -14,10 +14,12 @@ use crate::{files, parallel};
 /// How many inputs a thread compares with the output at a time.
 const PATHS_PER_CHECK: usize = 64;
 
-/// An input: an object file, or a source file and what it assembled to.
+/// An input: an object file, an archive, or a source file and what it assembled to.
 pub struct LinkInput {
     pub path: PathBuf,
     pub assembled: Option<Object<'static>>,
+    /// Of an archive, take every member.
+    pub is_whole: bool,
 }
 
 impl LinkInput {
@@ -25,6 +27,7 @@ impl LinkInput {
         LinkInput {
             path,
             assembled: None,
+            is_whole: false,
         }
     }
 }
@@ -54,15 +57,23 @@ fn read_and_write(
     // The process ends after the link, which undoes all mappings faster than dropping each.
     let contents = &*parallel::try_map(paths, linker.threads, read)?.leak();
     let named = paths.iter().zip(contents);
-    let named = Vec::from_iter(named.map(|(path, bytes)| (path.display(), &**bytes)));
+    let named = Vec::from_iter(named.map(|(path, bytes)| (files::input_name(path), &**bytes)));
     let objects = linker.read(&named).map_err(failures)?;
     let names = Vec::from_iter(members.iter().map(|it| files::input_name(&it.path)));
-    let mut objects = objects.iter();
-    let inputs = members.iter().zip(&names).filter_map(|(member, name)| {
-        let object = member.assembled.as_ref().or_else(|| objects.next())?;
-        Some(Input { name, object })
-    });
-    write(linker, &Vec::from_iter(inputs), output)
+    let (mut objects, mut inputs) = (objects.iter(), Vec::with_capacity(members.len()));
+    for (member, name) in members.iter().zip(&names) {
+        match &member.assembled {
+            Some(object) => inputs.push(Input::new(name, object)),
+            None => inputs.extend(
+                objects
+                    .next()
+                    .into_iter()
+                    .flatten()
+                    .map(|it| it.input(member.is_whole)),
+            ),
+        }
+    }
+    write(linker, &inputs, output)
 }
 
 /// Links objects that are in memory into the file `output`.

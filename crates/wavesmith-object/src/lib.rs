@@ -2,12 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+pub mod archive;
 pub mod bundle;
 mod bytes;
-mod decompress;
+mod compression;
 pub mod descriptor;
 pub mod elf;
 mod error;
+mod format;
 pub mod link;
 pub mod metadata;
 mod model;
@@ -17,8 +19,9 @@ pub mod pal;
 mod relocation;
 pub mod resources;
 
-pub use decompress::DEFAULT_MAX_DECOMPRESSED;
+pub use compression::DEFAULT_MAX_DECOMPRESSED;
 pub use error::Error;
+pub use format::Format;
 pub use model::{
     Binding, Definition, Group, GroupId, Object, OsAbi, Referent, Relocation, Section, SectionId,
     Symbol, SymbolId, Visibility,

@@ -7,6 +7,7 @@ mod expression;
 mod fault;
 pub mod hash;
 pub mod name;
+pub mod preprocessor;
 pub mod print;
 pub mod scan;
 mod suggest;

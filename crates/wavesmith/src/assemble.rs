@@ -152,7 +152,7 @@ fn run_on(
     let bytes = match &assembled.object {
         None => Err(Vec::new()),
         Some(object) if options.relocatable => Ok(object.write()),
-        Some(object) => linker.link(&[Input { name, object }]),
+        Some(object) => linker.link(&[Input::new(name, object)]),
     };
     Output::of(bytes, diagnostics)
 }

@@ -25,11 +25,31 @@ use crate::{Error, Output, Target};
 pub fn bundle<'a>(
     code_objects: impl IntoIterator<Item = (&'a str, &'a [u8])>,
 ) -> Result<Output, Error> {
-    let bytes = pipeline::bundle(code_objects.into_iter());
+    let bytes = pipeline::bundle(code_objects.into_iter(), false);
     Output::of(bytes.map_err(|error| vec![error]), Vec::new())
 }
 
-/// Unpacks the code objects of an offload bundle, or of a host program or library. With a `target`,
+/// Like [`bundle`], and compressed with zstd.
+///
+/// # Errors
+///
+/// As for [`bundle`].
+///
+/// ```
+/// let code = wavesmith::assemble("s_endpgm", &wavesmith::Options::new().target("gfx942".parse()?))?;
+/// let small = wavesmith::bundle_compressed([("k.co", code.bytes())])?;
+/// assert!(small.bytes().len() < code.bytes().len());
+/// assert_eq!(wavesmith::extract(small.bytes(), None)?[0].bytes(), code.bytes());
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+pub fn bundle_compressed<'a>(
+    code_objects: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+) -> Result<Output, Error> {
+    let bytes = pipeline::bundle(code_objects.into_iter(), true);
+    Output::of(bytes.map_err(|error| vec![error]), Vec::new())
+}
+
+/// Unpacks the code objects of an offload bundle, a host program or library, or an archive. With a `target`,
 /// it gives only those that suit that GPU. See [`bundle`] for an example.
 ///
 /// # Errors

@@ -53,7 +53,7 @@ mod target;
 mod wording;
 
 pub use assemble::{assemble, assemble_many, assemble_many_with, assemble_with};
-pub use bundle::{BundleEntry, bundle, extract};
+pub use bundle::{BundleEntry, bundle, bundle_compressed, extract};
 pub use check::{check, check_with};
 pub use decode::{Instruction, Instructions, Undecodable, decode};
 pub use diagnostic::{Diagnostic, Fix, Location, Note, Severity};

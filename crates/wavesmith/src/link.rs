@@ -1,12 +1,12 @@
 use std::num::NonZeroUsize;
 
-use wavesmith_object::link::{self, Input};
+use wavesmith_object::link;
 
 use crate::pipeline::Linker;
 use crate::{Error, Output};
 
 /// Links relocatable objects into one loadable code object, as `ld.lld -shared` does. Each comes
-/// with the name that diagnostics call it.
+/// with the name that diagnostics call it. An archive gives the members that the link needs.
 ///
 /// # Errors
 ///
@@ -30,9 +30,8 @@ pub fn link<'a>(
 ) -> Result<Output, Error> {
     let (linker, files) = (&options.0, Vec::from_iter(objects));
     let bytes = linker.read(&files).and_then(|objects| {
-        let inputs = files.iter().zip(&objects);
         linker.link(&Vec::from_iter(
-            inputs.map(|((name, _), object)| Input { name, object }),
+            objects.iter().flatten().map(|it| it.input(false)),
         ))
     });
     Output::of(bytes, Vec::new())

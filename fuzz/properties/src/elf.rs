@@ -59,7 +59,7 @@ fn linked(object: &Object, choices: u8) -> Option<Vec<u8>> {
         (options.symbolic, options.build_id) = (Symbolic::All, BuildId::Fast);
     }
     let name = "k.o";
-    let inputs = &[Input { name, object }; 2][..1 + usize::from(twice)];
+    let inputs = &[Input::new(name, object); 2][..1 + usize::from(twice)];
     let file = link::link(inputs, &options).ok()?;
     if streamed {
         let mut again = Cursor::new(Vec::new());

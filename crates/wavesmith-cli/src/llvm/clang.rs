@@ -41,6 +41,8 @@ struct Driver {
     to_assembler: Vec<OsString>,
     to_back_end: Vec<OsString>,
     to_linker: Vec<OsString>,
+    /// For each input, how many of the linker's arguments came before it.
+    linker_positions: Vec<usize>,
     no_link: bool,
     syntax_only: bool,
     wave64: bool,
@@ -109,25 +111,28 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     }
     let mut link = Link::default();
     link.linker.options.no_undefined = true;
-    if let Some(outcome) = link.read(driver.to_linker, reporter).transpose() {
-        return outcome;
-    }
-    let output = link.output.insert(driver.output.unwrap_or("a.out".into()));
-    let mut succeeded = true;
-    for (path, kind) in inputs {
+    let output = driver.output.unwrap_or("a.out".into());
+    // The order matters to archives, so the linker gets its flags and the inputs as they came.
+    let (mut succeeded, mut start) = (true, 0);
+    let ends = driver
+        .linker_positions
+        .into_iter()
+        .chain([driver.to_linker.len()]);
+    for (end, input) in ends.zip(inputs.into_iter().map(Some).chain([None])) {
+        let flags = driver.to_linker[std::mem::replace(&mut start, end)..end].to_vec();
+        if let Some(outcome) = link.read(flags, reporter).transpose() {
+            return outcome;
+        }
+        let Some((path, kind)) = input else { break };
         let mut member = LinkInput::file(path);
         if kind != Kind::Object {
-            member.assembled = assemble(
-                &assembler,
-                &member.path,
-                kind,
-                std::slice::from_ref(output),
-                reporter,
-            )?;
+            let outputs = std::slice::from_ref(&output);
+            member.assembled = assemble(&assembler, &member.path, kind, outputs, reporter)?;
             succeeded &= member.assembled.is_some();
         }
-        link.members.push(member);
+        link.add(member);
     }
+    link.output = Some(output);
     Ok(succeeded && link.finish(reporter)?)
 }
 
@@ -172,8 +177,10 @@ fn assemble(
             "`{}` is to go through the C preprocessor, which Wavesmith lacks",
             path.display()
         );
-        let help =
-            "preprocess it first, or pass `-x assembler` if it uses no `#` directive or C macro";
+        let help = format!(
+            "run `{}` first, or pass `-x assembler` if it uses no `#` directive or C macro",
+            wavesmith_text::preprocessor::command(&path.to_string_lossy(), &[])
+        );
         return Err(Failure::new(name::UNSUPPORTED_INPUT, message).with_help(help));
     }
     Ok(assembler.run_for(path, outputs, reporter)?.object)
@@ -192,6 +199,7 @@ impl Driver {
                 Argument::Input(path) => {
                     let kind = kind(&path, self.language.as_deref())?;
                     self.inputs.push((path, kind));
+                    self.linker_positions.push(self.to_linker.len());
                 }
             }
         }
@@ -225,9 +233,15 @@ impl Driver {
             Meaning::ToLinker(split) => self
                 .to_linker
                 .extend(files::response::expand(words(split))?),
-            Meaning::LinkerFlag => self
-                .to_linker
-                .extend(flag.written.split(' ').map(OsString::from)),
+            Meaning::LinkerFlag => {
+                let letter = flag
+                    .written
+                    .trim_start_matches('-')
+                    .get(..1)
+                    .unwrap_or_default();
+                self.to_linker
+                    .extend([format!("-{letter}").into(), flag.value]);
+            }
             Meaning::SyntaxOnly => self.syntax_only = true,
             Meaning::OldVersion(version) => {
                 self.settings.assembler.options.code_object_version = Some(version);

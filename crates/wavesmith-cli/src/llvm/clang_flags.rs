@@ -71,7 +71,7 @@ pub const DRIVER: &[Row<Meaning>] = &[
     ("Xclangas= mllvm=", Meaning::ToBackEnd),
     ("Wl,?", Meaning::ToLinker(true)),
     ("Xlinker=", Meaning::ToLinker(false)),
-    ("z=", Meaning::LinkerFlag),
+    ("z= l* L*", Meaning::LinkerFlag),
     (
         "fcolor-diagnostics fdiagnostics-color fdiagnostics-color=always",
         Set(Setting::Color(Color::Always)),
@@ -87,7 +87,7 @@ pub const DRIVER: &[Row<Meaning>] = &[
     (limits::SPELLINGS, Set(Setting::Limit)),
     // With assembly source for an AMD GPU, clang makes no use of these.
     (
-        "O? W? w D* U* L* MD MMD MP MF* MT* MQ* std= isystem* Xclang= offload-arch= rocm-path= \
+        "O? W? w D* U* MD MMD MP MF* MT* MQ* std= isystem* Xclang= offload-arch= rocm-path= \
          rocm-device-lib-path= pipe shared s nogpulib nogpuinc nostdlib nostdinc Qunused-arguments \
          no-canonical-prefixes fPIC fpic fno-PIC fno-pic fintegrated-as fuse-ld=lld fvisibility= \
          ffunction-sections fdata-sections gz=none integrated-as sysroot= ferror-limit= \
@@ -101,7 +101,7 @@ pub const DRIVER: &[Row<Meaning>] = &[
         ASSEMBLES_ONLY,
     ),
     (
-        "r l* T* gz? gdwarf64 gsplit-dwarf? fno-integrated-as",
+        "r T* gz? gdwarf64 gsplit-dwarf? fno-integrated-as",
         CHANGES_OUTPUT,
     ),
     ("v", Meaning::Verbose),

@@ -18,6 +18,9 @@ use crate::report::{Color, Reporter};
 enum Meaning {
     Shared,
     Output,
+    Library,
+    LibraryFolder,
+    WholeArchive(bool),
     BuildId,
     NoUndefined,
     CollectGarbage(bool),
@@ -41,6 +44,10 @@ enum Meaning {
 const FLAGS: &[Row<Meaning>] = &[
     ("shared Bshareable", Meaning::Shared),
     ("o= output=", Meaning::Output),
+    ("l* library=", Meaning::Library),
+    ("L* library-path=", Meaning::LibraryFolder),
+    ("whole-archive", Meaning::WholeArchive(true)),
+    ("no-whole-archive", Meaning::WholeArchive(false)),
     ("build-id?", Meaning::BuildId),
     ("no-undefined", Meaning::NoUndefined),
     ("gc-sections", Meaning::CollectGarbage(true)),
@@ -69,20 +76,15 @@ const FLAGS: &[Row<Meaning>] = &[
         "no-color-diagnostics color-diagnostics=never",
         Meaning::Color(Color::Never),
     ),
-    // These matter only to bitcode, libraries or warnings, of which there are none.
+    // These matter only to bitcode, shared libraries or warnings, of which there are none.
     (
-        "plugin-opt= mllvm= lto-? L* library-path= as-needed no-as-needed whole-archive \
-         no-whole-archive start-group end-group fatal-warnings no-fatal-warnings error-limit= \
-         color-diagnostics=auto O0 O1 O2 O3 g legacy",
+        "plugin-opt= mllvm= lto-? as-needed no-as-needed Bstatic Bdynamic start-group end-group \
+         fatal-warnings no-fatal-warnings error-limit= color-diagnostics=auto O0 O1 O2 O3 g legacy",
         Meaning::Ignored,
     ),
     (
         "r relocatable",
         Meaning::Unsupported("Wavesmith links only shared code objects"),
-    ),
-    (
-        "l* library=",
-        Meaning::Unsupported("name the library's object files instead"),
     ),
     (
         "T* script= version-script=",
@@ -95,8 +97,12 @@ const FLAGS: &[Row<Meaning>] = &[
 #[derive(Default)]
 pub struct Link {
     pub linker: Linker,
-    pub members: Vec<LinkInput>,
     pub output: Option<PathBuf>,
+    members: Vec<LinkInput>,
+    /// The indices of the members that `-l` named, which have yet to be found.
+    libraries: Vec<usize>,
+    library_folders: Vec<PathBuf>,
+    whole_archive: bool,
     shared: bool,
 }
 
@@ -129,7 +135,7 @@ impl Link {
     ) -> Result<Option<bool>, Failure> {
         for argument in flags::read(FLAGS, arguments)? {
             match argument {
-                Argument::Input(path) => self.members.push(LinkInput::file(path)),
+                Argument::Input(path) => self.add(LinkInput::file(path)),
                 Argument::Flag(Meaning::Version, _) => {
                     return super::print_version("LLD", "(compatible with GNU linkers)\n")
                         .map(Some);
@@ -144,6 +150,11 @@ impl Link {
         Ok(None)
     }
 
+    pub fn add(&mut self, member: LinkInput) {
+        let is_whole = self.whole_archive;
+        self.members.push(LinkInput { is_whole, ..member });
+    }
+
     fn apply(
         &mut self,
         meaning: Meaning,
@@ -154,6 +165,15 @@ impl Link {
         match (meaning, flag.text().as_str()) {
             (Meaning::Shared, _) => self.shared = true,
             (Meaning::Output, _) => self.output = Some(flag.path()),
+            (Meaning::Library, name) => {
+                let file = name
+                    .strip_prefix(':')
+                    .map_or(format!("lib{name}.a"), String::from);
+                self.libraries.push(self.members.len());
+                self.add(LinkInput::file(file.into()));
+            }
+            (Meaning::LibraryFolder, _) => self.library_folders.push(flag.path()),
+            (Meaning::WholeArchive(on), _) => self.whole_archive = on,
             (Meaning::BuildId, "") => options.build_id = BuildId::Sha1,
             (Meaning::BuildId, kind) => {
                 let id = linker::build_id(kind.strip_prefix('=').unwrap_or_default());
@@ -189,7 +209,22 @@ impl Link {
         Ok(())
     }
 
-    pub fn finish(self, reporter: &Reporter) -> Outcome {
+    pub fn finish(mut self, reporter: &Reporter) -> Outcome {
+        for &index in &self.libraries {
+            let file = &mut self.members[index].path;
+            let found = self
+                .library_folders
+                .iter()
+                .map(|it| it.join(&file))
+                .find(|it| it.is_file());
+            *file = found.ok_or_else(|| {
+                let message = format!(
+                    "`{}` is in none of the folders that `-L` names",
+                    file.display()
+                );
+                Failure::new(name::UNREADABLE_FILE, message)
+            })?;
+        }
         if self.linker.options.strip == Strip::All {
             let message =
                 "the output will have no `.symtab`, where ROCm's loader looks for kernels";

@@ -148,7 +148,13 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     if let Some(object) = &assembled.object {
         files::write(&output, &object.write())?;
     } else if file_type == FileType::Text && (succeeded || files::is_stream(&output)) {
-        files::write_source(&output, |sink| sink.write_all(&assembled.text))?;
+        let defines = assembler.options.defines.iter();
+        let defines =
+            String::from_iter(defines.map(|(name, value)| format!(".set {name}, {value}\n")));
+        files::write_source(&output, |sink| {
+            sink.write_all(defines.as_bytes())?;
+            sink.write_all(&assembled.text)
+        })?;
     }
     Ok(succeeded)
 }

@@ -1,5 +1,7 @@
 //! Front ends that take the command lines of LLVM's tools.
 
+mod bundle_id;
+mod bundler;
 mod clang;
 mod clang_flags;
 mod disassembly;
@@ -7,7 +9,9 @@ mod flags;
 mod lld;
 mod mc;
 mod mc_disassemble;
+mod objcopy;
 mod objdump;
+mod readelf;
 mod settings;
 
 use std::ffi::OsString;
@@ -31,6 +35,9 @@ const FRONT_ENDS: &[(&str, &[&str], FrontEnd)] = &[
     ),
     ("lld", &["ld.lld", "lld", "amdlld"], lld::run),
     ("objdump", &["llvm-objdump"], objdump::run),
+    ("bundler", &["clang-offload-bundler"], bundler::run),
+    ("objcopy", &["llvm-objcopy"], objcopy::run),
+    ("readelf", &["llvm-readelf"], readelf::run),
 ];
 
 pub fn for_subcommand(name: &str) -> Option<FrontEnd> {

@@ -74,8 +74,8 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     let mut succeeded = built.iter().all(|it| it.succeeded);
     if batch.joined {
         let member = |(job, built): (&Job, &mut Built)| LinkInput {
-            path: job.input.into(),
             assembled: built.object.take(),
+            ..LinkInput::file(job.input.into())
         };
         let members = Vec::from_iter(jobs.iter().zip(&mut built).map(member));
         succeeded = succeeded && linker::run(&batch.linker, &members, &jobs[0].output, reporter)?;
@@ -122,13 +122,13 @@ impl<'a> Batch<'a> {
     /// Gives each input its output, and refuses a plan that would lose a file.
     fn plan(&self) -> Result<Vec<Job<'a>>, Failure> {
         let flags = self.flags;
-        if self.joined && (flags.no_link || flags.expand) {
+        if self.joined && (flags.no_link || flags.expand || flags.raw) {
             return Err(Failure::usage(
-                "with `-c` or `-E`, `-o` takes a single source; see `--out-dir`",
+                "with `-c`, `-E` or `--raw`, `-o` takes a single source; see `--out-dir`",
             ));
         }
         let unplaced = flags.output.is_none() && flags.out_dir.is_none();
-        if flags.inputs.len() > 1 && unplaced && !flags.no_link && !flags.expand {
+        if flags.inputs.len() > 1 && unplaced && !flags.no_link && !flags.expand && !flags.raw {
             let help =
                 "`-o FILE` links them into one code object; `--out-dir DIR` gives each its own";
             return Err(Failure::usage("several sources need a place to go").with_help(help));
@@ -173,7 +173,12 @@ impl<'a> Batch<'a> {
 
     fn output(&self, input: &Path) -> Result<PathBuf, Failure> {
         let flags = self.flags;
-        let name = files::output_name(input, if flags.no_link { "o" } else { "co" });
+        let extension = match () {
+            _ if flags.raw => "bin",
+            _ if flags.no_link => "o",
+            _ => "co",
+        };
+        let name = files::output_name(input, extension);
         let output = match (&flags.output, &flags.out_dir) {
             (Some(output), _) => output.clone(),
             (_, None) if flags.expand => "-".into(),
@@ -272,12 +277,16 @@ impl<'a> Batch<'a> {
                 .stdout
                 .extend(listing::render(name, &assembled.source_map, &object).bytes());
         }
-        let inputs = [Input {
-            name,
-            object: &object,
-        }];
+        let inputs = [Input::new(name, &object)];
         if flags.expand {
             files::write_source(output, |sink| sink.write_all(&assembled.text)).map_err(one)?;
+        } else if flags.raw {
+            let code =
+                pipeline::raw_code(&object).map_err(|it| one(Failure::in_file(job.input, it)))?;
+            match self.defers {
+                true => built.deferred = Some(code.into()),
+                false => files::write(output, code).map_err(one)?,
+            }
         } else if flags.no_link && self.defers {
             built.deferred = Some(object.write());
         } else if flags.no_link {

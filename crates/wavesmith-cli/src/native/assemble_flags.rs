@@ -32,6 +32,9 @@ pub struct Flags {
     /// Print the source with macros expanded, and make no object
     #[arg(short = 'E', conflicts_with_all = ["no_link", "out_dir", "listing"])]
     pub expand: bool,
+    /// Write only the bytes of the code, as NAME.bin
+    #[arg(long, conflicts_with_all = ["no_link", "expand"])]
+    pub raw: bool,
     /// Also print address, bytes and source side by side
     #[arg(long)]
     pub listing: bool,

@@ -16,6 +16,9 @@ pub struct Flags {
     /// The bundle to write; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Compress it with zstd
+    #[arg(long)]
+    compress: bool,
     #[command(flatten)]
     reporter: Reporter,
 }
@@ -26,6 +29,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     let contents = flags.inputs.iter().map(|path| files::read(path));
     let contents = contents.collect::<Result<Vec<_>, _>>()?;
     let named = flags.inputs.iter().zip(&contents);
-    let bundle = pipeline::bundle(named.map(|(path, bytes)| (files::input_name(path), &**bytes)))?;
+    let named = named.map(|(path, bytes)| (files::input_name(path), &**bytes));
+    let bundle = pipeline::bundle(named, flags.compress)?;
     files::write(&flags.output, &bundle).map(|()| true)
 }

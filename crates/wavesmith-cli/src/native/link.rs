@@ -12,7 +12,7 @@ use crate::report::Reporter;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Relocatable objects; @FILE reads more arguments from FILE
+    /// Relocatable objects and archives of them; @FILE reads more arguments from FILE
     #[arg(required = true, value_name = "OBJECT")]
     inputs: Vec<PathBuf>,
     /// The code object to write; - is standard output
@@ -20,6 +20,9 @@ pub struct Flags {
     output: PathBuf,
     #[command(flatten)]
     linking: Linking,
+    /// Take every member of the archives, not only those that are needed
+    #[arg(long)]
+    whole_archive: bool,
     /// Most bytes that a compressed section may hold
     #[arg(long, value_name = "BYTES", value_parser = super::size)]
     decompressed_size_limit: Option<u64>,
@@ -65,6 +68,10 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     linker.max_decompressed = flags
         .decompressed_size_limit
         .unwrap_or(linker.max_decompressed);
-    let members: Vec<_> = flags.inputs.into_iter().map(LinkInput::file).collect();
+    let member = |path| LinkInput {
+        is_whole: flags.whole_archive,
+        ..LinkInput::file(path)
+    };
+    let members = Vec::from_iter(flags.inputs.into_iter().map(member));
     linker::run(&linker, &members, &flags.output, reporter)
 }

@@ -93,9 +93,18 @@ enum FrontEnd {
     /// Stand in for ld.lld
     #[command(after_help = examples::LLD)]
     Lld(Foreign),
-    /// Stand in for llvm-objdump -d
+    /// Stand in for llvm-objdump
     #[command(after_help = examples::OBJDUMP)]
     Objdump(Foreign),
+    /// Stand in for clang-offload-bundler
+    #[command(after_help = examples::BUNDLER)]
+    Bundler(Foreign),
+    /// Stand in for llvm-objcopy, to take bytes out of a file
+    #[command(after_help = examples::OBJCOPY)]
+    Objcopy(Foreign),
+    /// Stand in for llvm-readelf --notes
+    #[command(after_help = examples::READELF)]
+    Readelf(Foreign),
 }
 
 #[derive(clap::Args)]

@@ -95,13 +95,10 @@ fn objdump_prints_back_code_that_repeats() {
 #[test]
 fn objdump_says_what_it_cannot_do() {
     let sandbox = with_objects();
-    sandbox.run("llvm-objdump k.o").ends(1, "only disassembles");
+    sandbox.run("llvm-objdump k.o").ends(1, "say what to show");
     sandbox
         .run("llvm-objdump -dS k.o")
         .ends(1, "`-S` is not supported");
-    sandbox
-        .run("llvm-objdump -d -j .data k.o")
-        .ends(1, "holds no code");
     sandbox.run("llvm-objdump -d k.s").ends(1, "`k.s`");
     sandbox
         .run("llvm-objdump --disassemble-symbols=gone k.o")

@@ -178,3 +178,35 @@ fn clang_takes_old_version_flags_as_legacy_and_syntax_only_writes_nothing() {
         .ends(0, "[ignored-option]");
     assert_eq!(sandbox.run("ls").prints(), "bin\nk.s\n");
 }
+
+#[test]
+fn the_text_of_mc_assembles_to_the_same_object() {
+    let sandbox = Sandbox::new();
+    let source = ".macro pad n\n1: s_nop \\n\n.long 0xbf800001, 1b - .\ns_branch 1b\n.endm\npad N\npad 2\n.byte N";
+    sandbox.write("k.s", source);
+    let mc = "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx900";
+    for input in ["k.s -defsym N=3", "$EXAMPLES/vector_add.s"] {
+        let direct = sandbox
+            .run(&format!("{mc} {input} -filetype=obj"))
+            .succeeds();
+        let again = sandbox
+            .run(&format!("{mc} {input} | {mc} -filetype=obj"))
+            .succeeds();
+        assert!(direct == again, "{input}");
+    }
+}
+
+#[test]
+fn outside_hsa_a_target_is_named_without_its_options() {
+    let run = |system: &str| {
+        let line =
+            format!("llvm-mc -triple=amdgcn-{system} -mcpu=gfx900 -mattr=-xnack -filetype=obj");
+        Sandbox::new().feed(
+            &line,
+            &format!(".amd_amdgpu_isa \"amdgcn-{system}--gfx900\""),
+        )
+    };
+    run("-").succeeds();
+    run("amd-amdpal").succeeds();
+    assert_eq!(run("amd-amdhsa").status, Some(1));
+}

@@ -1,8 +1,10 @@
 //! Runs the built command as its users do.
 #![cfg(unix)]
 
+mod archives;
 mod batch;
 mod binaries;
+mod binary_tools;
 mod builds;
 mod check;
 mod diagnostics;

@@ -44,10 +44,7 @@ fn build(source: &str, stage: Stage) -> Vec<u8> {
         Stage::Stripped => Strip::All,
     };
     link::link(
-        &[Input {
-            name: "k.o",
-            object,
-        }],
+        &[Input::new("k.o", object)],
         &link::Options {
             strip,
             ..Default::default()

@@ -1,11 +1,16 @@
-//! Clang offload bundles: alone, compressed, or in the `.hip_fatbin` of a host program.
+//! Clang offload bundles, and the other files that hold code objects.
 
+mod compressed;
+mod host;
+mod kpack;
+mod offload;
 mod read;
 mod write;
 
+pub use compressed::{HeaderVersion, compress};
 pub use read::{Bundle, Bundles, Entries, is_container};
 use wavesmith_isa::Target;
-pub use write::{id_for, write};
+pub use write::{id_for, write, write_exactly};
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 

@@ -1,34 +1,39 @@
 //! Finds bundles and their entries. Only headers are touched, so a mapped file stays on disk.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::ops::Range;
 
-use object::LittleEndian as LE;
-use object::elf::FileHeader64;
 use wavesmith_text::name;
 
-use super::{Entry, MAGIC};
-use crate::bytes::{Integer, Record, slice, structures};
-use crate::decompress::{Compressed, Method};
-use crate::elf::file::File;
-use crate::{Error, elf};
+use super::kpack::{self, Packed};
+use super::{Entry, MAGIC, compressed, host, id_for, offload};
+use crate::bytes::{Integer, Record, slice};
+use crate::compression::{Compressed, Method};
+use crate::{Error, Format, Object, archive};
 
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
-
-/// Whether the bytes are a bundle or a host's ELF file, and so not a code object themselves.
+/// Whether the bytes are of a kind that holds code objects, and so not a code object themselves.
 pub fn is_container(bytes: &[u8]) -> bool {
-    let header = structures::<FileHeader64<LE>>(bytes).first();
-    let is_host = bytes.starts_with(elf::MAGIC)
-        && header.is_some_and(|it| it.e_machine.get(LE).0 != elf::EM_AMDGPU);
-    is_host || bytes.starts_with(MAGIC) || bytes.starts_with(COMPRESSED_MAGIC)
+    Format::of(bytes).is_some_and(Format::is_container)
 }
 
 /// The bundles of a file, each read or decompressed when it is reached. An error ends them.
+///
+/// Other groups of code objects count as bundles too: an offload binary, the code of one library
+/// in a kpack archive, and a code object in a static library.
 pub struct Bundles<'a> {
-    /// The file, up to the end of the bundles.
-    bytes: &'a [u8],
-    position: usize,
+    file: &'a [u8],
+    parts: VecDeque<Part>,
+    remaining: usize,
     max_decompressed: u64,
+}
+
+/// Where code has been found. Ranges count from the start of the file.
+enum Part {
+    /// Bundles one after another, with any zeros between them.
+    Run(Range<usize>),
+    /// The entries of one bundle.
+    Entries(Vec<Packed>),
 }
 
 pub struct Bundle<'a> {
@@ -44,132 +49,156 @@ pub struct Entries<'a> {
     entries: std::slice::Iter<'a, (String, Range<usize>)>,
 }
 
-impl<'a> Bundles<'a> {
-    /// `file` holds bundles one after another, or is a host program, library or object.
-    /// The limit applies to each compressed bundle.
-    pub fn new(file: &'a [u8], max_decompressed: u64) -> Result<Bundles<'a>, Error> {
-        if !is_container(file) {
-            return Err(Error::new(
-                name::NOT_A_BUNDLE,
-                "expected an offload bundle, or a host program or library, at offset 0x0",
-            ));
+impl Part {
+    fn size(&self) -> usize {
+        match self {
+            Part::Run(range) => range.len(),
+            Part::Entries(entries) => entries.iter().map(|it| it.range.len()).sum(),
         }
+    }
+}
+
+impl<'a> Bundles<'a> {
+    /// `file` is any [container](is_container). The limit applies to each compressed bundle.
+    pub fn new(file: &'a [u8], max_decompressed: u64) -> Result<Bundles<'a>, Error> {
+        let not_a_bundle = |message: String| Err(Error::new(name::NOT_A_BUNDLE, message));
+        let expected = "expected an offload bundle, or a host program or library, at offset 0x0";
+        let format = match Format::of(file) {
+            Some(format) if format.is_container() => format,
+            Some(format) => return not_a_bundle(format!("{expected}, found {format}")),
+            None => return not_a_bundle(expected.into()),
+        };
         let mut bundles = Bundles {
-            bytes: file,
-            position: 0,
+            file,
+            parts: VecDeque::new(),
+            remaining: 0,
             max_decompressed,
         };
-        if file.starts_with(elf::MAGIC) {
-            let host = File::parse(file)?;
-            let is_fatbin =
-                |&index: &usize| host.name(index).is_ok_and(|name| name == b".hip_fatbin");
-            let index = (0..host.sections.len()).find(is_fatbin);
-            let index = index.ok_or_else(|| {
-                Error::new(
-                    name::NOT_A_BUNDLE,
-                    "this host file has no `.hip_fatbin` section, so it holds no HIP code",
-                )
-            })?;
-            let size = host.data(index)?.len();
-            if size == 0 {
-                return Err(host.bad_header(index, "gives it no data in this file"));
+        match format {
+            Format::Kpack => bundles
+                .parts
+                .extend(kpack::read(file)?.into_iter().map(Part::Entries)),
+            Format::Archive => {
+                for member in archive::members(file)? {
+                    bundles
+                        .search(member.data, member.offset)
+                        .map_err(|mut error| {
+                            error.message =
+                                format!("in the member `{}`, {}", member.name, error.message);
+                            error
+                        })?;
+                }
             }
-            bundles.position = host.sections[index].offset as usize;
-            bundles.bytes = &file[..bundles.position + size];
+            _ => bundles.search(file, 0)?,
         }
+        if bundles.parts.is_empty() {
+            return not_a_bundle(match format {
+                Format::Kpack | Format::Archive => "this archive holds no GPU code".into(),
+                _ => "this host file has no `.hip_fatbin` or `.llvm.offloading` section with data, so it holds no GPU code".into(),
+            });
+        }
+        bundles.remaining = bundles.parts.iter().map(Part::size).sum();
         Ok(bundles)
+    }
+
+    /// Adds the parts of the whole file, or of an archive's member that is at `start`.
+    fn search(&mut self, bytes: &[u8], start: usize) -> Result<(), Error> {
+        let moved = |range: Range<usize>| start + range.start..start + range.end;
+        let entry = |(id, range)| Packed {
+            id,
+            range: moved(range),
+            expanded_size: None,
+        };
+        match Format::of(bytes) {
+            Some(Format::Bundle | Format::CompressedBundle | Format::OffloadBinary) => {
+                self.parts.push_back(Part::Run(moved(0..bytes.len())));
+            }
+            Some(Format::CodeObject) => {
+                let id = id_for(&Object::read_with_limit(bytes, self.max_decompressed)?);
+                self.parts
+                    .push_back(Part::Entries(vec![entry((id, 0..bytes.len()))]));
+            }
+            Some(format @ (Format::HostElf | Format::Coff | Format::BigCoff | Format::Pe)) => {
+                let code = host::find(bytes, format)?;
+                self.parts
+                    .extend(code.runs.into_iter().map(moved).map(Part::Run));
+                if !code.entries.is_empty() {
+                    let entries = code.entries.into_iter().map(entry);
+                    self.parts.push_back(Part::Entries(entries.collect()));
+                }
+            }
+            Some(Format::Kpack | Format::Archive | Format::Foreign(_)) | None => {}
+        }
+        Ok(())
     }
 
     /// How many bytes are still to be read, for showing progress.
     pub fn remaining(&self) -> usize {
-        self.bytes.len() - self.position
+        self.remaining
     }
 
-    /// The bundle at `start`, and where it ends.
-    fn read(&self, start: usize) -> Result<(Bundle<'a>, usize), Error> {
-        if !self.bytes[start..].starts_with(COMPRESSED_MAGIC) {
-            return Bundle::parse(self.bytes.into(), start);
-        }
-        let (expanded, end) = self.expand(start as u64)?;
-        let (bundle, _) = Bundle::parse(expanded.into(), 0).map_err(|mut error| {
-            error.message = format!(
-                "inside the compressed bundle at offset {start:#x}, {}",
-                error.message
-            );
-            error
-        })?;
-        Ok((
-            Bundle {
-                offset: start,
-                ..bundle
-            },
-            end,
-        ))
-    }
-
-    fn expand(&self, start: u64) -> Result<(Vec<u8>, usize), Error> {
-        let structure = "the compressed bundle";
-        let mut at = start + COMPRESSED_MAGIC.len() as u64;
-        let mut field = |width: u64| {
-            at += width;
-            let bytes = slice(self.bytes, start, at - start, structure)?;
-            Ok(bytes
-                .iter()
-                .rev()
-                .take(width as usize)
-                .fold(0, |value, &byte| value << 8 | u64::from(byte)))
-        };
-        let unsupported = |what: String| {
-            Error::new(
-                name::UNSUPPORTED_FILE,
-                format!("{structure} at offset {start:#x} has {what}"),
-            )
-        };
-        let (version, method) = (field(2)?, field(2)?);
-        let (total_size, expanded_size) = match version {
-            1 => (None, field(4)?),
-            2 => (Some(field(4)?), field(4)?),
-            3 => (Some(field(8)?), field(8)?),
-            _ => return Err(unsupported(format!("version {version}; 1 to 3 are known"))),
-        };
-        let hash = field(8)?;
-        let method = match method {
-            0 => Method::Zlib,
-            1 => Method::Zstd,
-            _ => {
-                return Err(unsupported(format!(
-                    "compression method {method}; 0 (zlib) and 1 (zstd) are known"
-                )));
+    /// The bundle that `run` starts with, and where it ends.
+    fn read(&self, run: Range<usize>) -> Result<(Bundle<'a>, usize), Error> {
+        let (file, offset) = (&self.file[..run.end], run.start);
+        match Format::of(&file[offset..]) {
+            Some(Format::OffloadBinary) => {
+                let (entries, end) = offload::read(file, offset)?;
+                let bytes = file.into();
+                Ok((
+                    Bundle {
+                        offset,
+                        bytes,
+                        entries,
+                    },
+                    end,
+                ))
             }
-        };
-        // Version 1 gives no size: it ends where its stream does.
-        let whole = slice(
-            self.bytes,
-            start,
-            total_size.unwrap_or(self.bytes.len() as u64 - start),
-            structure,
-        )?;
-        let bytes = whole
-            .get((at - start) as usize..)
-            .ok_or_else(|| Error::damaged(structure, start, "is shorter than its own header"))?;
-        let compressed = Compressed {
-            method,
-            bytes,
-            expanded_size,
-            offset: start,
-        };
-        let (expanded, taken) = compressed.expand(self.max_decompressed, structure)?;
-        if u64::parse(&md5::compute(&expanded).0) != hash {
-            return Err(Error::damaged(
-                structure,
-                start,
-                "does not match its checksum",
-            ));
+            Some(Format::CompressedBundle) => {
+                let (plain, end) = compressed::expand(file, offset as u64, self.max_decompressed)?;
+                let (bundle, _) = Bundle::parse(plain.into(), 0).map_err(|mut error| {
+                    error.message = format!(
+                        "inside the compressed bundle at offset {offset:#x}, {}",
+                        error.message
+                    );
+                    error
+                })?;
+                Ok((Bundle { offset, ..bundle }, end))
+            }
+            _ => Bundle::parse(file.into(), offset),
         }
-        Ok((
-            expanded,
-            total_size.map_or(at + taken as u64, |size| start + size) as usize,
-        ))
+    }
+
+    /// A bundle of entries that are either all compressed or all plain.
+    fn gather(&self, packed: Vec<Packed>) -> Result<Bundle<'a>, Error> {
+        let offset = packed.first().map_or(0, |it| it.range.start);
+        let (mut expanded, mut entries) = (None::<Vec<u8>>, Vec::new());
+        for Packed {
+            id,
+            mut range,
+            expanded_size,
+        } in packed
+        {
+            if let Some(expanded_size) = expanded_size {
+                let all = expanded.get_or_insert_default();
+                let compressed = Compressed {
+                    method: Method::Zstd,
+                    offset: range.start as u64,
+                    bytes: &self.file[range],
+                    expanded_size,
+                };
+                let limit = self.max_decompressed - all.len() as u64;
+                let (data, _) = compressed.expand(limit, "the compressed code object")?;
+                range = all.len()..all.len() + data.len();
+                all.extend(data);
+            }
+            entries.push((id, range));
+        }
+        let bytes = expanded.map_or(self.file.into(), Cow::Owned);
+        Ok(Bundle {
+            offset,
+            bytes,
+            entries,
+        })
     }
 }
 
@@ -177,20 +206,50 @@ impl<'a> Iterator for Bundles<'a> {
     type Item = Result<Bundle<'a>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let padding = self.bytes[self.position..]
-            .iter()
-            .position(|&byte| byte != 0);
-        let start = self.position + padding.unwrap_or(self.remaining());
-        self.position = self.bytes.len();
-        padding?;
-        Some(self.read(start).map(|(bundle, end)| {
-            self.position = end;
-            bundle
-        }))
+        let bundle = loop {
+            let part = self.parts.pop_front()?;
+            self.remaining -= part.size();
+            let run = match part {
+                Part::Entries(entries) => break self.gather(entries),
+                Part::Run(run) => run,
+            };
+            if let Some(padding) = self.file[run.clone()].iter().position(|&byte| byte != 0) {
+                break self
+                    .read(run.start + padding..run.end)
+                    .map(|(bundle, end)| {
+                        self.parts.push_front(Part::Run(end..run.end));
+                        self.remaining += run.end - end;
+                        bundle
+                    });
+            }
+        };
+        if bundle.is_err() {
+            self.parts.clear();
+        }
+        Some(bundle)
     }
 }
 
 impl<'a> Bundle<'a> {
+    /// The bundle that the file itself is, if it is one. Those in `.hip_fatbin` do not count.
+    pub fn whole(file: &'a [u8], max_decompressed: u64) -> Result<Option<Bundle<'a>>, Error> {
+        match Format::of(file) {
+            Some(Format::Bundle | Format::CompressedBundle) => {
+                Bundles::new(file, max_decompressed)?.next().transpose()
+            }
+            Some(format @ (Format::HostElf | Format::Coff | Format::BigCoff)) => {
+                let (entries, bytes) = (host::find(file, format)?.entries, file.into());
+                Ok(Some(Bundle {
+                    offset: 0,
+                    bytes,
+                    entries,
+                })
+                .filter(|it| !it.entries.is_empty()))
+            }
+            _ => Ok(None),
+        }
+    }
+
     fn parse(bytes: Cow<'a, [u8]>, start: usize) -> Result<(Bundle<'a>, usize), Error> {
         let (base, structure) = (start as u64, "the bundle header");
         let header = slice(&bytes, base, (MAGIC.len() + u64::SIZE) as u64, structure)?;

@@ -24,6 +24,13 @@ pub fn id_for(object: &Object) -> String {
 
 /// A bundle of the entries, after an empty one for the host unless they include one.
 pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
+    let has_host = entries.iter().any(|entry| entry.id.starts_with("host-"));
+    let all = (!has_host).then_some(&HOST).into_iter().chain(entries);
+    write_exactly(&Vec::from_iter(all.copied()), ALIGN)
+}
+
+/// A bundle of just these entries, each at a multiple of `align`.
+pub fn write_exactly(entries: &[Entry], align: usize) -> Result<Vec<u8>, Error> {
     let mut ids = foldhash::HashSet::default();
     if let Some(repeated) = entries.iter().find(|entry| !ids.insert(entry.id)) {
         let message = format!(
@@ -34,8 +41,7 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
             .with_help("link their objects into one code object first"));
     }
     refuse_overlapping_targets(entries)?;
-    let has_host = entries.iter().any(|entry| entry.id.starts_with("host-"));
-    let entries = (!has_host).then_some(&HOST).into_iter().chain(entries);
+    let entries = entries.iter();
 
     let mut out = MAGIC.to_vec();
     (entries.clone().count() as u64).append_to(&mut out);
@@ -45,7 +51,7 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
             .map(|entry| 3 * u64::SIZE + entry.id.len())
             .sum::<usize>();
     for entry in entries.clone() {
-        let offset = end.next_multiple_of(ALIGN);
+        let offset = end.next_multiple_of(align);
         for field in [offset, entry.data.len(), entry.id.len()] {
             (field as u64).append_to(&mut out);
         }
@@ -54,7 +60,7 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>, Error> {
     }
     out.reserve_exact(end - out.len());
     for entry in entries {
-        out.resize(out.len().next_multiple_of(ALIGN), 0);
+        out.resize(out.len().next_multiple_of(align), 0);
         out.extend_from_slice(entry.data);
     }
     Ok(out)

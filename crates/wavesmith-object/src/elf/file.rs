@@ -11,9 +11,9 @@ use wavesmith_text::name;
 
 use super::records::SectionHeader;
 use super::{MAGIC, SHN_XINDEX, SHT_NOBITS, SHT_NULL};
-use crate::Error;
 use crate::bytes::{Record, slice, string_at, structures_at};
 use crate::error::shown;
+use crate::{Error, Format};
 
 pub(crate) struct File<'a> {
     pub bytes: &'a [u8],
@@ -171,23 +171,19 @@ impl<'a> File<'a> {
 }
 
 fn not_elf(bytes: &[u8]) -> Error {
-    const BUNDLE: &str = "an offload bundle; `wavesmith extract` unpacks it";
-    let known: [(&[u8], &str); 4] = [
-        (
-            b"!<arch>",
-            "an archive; unpack it with `ar x` and name its members",
-        ),
-        (b"BC\xc0\xde", "LLVM bitcode, which needs a compiler"),
-        (b"__CLANG_OFFLOAD_BUNDLE__", BUNDLE),
-        (b"CCOB", BUNDLE),
-    ];
-    let message = match known.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-        Some((_, what)) => format!("expected an ELF file, found {what}"),
-        None if bytes.is_empty() => "expected an ELF file, found an empty one".into(),
+    let found = match Format::of(bytes) {
+        Some(format) if format.is_container() => {
+            format!("{format}; `wavesmith extract` unpacks it")
+        }
+        Some(format) => format.to_string(),
+        None if bytes.is_empty() => "an empty one".into(),
         None => format!(
-            "expected an ELF file, found `{}` at offset 0x0",
+            "`{}` at offset 0x0",
             bytes[..bytes.len().min(16)].escape_ascii()
         ),
     };
-    Error::new(name::NOT_AN_OBJECT, message)
+    Error::new(
+        name::NOT_AN_OBJECT,
+        format!("expected an ELF file, found {found}"),
+    )
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod file;
 pub(crate) mod identity;
+pub mod raw;
 mod read;
 pub(crate) mod records;
 mod segments;
@@ -79,3 +80,20 @@ pub(crate) const DT_RELA: u64 = 7;
 pub(crate) const DT_RELASZ: u64 = 8;
 pub(crate) const DT_STRSZ: u64 = 10;
 pub(crate) const DT_GNU_HASH: u64 = 0x6fff_fef5;
+
+/// Whether [`Object`](crate::Object) leaves sections of this type out, for the writer to make.
+pub fn is_table(kind: u32) -> bool {
+    matches!(
+        kind,
+        SHT_NULL
+            | SHT_SYMTAB
+            | SHT_DYNSYM
+            | SHT_STRTAB
+            | SHT_REL
+            | SHT_RELA
+            | SHT_GROUP
+            | SHT_SYMTAB_SHNDX
+            | SHT_HASH
+            | SHT_GNU_HASH
+    )
+}

@@ -17,6 +17,7 @@ mod options;
 mod outputs;
 mod parts;
 mod relocate;
+mod select;
 mod symbols;
 mod symtab;
 mod target;
@@ -27,6 +28,7 @@ pub use options::{BuildId, HashStyle, Options, Strip, Symbolic};
 
 use wavesmith_text::name;
 
+use self::select::Selection;
 use crate::elf::identity::Identity;
 use crate::{Error, Object};
 
@@ -38,6 +40,18 @@ pub struct Input<'a> {
     /// What errors call the file.
     pub name: &'a str,
     pub object: &'a Object<'a>,
+    /// As for a member of an archive: it is linked only if it defines a symbol that is missing.
+    pub is_lazy: bool,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(name: &'a str, object: &'a Object<'a>) -> Input<'a> {
+        Input {
+            name,
+            object,
+            is_lazy: false,
+        }
+    }
 }
 
 /// The state of a link. Each phase, in the order of `plan`, fills in its fields.
@@ -77,7 +91,8 @@ impl Errors {
 
 /// The bytes of the linked code object.
 pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u8>, Vec<Error>> {
-    let linker = Linker::plan(inputs, options)?;
+    let selection = Selection::of(inputs);
+    let linker = Linker::plan(&selection, options)?;
     let mut out = Vec::new();
     let size = linker.layout.file_size;
     out.try_reserve_exact(size as usize).map_err(|_| {
@@ -100,7 +115,8 @@ pub fn link_into(
     options: &Options,
     file: &mut (impl Write + Seek),
 ) -> Result<(), Vec<Error>> {
-    let (_, id) = Linker::plan(inputs, options)?.emit(Vec::new(), Some(file))?;
+    let selection = Selection::of(inputs);
+    let (_, id) = Linker::plan(&selection, options)?.emit(Vec::new(), Some(file))?;
     let Some((offset, id)) = id else {
         return Ok(());
     };
@@ -118,12 +134,13 @@ fn write_failed(error: io::Error) -> Vec<Error> {
 }
 
 impl<'a> Linker<'a> {
-    fn plan(inputs: &'a [Input<'a>], options: &'a Options) -> Result<Linker<'a>, Vec<Error>> {
-        let errors = &mut Errors::default();
+    fn plan(selection: &'a Selection<'a>, options: &'a Options) -> Result<Linker<'a>, Vec<Error>> {
+        let (inputs, errors) = (&*selection.inputs, &mut Errors::default());
+        selection.refuse_empty().map_err(|error| vec![error])?;
         let identity = target::common_identity(inputs).map_err(|error| vec![error])?;
         let mut parts = parts::Parts::new(inputs, options, errors);
         errors.check()?;
-        let symbols = symbols::Symbols::resolve(inputs, options, &mut parts, errors);
+        let symbols = symbols::Symbols::resolve(selection, options, &mut parts, errors);
         let mut linker = Linker {
             inputs,
             options,

@@ -176,7 +176,7 @@ impl<'a> Parts<'a> {
             starts: vec![0],
         };
         let mut comdats: HashMap<&[u8], (u32, usize)> = HashMap::default();
-        for (&Input { name, object }, file) in inputs.iter().zip(0..) {
+        for (&Input { name, object, .. }, file) in inputs.iter().zip(0..) {
             let group_fates = object.groups.iter().enumerate().map(|(index, group)| {
                 let signature = object.name_of(group.signature);
                 match group

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use wavesmith_text::name;
 
 use super::parts::{Liveness, MAX_SIZE, Parts};
+use super::select::Selection;
 use super::{Errors, Input, Options, Symbolic};
 use crate::elf::*;
 use crate::error::shown;
@@ -124,6 +125,11 @@ impl<'a> Symbol<'a> {
 
     /// Takes in another file's symbol of the same name. False if both are strong definitions.
     fn absorb(&mut self, other: Symbol<'a>) -> bool {
+        // The name only held its place in the order of the symbols.
+        if self.binding == Binding::Local {
+            *self = other;
+            return true;
+        }
         let visibilities = [self.visibility, other.visibility].into_iter();
         let strictest = visibilities
             .filter(|&it| it != Visibility::Default)
@@ -173,11 +179,12 @@ fn in_part(parts: &Parts, part: u32, offset: u64) -> Place {
 
 impl<'a> Symbols<'a> {
     pub fn resolve(
-        inputs: &[Input<'a>],
+        selection: &Selection<'a>,
         options: &Options,
         parts: &mut Parts,
         errors: &mut Errors,
     ) -> Symbols<'a> {
+        let inputs = &*selection.inputs;
         let named = inputs.iter().flat_map(|input| &input.object.symbols);
         let total = named.clone().count() + parts.all.len() + inputs.len() + 1;
         let mut symbols = Symbols {
@@ -190,6 +197,12 @@ impl<'a> Symbols<'a> {
             indices: Vec::with_capacity(total),
             starts: Vec::with_capacity(inputs.len()),
         };
+        for &name in &selection.names {
+            symbols.add_global(Symbol {
+                name,
+                ..Symbol::nameless(Place::Undefined, u32::MAX)
+            });
+        }
         for (input, file) in inputs.iter().zip(0..) {
             let object = input.object;
             let start = symbols.indices.len() + 1;

@@ -7,10 +7,9 @@ use super::Input;
 use crate::elf::identity::Identity;
 use crate::{Error, Object, OsAbi};
 
+/// There is at least one input.
 pub(super) fn common_identity(inputs: &[Input]) -> Result<Identity, Error> {
-    let first = inputs
-        .first()
-        .ok_or_else(|| Error::new(name::NO_INPUT, "there is no object to link"))?;
+    let first = &inputs[0];
     if let Some(input) = inputs.iter().find(|input| input.object.linked) {
         let message = format!("{} is already linked", input.name);
         return Err(Error::new(name::ALREADY_LINKED, message)
@@ -55,7 +54,7 @@ pub(super) fn common_identity(inputs: &[Input]) -> Result<Identity, Error> {
 }
 
 fn mixed(one: &Input, other: &Input) -> Error {
-    let describe = |Input { name, object }: &Input| {
+    let describe = |Input { name, object, .. }: &Input| {
         let abi = match object.abi {
             OsAbi::Hsa => format!("code object v{}", object.version),
             OsAbi::Pal => "amdpal".into(),

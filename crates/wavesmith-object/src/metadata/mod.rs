@@ -4,6 +4,7 @@
 //! own order of scalar types, and looser rules than the standard. And metadata is most of a small
 //! kernel's text, where a general parser alone takes longer than all the rest of assembling.
 
+mod dump;
 mod msgpack;
 mod print;
 mod quoted;
@@ -15,6 +16,7 @@ mod value;
 mod view;
 mod yaml;
 
+pub use dump::dump;
 pub use msgpack::{decode, encode};
 pub use print::print;
 pub(crate) use scalar::leading_unsigned;

@@ -236,7 +236,7 @@ pub fn inputs<'a>(objects: &'a [Object<'a>]) -> Vec<Input<'a>> {
     let names = ["a.o", "b.o", "c.o"].into_iter();
     names
         .zip(objects)
-        .map(|(name, object)| Input { name, object })
+        .map(|(name, object)| Input::new(name, object))
         .collect()
 }
 

@@ -7,8 +7,8 @@ use std::fmt::Display;
 use wavesmith_check::{Baseline, Options as Checks, Report};
 use wavesmith_disasm::{Summary, summarize};
 use wavesmith_isa::{Setting, Target};
-use wavesmith_object::bundle::{self, Bundles, Entry};
-use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Object, elf};
+use wavesmith_object::bundle::{self, Bundles, Entry, HeaderVersion};
+use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Format, Object};
 use wavesmith_text::name;
 
 use super::{in_file, parallel};
@@ -45,18 +45,27 @@ pub struct Found<'a> {
 
 /// Whether the file is for [`Binary`], and is not source.
 pub fn is_binary(file: &[u8]) -> bool {
-    file.starts_with(elf::MAGIC) || bundle::is_container(file)
+    Format::of(file).is_some()
 }
 
 /// Packs code objects, each with its file's name, into an offload bundle.
-pub fn bundle<'a>(files: impl Iterator<Item = (impl Display, &'a [u8])>) -> Result<Vec<u8>, Error> {
+pub fn bundle<'a>(
+    files: impl Iterator<Item = (impl Display, &'a [u8])>,
+    compress: bool,
+) -> Result<Vec<u8>, Error> {
     let identify = |(name, bytes)| match Object::read(bytes) {
         Ok(object) => Ok((bundle::id_for(&object), bytes)),
         Err(error) => Err(in_file(name, error)),
     };
     let members = files.map(identify).collect::<Result<Vec<_>, _>>()?;
     let entries = members.iter().map(|(id, data)| Entry { id, data });
-    bundle::write(&Vec::from_iter(entries))
+    let plain = bundle::write(&Vec::from_iter(entries))?;
+    match compress {
+        false => Ok(plain),
+        // More runtimes read the older header, so the newer is only for what needs its wider sizes.
+        true if plain.len() < 1 << 31 => bundle::compress(&plain, HeaderVersion::V2),
+        true => bundle::compress(&plain, HeaderVersion::V3),
+    }
 }
 
 /// Whether code for `found` suits a GPU that is `wanted`. An option that is unset suits both.

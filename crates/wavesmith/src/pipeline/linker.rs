@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use std::num::NonZeroUsize;
 
 use wavesmith_object::link::{self, Input, Options};
-use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Object};
+use wavesmith_object::{DEFAULT_MAX_DECOMPRESSED, Error, Format, Object, archive};
 
 use super::{in_file, parallel};
 
@@ -15,6 +15,23 @@ pub struct Linker {
     /// One for each core if absent.
     pub threads: Option<NonZeroUsize>,
     pub max_decompressed: u64,
+}
+
+/// An object that has been read for a link.
+pub struct Loaded<'a> {
+    name: String,
+    object: Object<'a>,
+    is_member: bool,
+}
+
+impl Loaded<'_> {
+    /// With `whole_archive`, a member of an archive is linked whether or not it is needed.
+    pub fn input(&self, whole_archive: bool) -> Input<'_> {
+        Input {
+            is_lazy: self.is_member && !whole_archive,
+            ..Input::new(&self.name, &self.object)
+        }
+    }
 }
 
 impl Default for Linker {
@@ -28,13 +45,30 @@ impl Default for Linker {
 }
 
 impl Linker {
-    /// Each file comes with its name. There is an error for every one that is no object.
+    /// Each file comes with its name, and gives its object or the members of its archive. There is
+    /// an error for every file that is neither.
     pub fn read<'a>(
         &self,
         files: &[(impl Display + Sync, &'a [u8])],
-    ) -> Result<Vec<Object<'a>>, Vec<Error>> {
+    ) -> Result<Vec<Vec<Loaded<'a>>>, Vec<Error>> {
+        let load = |name: String, bytes, is_member| {
+            let object = Object::read_with_limit(bytes, self.max_decompressed);
+            let object = object.map_err(|it| in_file(&name, it))?;
+            Ok(Loaded {
+                name,
+                object,
+                is_member,
+            })
+        };
         let read = |(name, bytes): &(_, &'a [u8])| {
-            Object::read_with_limit(bytes, self.max_decompressed).map_err(|it| in_file(name, it))
+            if Format::of(bytes) != Some(Format::Archive) {
+                return Ok(vec![load(format!("{name}"), bytes, false)?]);
+            }
+            let members = archive::members(bytes).map_err(|it| in_file(name, it))?;
+            (members
+                .iter()
+                .map(|it| load(format!("{name}({})", it.name), it.data, true)))
+            .collect()
         };
         parallel::try_map(files, self.threads, read)
     }

@@ -14,14 +14,16 @@ mod disassemble;
 mod linker;
 mod names;
 pub mod parallel;
+mod raw;
 mod run;
 mod study;
 mod watch;
 
 pub use assembler::{Assembler, Checked, Source, batch};
 pub use binary::{Binary, Found, Observer, bundle, is_binary};
-pub use linker::Linker;
+pub use linker::{Linker, Loaded};
 pub use names::unknown_names;
+pub use raw::raw_code;
 pub use run::{Executed, Instability, Job, Ran, RunFinding, Runnable, Spot};
 pub use study::Code;
 pub use watch::{Looking, Probe, Seen};

@@ -169,7 +169,9 @@ fn reconcile(given: Target, abi: OsAbi, declared: &Declared, span: Span) -> Resu
     let mut target = given;
     let mut agrees = declared.abi == abi;
     if declared.form == Form::Current {
-        agrees &= declared.id == target_id(&given);
+        // Outside HSA, LLVM leaves the options out of a target's name.
+        let is_bare = abi != OsAbi::Hsa && declared.id == given.processor().name;
+        agrees &= is_bare || declared.id == target_id(&given);
     } else {
         // These forms settle what the command line has left open.
         agrees &= declared.target.processor() == given.processor();

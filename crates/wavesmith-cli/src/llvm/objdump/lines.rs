@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use wavesmith_isa::{Features, Inst, Target, Traits};
-use wavesmith_object::{Object, Referent, Relocation, elf};
+use wavesmith_object::descriptor::Descriptor;
+use wavesmith_object::{Object, Relocation, elf};
 use wavesmith_program::cache::{DecodeCache, Key};
 use wavesmith_text::print::Print;
 
@@ -55,11 +56,21 @@ impl Printer<'_> {
             self.heading(stretch, &mut out);
             let Range { start, end } = stretch.range;
             let has = |kind| stretch.marks.iter().any(|mark| mark.kind == kind);
+            let section = stretch.code.section;
+            if section.data.is_empty() {
+                out.text("...\n");
+                continue;
+            } else if let Some(size) = self.descriptor(stretch, &mut out) {
+                let rest = (start + size).min(end)..end;
+                self.instructions(stretch.code, rest, &cache, &mut texts, &mut out);
+                continue;
+            }
+            let keeps_data = section.has(elf::SHF_EXECINSTR) && !self.options.disassembles_all;
             let data_end = match () {
                 _ if has(elf::STT_AMDGPU_HSA_KERNEL) => {
                     (stretch.marks[0].offset as usize + KERNEL_HEADER_SIZE).clamp(start, end)
                 }
-                _ if has(elf::STT_OBJECT) && !has(elf::STT_FUNC) => end,
+                _ if keeps_data && has(elf::STT_OBJECT) && !has(elf::STT_FUNC) => end,
                 _ => start,
             };
             data(stretch.code, start..data_end, &mut out);
@@ -67,6 +78,24 @@ impl Printer<'_> {
         }
         spare().push((cache, texts));
         out
+    }
+
+    /// Prints the kernel descriptor that a stretch starts with, if any, and returns its size.
+    fn descriptor(&self, stretch: &Stretch, out: &mut Vec<u8>) -> Option<usize> {
+        let mut objects = stretch.marks.iter().filter(|it| it.kind == elf::STT_OBJECT);
+        let kernel = objects.find_map(|mark| mark.name.strip_suffix(b".kd"))?;
+        let bytes = &stretch.code.section.data[stretch.marks[0].offset as usize..];
+        let (kernel, descriptor) = (
+            String::from_utf8_lossy(kernel),
+            Descriptor(*bytes.first_chunk()?),
+        );
+        out.text(&super::descriptor::print(
+            &kernel,
+            &descriptor,
+            &self.target,
+            self.object.version,
+        ));
+        Some(descriptor.0.len())
     }
 
     fn heading(&self, stretch: &Stretch, out: &mut Vec<u8>) {
@@ -80,14 +109,16 @@ impl Printer<'_> {
         let is_shown = |&(index, mark): &(usize, &Mark)| match &options.symbols[..] {
             _ if options.shows_all_symbols => true,
             [] => index + 1 == stretch.marks.len(),
-            names => names.iter().any(|name| name.as_bytes() == mark.name),
+            names => names
+                .iter()
+                .any(|name| name.as_bytes() == &*options.name(mark.name)),
         };
         for (_, mark) in stretch.marks.iter().enumerate().filter(is_shown) {
             if !options.hides_addresses {
                 append!(out, "{:016x} ", section.address.wrapping_add(mark.offset));
             }
             out.push(b'<');
-            out.extend_from_slice(mark.name);
+            out.extend_from_slice(&options.name(mark.name));
             out.text(">:\n");
         }
     }
@@ -214,7 +245,7 @@ impl Printer<'_> {
         let offset = address - code.section.address;
         let mark = code.mark_before(offset);
         out.text(" <");
-        out.extend_from_slice(mark.name);
+        out.extend_from_slice(&self.options.name(mark.name));
         if offset != mark.offset {
             out.push(b'+');
             out.hex(offset - mark.offset);
@@ -228,15 +259,11 @@ impl Printer<'_> {
             append!(out, "{:016x}:  ", relocation.offset);
         }
         append!(out, "{}\t", relocation.kind.name());
-        match relocation.referent {
-            Referent::Nothing => out.text("*ABS*"),
-            referent => out.extend_from_slice(self.object.name_of(referent)),
-        }
-        // Other systems keep the addend in the instruction.
-        if relocation.addend != 0 && self.object.abi == wavesmith_object::OsAbi::Hsa {
-            out.push(if relocation.addend < 0 { b'-' } else { b'+' });
-            out.hex(relocation.addend.unsigned_abs());
-        }
+        out.extend(super::relocation_value(
+            self.object,
+            relocation,
+            self.options,
+        ));
         out.push(b'\n');
     }
 }
@@ -272,13 +299,7 @@ fn data(code: &Code, range: Range<usize>, out: &mut Vec<u8>) {
         append!(out, "{:8x}:", code.section.address.wrapping_add(at as u64));
         bytes.iter().for_each(|byte| append!(out, " {byte:02x}"));
         out.resize(out.len() + 3 * (8 - bytes.len()) + 9, b' ');
-        out.extend(bytes.iter().map(|&byte| {
-            if (b' '..=b'~').contains(&byte) {
-                byte
-            } else {
-                b'.'
-            }
-        }));
+        out.extend(bytes.iter().copied().map(super::as_character));
         out.push(b'\n');
     }
 }

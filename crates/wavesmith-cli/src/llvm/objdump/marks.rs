@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use wavesmith_object::elf::raw::RawFile;
 use wavesmith_object::{Definition, Object, Relocation, Section, elf};
 
 use super::Options;
@@ -30,8 +31,27 @@ pub struct Stretch<'a> {
     pub starts_section: bool,
 }
 
+/// Gives the object the file's tables as sections too, since `-D` reads even those as code.
+/// Returns the indices of its sections in the order of the file.
+pub fn add_tables<'a>(object: &mut Object<'a>, file: &RawFile<'a>) -> Vec<usize> {
+    let (mut own, mut order) = (0..object.sections.len(), Vec::new());
+    for raw in file.sections.iter().skip(1) {
+        if elf::is_table(raw.kind) {
+            let mut table = Section::new(raw.name, raw.kind, raw.flags);
+            (table.address, table.data) = (raw.address, raw.data.into());
+            order.push(object.add_section(table).0 as usize);
+        } else {
+            order.extend(own.next());
+        }
+    }
+    // A file without section headers has sections only in the object.
+    order.extend(own);
+    order
+}
+
 impl<'a> Code<'a> {
-    pub fn all_in(object: &'a Object) -> Vec<Code<'a>> {
+    /// The sections that `options` take for code.
+    pub fn all_in(object: &'a Object, order: &[usize], options: &Options) -> Vec<Code<'a>> {
         let mut marks = vec![Vec::new(); object.sections.len()];
         for symbol in object.symbols.iter().filter(|it| !it.name.is_empty()) {
             if let Definition::InSection { section, offset } = symbol.definition {
@@ -42,9 +62,17 @@ impl<'a> Code<'a> {
                 });
             }
         }
-        let sections = object.sections.iter().zip(marks);
-        let code = sections
-            .filter(|(section, _)| section.has(elf::SHF_EXECINSTR) && !section.data.is_empty());
+        let sections = order
+            .iter()
+            .map(|&it| (&object.sections[it], std::mem::take(&mut marks[it])));
+        let is_named = |section: &Section| {
+            !options.sections.is_empty() && options.wants_section(&section.name)
+        };
+        let code = sections.filter(|(section, _)| {
+            let is_code =
+                section.has(elf::SHF_EXECINSTR) || options.disassembles_all || is_named(section);
+            is_code && section.size() != 0
+        });
         Vec::from_iter(code.map(|(section, mut marks)| {
             if marks.iter().all(|mark| mark.offset != 0) {
                 marks.push(Mark {
@@ -68,8 +96,10 @@ impl<'a> Code<'a> {
         }))
     }
 
-    pub fn has_mark(&self, name: &[u8]) -> bool {
-        self.marks.iter().any(|mark| mark.name == name)
+    pub fn has_mark(&self, name: &[u8], options: &Options) -> bool {
+        self.marks
+            .iter()
+            .any(|mark| options.name(mark.name) == name)
     }
 
     /// The symbol without a type that is at `offset`.
@@ -87,11 +117,15 @@ impl<'a> Code<'a> {
 
     /// What `options` ask to see.
     pub fn stretches(&'a self, options: &Options) -> Vec<Stretch<'a>> {
-        let is_among = |names: &[String], name: &[u8]| {
-            names.is_empty() || names.iter().any(|it| it.as_bytes() == name)
+        let is_wanted = |mark: &Mark| {
+            let names = &options.symbols;
+            names.is_empty()
+                || names
+                    .iter()
+                    .any(|it| it.as_bytes() == &*options.name(mark.name))
         };
         let mut stretches = Vec::new();
-        if !is_among(&options.sections, &self.section.name) {
+        if !options.wants_section(&self.section.name) {
             return stretches;
         }
         let size = self.section.size();
@@ -101,11 +135,7 @@ impl<'a> Code<'a> {
         while let Some(marks) = groups.next() {
             let end = groups.peek().map_or(size, |next| next[0].offset).min(last);
             let start = marks[0].offset.max(first);
-            if start < end
-                && marks
-                    .iter()
-                    .any(|mark| is_among(&options.symbols, mark.name))
-            {
+            if start < end && marks.iter().any(is_wanted) {
                 let (range, starts_section) = (start as usize..end as usize, stretches.is_empty());
                 stretches.push(Stretch {
                     code: self,

@@ -1,16 +1,22 @@
-//! The command line of `llvm-objdump -d`.
+//! The command line of `llvm-objdump`.
 
+mod demangle;
+mod descriptor;
 mod lines;
 mod marks;
+mod tables;
 mod texts;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
 
 use wavesmith_asm::Level;
 use wavesmith_isa::{Target, TargetError};
-use wavesmith_object::{Object, bundle, elf};
+use wavesmith_object::elf::raw::RawFile;
+use wavesmith_object::{Object, OsAbi, Referent, Relocation};
+use wavesmith_text::print::Print;
 
 use super::flags::{self, Argument, Flag, Row};
 use crate::failure::{Failure, Outcome};
@@ -38,6 +44,18 @@ use Meaning::{Switch, Unsupported};
 
 const FLAGS: &[Row<Meaning>] = &[
     ("d disassemble", Switch(|it| it.disassembles = true)),
+    ("D disassemble-all", Switch(|it| it.disassembles_all = true)),
+    (
+        "h headers section-headers",
+        Switch(|it| it.shows_headers = true),
+    ),
+    ("t syms", Switch(|it| it.shows_symbols = true)),
+    (
+        "T dynamic-syms",
+        Switch(|it| it.shows_dynamic_symbols = true),
+    ),
+    ("s full-contents", Switch(|it| it.shows_contents = true)),
+    ("C demangle", Switch(|it| it.demangles = true)),
     ("disassemble-symbols=", Meaning::Symbols),
     ("j* section=", Meaning::Section),
     ("mcpu=", Meaning::Processor),
@@ -58,16 +76,16 @@ const FLAGS: &[Row<Meaning>] = &[
         Switch(|_| {}),
     ),
     (
-        "D disassemble-all s full-contents symbolize-operands C demangle",
-        Unsupported("`wavesmith dis` lists data, descriptors, labels and demangled names"),
+        "symbolize-operands",
+        Unsupported("`wavesmith dis` gives every branch a label"),
     ),
     (
         "S source l line-numbers",
         Unsupported("debug information is not read"),
     ),
     (
-        "t syms T dynamic-syms R dynamic-reloc h headers section-headers x all-headers f file-headers p private-headers",
-        Unsupported("only disassembly is; `wavesmith info` lists kernels"),
+        "R dynamic-reloc x all-headers f file-headers p private-headers",
+        Unsupported("`-h` and `-t` list sections and symbols, and `wavesmith info` kernels"),
     ),
     (
         "offloading",
@@ -83,6 +101,12 @@ const BATCH_BYTES: usize = 16 << 10;
 #[derive(Default)]
 struct Options {
     disassembles: bool,
+    disassembles_all: bool,
+    shows_headers: bool,
+    shows_symbols: bool,
+    shows_dynamic_symbols: bool,
+    shows_contents: bool,
+    demangles: bool,
     shows_relocations: bool,
     shows_zeros: bool,
     shows_all_symbols: bool,
@@ -92,6 +116,46 @@ struct Options {
     processor: Option<String>,
     features: Vec<String>,
     addresses: Range<u64>,
+}
+
+impl Options {
+    fn shows_tables(&self) -> bool {
+        let lists = self.shows_headers || self.shows_symbols || self.shows_dynamic_symbols;
+        lists || self.shows_contents || self.shows_relocations && !self.disassembles
+    }
+
+    fn wants_section(&self, name: &[u8]) -> bool {
+        self.sections.is_empty() || self.sections.iter().any(|it| it.as_bytes() == name)
+    }
+
+    /// A symbol's name as it is shown, and as `--disassemble-symbols` takes it.
+    fn name<'a>(&self, name: &'a [u8]) -> Cow<'a, [u8]> {
+        let demangled = self.demangles.then(|| demangle::demangle(name));
+        demangled.flatten().map_or(name.into(), Cow::Owned)
+    }
+}
+
+/// A relocation's symbol and addend.
+fn relocation_value(object: &Object, relocation: &Relocation, options: &Options) -> Vec<u8> {
+    let mut out = match relocation.referent {
+        Referent::Nothing => b"*ABS*".into(),
+        referent => options.name(object.name_of(referent)).into_owned(),
+    };
+    // Other systems keep the addend in the instruction.
+    if relocation.addend != 0 && object.abi == OsAbi::Hsa {
+        out.push(if relocation.addend < 0 { b'-' } else { b'+' });
+        out.hex(relocation.addend.unsigned_abs());
+    }
+    out
+}
+
+/// A byte in the column of text beside a dump.
+fn as_character(byte: u8) -> u8 {
+    if (b' '..=b'~').contains(&byte) {
+        byte
+    } else {
+        b'.'
+    }
 }
 
 fn address(flag: &Flag) -> Result<u64, Failure> {
@@ -114,7 +178,7 @@ fn list(flag: &Flag) -> Vec<String> {
 fn ungroup(word: OsString) -> Vec<OsString> {
     match word.as_encoded_bytes() {
         [b'-', letters @ ..]
-            if letters.len() > 1 && letters.iter().all(|it| b"drzwCDSlsthx".contains(it)) =>
+            if letters.len() > 1 && letters.iter().all(|it| b"drzwCDSlstThx".contains(it)) =>
         {
             Vec::from_iter(
                 letters
@@ -151,18 +215,15 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
                 Meaning::Help => {
                     let supported = FLAGS.iter().filter(|row| !matches!(row.1, Unsupported(_)));
                     let supported = Vec::from_iter(supported.copied());
-                    return super::print_help(
-                        "objdump -d [FLAGS] INPUT...",
-                        "llvm-objdump",
-                        &supported,
-                    );
+                    return super::print_help("objdump FLAGS INPUT...", "llvm-objdump", &supported);
                 }
             },
         }
     }
-    if !options.disassembles && options.symbols.is_empty() {
+    options.disassembles |= options.disassembles_all || !options.symbols.is_empty();
+    if !options.disassembles && !options.shows_tables() {
         return Err(Failure::usage(
-            "`objdump` only disassembles: give `-d` or `--disassemble-symbols`",
+            "say what to show, with `-d`, `-D`, `-h`, `-t`, `-T`, `-r` or `-s`",
         ));
     } else if options.addresses.is_empty() {
         return Err(Failure::usage(
@@ -209,14 +270,12 @@ fn escape_names(object: &mut Object) {
 
 fn dump(input: &Path, options: &Options, reporter: &Reporter) -> Result<(), Failure> {
     let (bytes, name) = (files::read(input)?, files::input_name(input));
-    let mut object = Object::read(&bytes).map_err(|error| {
-        let mut failure = Failure::from(error);
-        failure.message = format!("`{name}`: {}", failure.message);
-        match bundle::is_container(&bytes) {
-            true => failure.with_help("`wavesmith extract` unpacks the code objects in it"),
-            false => failure,
-        }
-    })?;
+    let in_file = |error| Failure::in_file(input, error);
+    let mut object = Object::read(&bytes).map_err(in_file)?;
+    let file = RawFile::parse(&bytes).map_err(in_file)?;
+    let mut heading = format!("\n{name}:\tfile format elf64-amdgpu\n");
+    heading += &tables::print(&file, &object, options).map_err(in_file)?;
+    let order = marks::add_tables(&mut object, &file);
     escape_names(&mut object);
     let warn = |kind, message: String| {
         reporter.show(
@@ -224,20 +283,22 @@ fn dump(input: &Path, options: &Options, reporter: &Reporter) -> Result<(), Fail
             &Failure::new(kind, format!("`{name}` {message}")),
         );
     };
-    for wanted in &options.sections {
-        match object.section_named(wanted) {
-            None => warn("missing-section", format!("has no section `{wanted}`")),
-            Some(section) if !section.has(elf::SHF_EXECINSTR) => {
-                let failure =
-                    Failure::usage(format!("the section `{wanted}` of `{name}` holds no code"));
-                return Err(failure.with_help("`wavesmith dis` lists data and descriptors"));
-            }
-            Some(_) => {}
-        }
+    for wanted in options
+        .sections
+        .iter()
+        .filter(|it| object.section_named(it).is_none())
+    {
+        warn("missing-section", format!("has no section `{wanted}`"));
     }
-    let sections = Code::all_in(&object);
+    if !options.disassembles {
+        return files::print(&heading);
+    }
+    let sections = Code::all_in(&object, &order, options);
     for wanted in &options.symbols {
-        if !sections.iter().any(|code| code.has_mark(wanted.as_bytes())) {
+        if !sections
+            .iter()
+            .any(|code| code.has_mark(wanted.as_bytes(), options))
+        {
             warn(
                 "missing-symbol",
                 format!("has no code with the symbol `{wanted}`"),
@@ -257,7 +318,7 @@ fn dump(input: &Path, options: &Options, reporter: &Reporter) -> Result<(), Fail
         options,
         spare: Default::default(),
     };
-    let mut written = files::print(&format!("\n{name}:\tfile format elf64-amdgpu\n"));
+    let mut written = files::print(&heading);
     parallel::for_each(
         &batches,
         None,

@@ -12,11 +12,11 @@ use super::identity::Identity;
 use super::records::{RELA_SIZE, RelocationEntry};
 use super::*;
 use crate::bytes::{Integer, Record, structures, within};
-use crate::decompress::{Compressed, DEFAULT_MAX_DECOMPRESSED, Method};
+use crate::compression::{Compressed, DEFAULT_MAX_DECOMPRESSED, Method};
 use crate::{Error, Group, Object, Referent, Relocation, RelocationKind, Section, SectionId};
 
 /// Names may overlap in their table, but no real file's add up to this many times its size.
-const MAX_NAME_SHARING: usize = 64;
+pub(super) const MAX_NAME_SHARING: usize = 64;
 
 struct Reader<'a> {
     file: File<'a>,
@@ -144,20 +144,7 @@ impl<'a> Reader<'a> {
         let mut total = 0;
         for index in 1..self.file.sections.len() {
             let header = self.file.sections[index];
-            let is_table = matches!(
-                header.kind,
-                SHT_NULL
-                    | SHT_SYMTAB
-                    | SHT_DYNSYM
-                    | SHT_STRTAB
-                    | SHT_REL
-                    | SHT_RELA
-                    | SHT_GROUP
-                    | SHT_SYMTAB_SHNDX
-                    | SHT_HASH
-                    | SHT_GNU_HASH
-            );
-            if is_table {
+            if is_table(header.kind) {
                 continue;
             }
             let name = self.file.name(index)?;

@@ -1,19 +1,52 @@
 //! zlib and zstd, with a limit on what they may expand to.
 
+mod matcher;
+
 use std::fmt::Display;
 use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
+use ruzstd::encoding::{CompressionLevel, FrameCompressor};
 use wavesmith_text::name;
 
+use self::matcher::FarMatcher;
 use crate::Error;
 
 /// The most that one compressed bundle, or the sections of one object, may expand to.
 pub const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
 
+/// Uses zstd, as LLVM does, unless the result does not expand again. The encoder can refer to a
+/// table from a block that it then stored plain.
+pub(crate) fn compress(input: &[u8]) -> (Method, Vec<u8>) {
+    let mut bytes = Vec::new();
+    let mut encoder =
+        FrameCompressor::new_with_matcher(FarMatcher::new(input), CompressionLevel::Fastest);
+    encoder.set_source(input);
+    encoder.set_drain(&mut bytes);
+    encoder.compress();
+    let (method, expanded_size) = (Method::Zstd, input.len() as u64);
+    let compressed = Compressed {
+        method,
+        bytes: &bytes,
+        expanded_size,
+        offset: 0,
+    };
+    match compressed
+        .expand(expanded_size, "")
+        .is_ok_and(|(again, _)| again == input)
+    {
+        true => (Method::Zstd, bytes),
+        false => (
+            Method::Zlib,
+            miniz_oxide::deflate::compress_to_vec_zlib(input, 6),
+        ),
+    }
+}
+
+/// Numbered as in a compressed bundle.
 pub(crate) enum Method {
-    Zlib,
-    Zstd,
+    Zlib = 0,
+    Zstd = 1,
 }
 
 /// Compressed bytes, and what their header says of them.
