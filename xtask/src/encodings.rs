@@ -1,7 +1,8 @@
 //! The recorded encodings: a `CONFIG.tsv` of statements and their bytes for each configuration.
 
 use crate::config::Config;
-use crate::mc::{Mc, Outcome};
+use crate::mc::Outcome;
+use crate::reference::Reference;
 use crate::tools::{files_in, in_project, stem};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
@@ -44,15 +45,21 @@ pub struct Options {
     /// Change nothing, and fail if a file would change
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    reference: Reference,
 }
 
 pub fn record(options: &Options) -> Result<()> {
     let (mut changed, mut refused) = (0, 0);
     for recording in Recording::read_all(&options.folder)? {
-        let llvm = Mc::reference(&recording.config);
-        llvm.check()?;
+        let (llvm, config) = (&options.reference, &recording.config);
+        if config.is_newer() && llvm.triton.is_none() {
+            println!("skipped {}, which needs --triton", config.0);
+            continue;
+        }
+        llvm.check(config)?;
         let mut outcomes = llvm
-            .assemble(&recording.statements().collect::<Vec<_>>())?
+            .assemble(config, &recording.statements().collect::<Vec<_>>())?
             .into_iter();
         let mut text = String::new();
         for (index, line) in recording.text.lines().enumerate() {

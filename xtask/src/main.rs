@@ -12,10 +12,12 @@ mod install;
 mod kernels;
 mod mc;
 mod objects;
+mod reference;
 mod refusals;
 mod roundtrip;
 mod run;
 mod site;
+mod spellings;
 mod sweep;
 mod tools;
 
@@ -35,6 +37,8 @@ enum Task {
     Refusals(refusals::Options),
     /// List the instructions that LLVM has for a GPU and Wavesmith lacks
     Sweep(sweep::Options),
+    /// List the names of instructions that LLVM takes for a GPU and Wavesmith does not
+    Spellings(spellings::Options),
     /// Compare objects and code objects with LLVM's, on compiled OpenCL kernels
     Objects(objects::Options),
     /// Disassemble real code objects, assemble them again, and compare
@@ -60,6 +64,7 @@ fn main() -> ExitCode {
         Task::Record(options) => encodings::record(&options),
         Task::Refusals(options) => refusals::run(&options),
         Task::Sweep(options) => sweep::run(&options),
+        Task::Spellings(options) => spellings::run(&options),
         Task::Objects(options) => objects::run(&options),
         Task::Roundtrip(options) => roundtrip::run(&options),
         Task::Check(options) => check::run(&options),

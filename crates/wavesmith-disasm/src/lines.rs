@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use wavesmith_isa::{Inst, Target};
+use wavesmith_isa::{Inst, Reason, Target, Undecodable};
 use wavesmith_program::Flow;
 use wavesmith_program::cache::{Cached, Key, Lookups};
 use wavesmith_text::print::Print;
@@ -151,6 +151,10 @@ impl Reader {
             true => inst.decode_editable(target, bytes),
             false => inst.decode(target, bytes),
         };
+        let decoded = decoded.and_then(|()| match inst.hardware_limit(target) {
+            None => Ok(()),
+            Some(limit) => Err(refused(inst, target, &limit)),
+        });
         if let Err(why) = decoded {
             text::numbers(&bytes[..why.size], out);
             text::comment(start, out);
@@ -179,6 +183,18 @@ impl Reader {
             self.number,
             start..out.len(),
         )
+    }
+}
+
+/// For an instruction that has a text, but one that `as` takes only with `--allow`.
+#[cold]
+fn refused(inst: &Inst, target: &Target, why: &str) -> Undecodable {
+    let mut text = Vec::new();
+    inst.print_plain(target, &mut text);
+    Undecodable {
+        size: inst.size(),
+        mnemonic: Some(inst.opcode().mnemonic()),
+        reason: Reason::Refused(format!("in `{}`, {why}", String::from_utf8_lossy(&text))),
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) enum Element {
     Splat,
     /// Two 16-bit floats that take no inline constant.
     Raw,
+    /// One such float.
+    Rawhalf,
     B32,
     Pkf32,
     B64,
@@ -56,10 +58,14 @@ impl Element {
     /// How many bits a written integer may have.
     pub fn bits(self) -> u32 {
         match self {
-            Element::I16 | Element::F16 | Element::Bf16 => 16,
+            Element::I16 | Element::F16 | Element::Bf16 | Element::Rawhalf => 16,
             Element::B64 | Element::F64 => 64,
             _ => 32,
         }
+    }
+
+    pub const fn has_inline(self) -> bool {
+        !matches!(self, Element::Raw | Element::Rawhalf)
     }
 
     fn component_bits(self) -> u32 {
@@ -71,7 +77,8 @@ impl Element {
 
     fn format(self) -> Format {
         match self {
-            Element::F16 | Element::Pkf16 | Element::Splat | Element::Raw => Format::Half,
+            Element::F16 | Element::Pkf16 | Element::Splat => Format::Half,
+            Element::Raw | Element::Rawhalf => Format::Half,
             Element::Bf16 | Element::Pkbf16 => Format::BFloat,
             Element::B64 | Element::F64 => Format::Double,
             _ => Format::Single,
@@ -107,7 +114,7 @@ pub(crate) fn fits(value: i64, bits: u32) -> bool {
 #[inline]
 pub(crate) fn inline_code(value: i64, element: Element, target: &Target) -> Option<u16> {
     let (signed, mut bits) = match element {
-        Element::Raw => return None,
+        Element::Raw | Element::Rawhalf => return None,
         Element::F16 | Element::Bf16 => (i64::from(value as i16), u64::from(value as u16)),
         Element::B64 | Element::F64 => (value, value as u64),
         _ => (i64::from(value as i32), u64::from(value as u32)),
@@ -278,7 +285,7 @@ fn encode_any(
         )?;
     }
     let is_short_and_inline = !takes_literal && element.component_bits() == 16;
-    if is_short_and_inline && !passes_for_inline(operand, element, target) {
+    if is_short_and_inline && !passes_for_inline(operand, slot, target) {
         return Err(ConstantError::NotInline);
     }
     if let Some(code) = inline(value) {
@@ -292,10 +299,12 @@ fn encode_any(
     if !takes_literal && !is_short_and_inline {
         return Err(ConstantError::NotInline);
     }
+    let has_own_literal = || layout.slots().any(|slot| slot.codec == Codec::Literal);
     let is_long = element.bits() == 64
         && has_literal64
         && match element {
-            _ if is_forced || layout.slots().any(|slot| slot.codec == Codec::Literal) => true,
+            _ if has_own_literal() => true,
+            _ if is_forced => operand.is(kind::LIT64) || !target.has(Features::NEWER),
             Element::F64 => value as u32 != 0,
             _ => layout.has(rule::LITERAL64) && !(0..=i64::from(i32::MAX)).contains(&value),
         };
@@ -312,14 +321,21 @@ fn encode_any(
         loss,
         is_unchecked: is_forced
             && !is_always_literal
+            && !(target.has(Features::LLVM24) && (layout.has(rule::BUS) || has_own_literal()))
             && inline_code(value, element, target).is_some(),
     })
 }
 
 /// Whether LLVM lets a constant into a 16-bit operand that takes only inline ones. It judges by
 /// 16 bits, and so passes some that are then encoded as a literal.
-fn passes_for_inline(operand: &Operand, element: Element, target: &Target) -> bool {
-    let is_integer = element.format() == Format::Single;
+fn passes_for_inline(operand: &Operand, slot: &Slot, target: &Target) -> bool {
+    let element = slot.element;
+    // Where the input modifiers of a half do not suit its type, LLVM goes by them.
+    let is_integer = match element {
+        Element::I16 => !slot.accepts_any(kind::NEG),
+        Element::F16 => slot.accepts_any(kind::SEXT) && !slot.accepts_any(kind::NEG),
+        _ => element.format() == Format::Single,
+    };
     let judged = if element.format() == Format::BFloat {
         Element::Bf16
     } else {
@@ -399,7 +415,9 @@ pub(crate) fn literal_bits(operand: &Operand, slot: &Slot) -> u64 {
         _ if operand.is(kind::SYMBOL) => 0,
         _ if operand.code == LITERAL64_CODE => value,
         Element::F64 if !operand.is(kind::LIT) => value >> 32,
-        Element::F16 | Element::Bf16 if slot.codec != Codec::Literal => value & 0xffff,
+        Element::F16 | Element::Bf16 | Element::Rawhalf if slot.codec != Codec::Literal => {
+            value & 0xffff
+        }
         _ => value & 0xffff_ffff,
     }
 }
@@ -438,7 +456,7 @@ pub(crate) fn print(operand: &Operand, slot: &Slot, out: &mut Vec<u8>) {
         (code @ 240..=248, _) => out.text(INLINE_FLOATS[usize::from(code - FIRST_FLOAT_CODE)].0),
         (_, Element::F64) if value as u32 == 0 => out.hex(value >> 32),
         (_, Element::B64 | Element::F64) => out.hex(value),
-        (_, Element::I16 | Element::F16) => out.hex(value as u16),
+        (_, Element::I16 | Element::F16 | Element::Rawhalf) => out.hex(value as u16),
         _ => out.hex(value as u32),
     }
 }

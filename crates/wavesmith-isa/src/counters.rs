@@ -112,6 +112,12 @@ impl Counts {
     }
 }
 
+/// The bits of a wait's operand that hold counts.
+pub(crate) fn count_bits(wait: Opcode, target: &Target) -> i64 {
+    let own = layout(target).waits.iter().filter(|it| it.0 == wait);
+    own.fold(0, |bits, it| bits | it.2)
+}
+
 /// The traits of an instruction whose `depctr` operand is `value`.
 pub(crate) fn dependency_traits(value: i64) -> Traits {
     let drained = DEPENDENCIES.iter().filter(|it| value & it.0 == 0);

@@ -6,7 +6,7 @@ use crate::inst::Inst;
 use crate::matcher::Placed;
 use crate::operand::{LITERAL_CODE, LITERAL64_CODE, Operand, VECTOR_CODE, kind};
 use crate::tables::{Codec, Layout, Slot, rule};
-use crate::{Target, cache_policy, rules};
+use crate::{Features, Target, cache_policy, rules};
 
 use wavesmith_text::{Fault, Severity};
 
@@ -108,6 +108,14 @@ impl Inst {
     #[inline(never)]
     fn append_literal(&mut self, users: u8, target: &Target, report: Report) -> Result<(), Fault> {
         let layout = self.layout();
+        let is_vop3 = || layout.size > 4 && layout.has(rule::BUS) && self.second.is_none();
+        if target.has(Features::LLVM24)
+            && is_vop3()
+            && let Some(wide) = self.operands().iter().find(|it| it.is(kind::LIT64))
+        {
+            let message = "only the 32-bit encodings take lit64()";
+            return Err(Fault::error("impossible-literal", wide.span, message));
+        }
         let is_sound = users == 1
             && self.second.is_none()
             && layout.rules & (rule::LITERAL | rule::SUFFIX_SDWA) == rule::LITERAL;
@@ -171,10 +179,12 @@ impl Inst {
         if !layout.has(rule::LITERAL) {
             return Ok(None);
         }
-        if let Some(fault) = second_literal(counted, layout, Severity::Error) {
+        // In vector instructions LLVM 22 tells -1 from 0xffffffff.
+        let tells_signs = layout.has(rule::BUS) && !target.has(Features::NEWER);
+        if let Some(fault) = second_literal(counted, tells_signs, Severity::Error) {
             return Err(fault);
         }
-        second_literal(literals, layout, Severity::Trap)
+        second_literal(literals, tells_signs, Severity::Trap)
             .into_iter()
             .for_each(report);
         Ok(Some((slot, first)))
@@ -202,7 +212,7 @@ fn encode_source(
         }
     } else if operand.kind == kind::SMALL
         && slot.codec == Codec::Source
-        && slot.element != Element::Raw
+        && slot.element.has_inline()
     {
         operand.code = constant::small_code(operand.value);
     } else if operand.is(kind::CONSTANT | kind::SYMBOL) {
@@ -256,16 +266,14 @@ fn encode_number(operand: &mut Operand, slot: &Slot, words: &mut Words, report: 
 
 fn second_literal<'a>(
     mut literals: impl Iterator<Item = (&'static Slot, &'a Operand)>,
-    layout: &Layout,
+    tells_signs: bool,
     severity: Severity,
 ) -> Option<Fault> {
-    // In vector instructions LLVM tells -1 from 0xffffffff.
-    let identity = |slot: &Slot, operand: &Operand| match layout.has(rule::BUS)
-        && slot.element != Element::F64
-    {
-        true => operand.value as u64,
-        false => constant::literal_bits(operand, slot),
-    };
+    let identity =
+        |slot: &Slot, operand: &Operand| match tells_signs && slot.element != Element::F64 {
+            true => operand.value as u64,
+            false => constant::literal_bits(operand, slot),
+        };
     let (first_slot, first) = literals.next()?;
     let (_, other) = literals.find(|(slot, other)| {
         first.is(kind::SYMBOL)

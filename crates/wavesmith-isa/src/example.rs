@@ -131,6 +131,7 @@ impl Example<'_> {
             Role::LiteralOffset => &[0x1234],
             Role::Dpp8 => &[0o1234567],
             Role::InterpAttr => &[0x85],
+            Role::NegLo if layout.has(rule::SIGNED_DOT) => &[3],
             Role::OpSel | Role::OpSelHi | Role::NegLo | Role::NegHi => &[4, 1, 2, 5, 8, 9, 13],
             Role::Offset | Role::SmemOffset => &[1, 0x34, 0x234, -0x34],
             _ => &[1, 2, 3, 5],
@@ -144,8 +145,9 @@ impl Example<'_> {
             }
             String::from_utf8_lossy(&out).into_owned()
         };
-        let is_needed =
-            slot.role == Role::Dmask || slot.role == Role::Cache && layout.has(rule::RETURNING);
+        let is_needed = slot.role == Role::Dmask
+            || slot.role == Role::Cache && layout.has(rule::RETURNING)
+            || slot.role == Role::NegLo && layout.has(rule::SIGNED_DOT);
         let absent = (slot.has(Slot::OPTIONAL) && !is_needed).then(String::new);
         let first =
             (slot.role == Role::Dmask && layout.slot(0).dwords == 2 && layout.has(rule::ATOMIC))

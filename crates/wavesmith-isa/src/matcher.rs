@@ -214,9 +214,10 @@ impl Inst {
     ) -> Result<(), Fault> {
         let written = *self;
         let mut first_fault = None;
-        let is_long_first = mnemonics[0]
-            .forms(target)
-            .any(|form| form.layout().has(rule::PREFERS_LONG));
+        let is_long_first = !target.has(crate::Features::NEWER)
+            && mnemonics[0]
+                .forms(target)
+                .any(|form| form.layout().has(rule::PREFERS_LONG));
         for length in if is_long_first {
             [variant::DUAL3, 0]
         } else {

@@ -5,11 +5,12 @@ use crate::encode::Report;
 use crate::inst::{Address, Inst, MAX_ADDRESSES, MAX_OPERANDS};
 use crate::operand::{Operand, kind};
 use crate::register::File;
+use crate::symbolic::wait_event;
 use crate::tables::{
     Form, KEYWORD_INDEX, KEYWORDS, Keyword, Layout, MNEMONICS, Role, Syntax, rule, variant,
 };
 use crate::{
-    Features, Target, cache_policy, common_operand, explain, modifier, number, register,
+    Features, Opcode, Target, cache_policy, common_operand, explain, modifier, number, register,
     unused_bits,
 };
 use wavesmith_text::{Cursor, Expressions, Extent, Fault, Span, is_name_part, scan};
@@ -346,10 +347,19 @@ impl<E: Expressions> Parser<'_, '_, E> {
         )? {
             inst.operands[position] = match number::lone_integer(self.cursor) {
                 Some(value) => Operand::integer(value),
+                None if self.cursor.peek() == b'{' && self.takes_event() => Operand::integer(
+                    wait_event::parse(self.cursor, self.target, self.expressions)?,
+                ),
                 None => self.other(inst, position as u8)?,
             };
         }
         Ok(())
+    }
+
+    #[cold]
+    fn takes_event(&self) -> bool {
+        let mut forms = self.mnemonic.forms(self.target);
+        self.target.has(Features::NEWER) && forms.any(|it| it.opcode() == Opcode::s_wait_event)
     }
 
     /// After an image's operands, `a16` is a modifier and not an accumulation register.
@@ -411,7 +421,12 @@ impl<E: Expressions> Parser<'_, '_, E> {
             {
                 role
             }
-            Some(Keyword::Cleared(role)) if self.takes_word(role, position) => {
+            // LLVM 22 cannot clear these two.
+            Some(Keyword::Cleared(role))
+                if self.takes_word(role, position)
+                    && (!matches!(role, Role::Done | Role::RowEn)
+                        || self.target.has(Features::NEWER)) =>
+            {
                 *self.cursor = after;
                 return Ok(Operand::named(role, 0));
             }

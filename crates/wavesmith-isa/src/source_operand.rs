@@ -126,11 +126,22 @@ impl<E: Expressions> Parser<'_, '_, E> {
     fn check_constant(&self, operand: &Operand, start: usize, position: u8) -> Result<(), Fault> {
         let span = self.cursor.span_from(start);
         let takes_signs = self.takes(kind::NEG, position);
+        let is_lit = span.of(self.cursor.text).windows(4).any(|it| it == b"lit(");
         if !operand.is(kind::CONSTANT) {
             Err(Fault::error(
                 "not-constant",
                 span,
                 "lit() takes a constant that is known at this line",
+            ))
+        } else if is_lit
+            && self.target.has(Features::LLVM24)
+            && !operand.is(kind::FLOAT)
+            && !crate::constant::fits(operand.value, 32)
+        {
+            Err(Fault::error(
+                "out-of-range",
+                span,
+                "lit() holds 32 bits, and this value has more",
             ))
         } else if operand.is(kind::NEG | kind::ABS) && !takes_signs {
             Err(Fault::error(

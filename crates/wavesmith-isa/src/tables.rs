@@ -220,7 +220,7 @@ impl Slot {
             };
             let accumulators = if self.acc == NO_BIT { AGPR } else { 0 };
             self.irregular = !(self.accepts & (PLAIN_VECTOR | accumulators | scalars));
-            let has_inline = self.accepts & SMALL != 0 && !matches!(self.element, Element::Raw);
+            let has_inline = self.accepts & SMALL != 0 && self.element.has_inline();
             self.takes_small = has_inline && self.scalar == NO_BIT;
         }
         if self.flags & Slot::SOURCE != 0 {

@@ -54,6 +54,22 @@ impl Processor {
         PROCESSORS.iter().find(|gpu| gpu.machine == machine)
     }
 
+    /// What follows `amdgpu` in a triple of LLVM after 22, as in `12.01`.
+    pub fn architecture(&self) -> String {
+        let [major, minor, stepping] = self.version;
+        let strict = if self.name.ends_with("-strict") {
+            "s"
+        } else {
+            ""
+        };
+        format!("{major}.{minor}{stepping:x}{strict}")
+    }
+
+    /// Whether this is the number of a gfx13 processor in an ELF header.
+    pub fn is_gfx13(machine: u8) -> bool {
+        matches!(machine, 0x50 | 0x63)
+    }
+
     /// Whether the two take the same statements.
     pub(crate) fn is_like(&self, other: &Processor) -> bool {
         self.features == other.features
@@ -90,6 +106,8 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TargetError {
     UnknownProcessor(String),
+    /// A processor whose instructions LLVM is still changing.
+    Gfx13,
     UnknownOption(String),
     Unsupported {
         processor: &'static str,
@@ -142,20 +160,26 @@ impl Target {
             _ => Setting::Any,
         };
         let (xnack, sramecc) = (setting(Features::XNACK), setting(Features::SRAMECC));
-        Target {
+        let mut target = Target {
             processor,
             features: processor.features,
             xnack,
             sramecc,
+        };
+        if target.has(Features::LLVM24) {
+            target.fix_xnack();
         }
+        target
     }
 
     /// Reads a processor and its options, as in `gfx90a:sramecc+:xnack-`.
     pub fn parse(id: &str) -> Result<Target, TargetError> {
         let mut parts = id.split(':');
         let name = parts.next().unwrap_or_default();
-        let processor =
-            Processor::named(name).ok_or_else(|| TargetError::UnknownProcessor(name.into()))?;
+        let processor = Processor::named(name).ok_or_else(|| match name.starts_with("gfx13") {
+            true => TargetError::Gfx13,
+            false => TargetError::UnknownProcessor(name.into()),
+        })?;
         let mut target = Target::new(processor);
         for part in parts {
             match (part.strip_suffix('+'), part.strip_suffix('-')) {
@@ -207,7 +231,7 @@ impl Target {
                     self.set_feature(Features::WAVE64, !wave32);
                 }
             }
-            Features::TRUE16 => self.set_feature(feature, on && self.has(Features::GFX11)),
+            Features::TRUE16 => self.set_true16(on),
             _ => self.set_feature(feature, on),
         }
         Ok(())
@@ -223,7 +247,7 @@ impl Target {
 
     /// With operands that name register halves, if the GPU has them.
     pub fn with_true16(mut self) -> Target {
-        self.set_feature(Features::TRUE16, self.has(Features::GFX11));
+        self.set_true16(true);
         self
     }
 
@@ -244,7 +268,7 @@ impl Target {
     /// Takes the defaults of LLVM after 22: true16 on gfx12, no choice of xnack on gfx1250, and a
     /// constant in the source fields that VOP3 does not use.
     pub fn use_newer_defaults(&mut self) {
-        self.set_feature(Features::TRUE16, self.has(Features::GFX11));
+        self.set_true16(true);
         self.set_feature(Features::NEWER, true);
         self.fix_xnack();
     }
@@ -259,6 +283,12 @@ impl Target {
     /// Accepts, or stops accepting, the spellings that LLVM has dropped.
     pub fn set_legacy(&mut self, on: bool) {
         self.set_feature(Features::LEGACY, on);
+    }
+
+    /// Older GPUs keep taking whole registers too, as with LLVM 22.
+    fn set_true16(&mut self, on: bool) {
+        self.set_feature(Features::TRUE16, on && self.has(Features::GFX11));
+        self.set_feature(Features::ONLY_HALVES, on && self.has(Features::LLVM24));
     }
 
     fn set_feature(&mut self, feature: Features, on: bool) {
@@ -326,6 +356,9 @@ impl fmt::Display for TargetError {
                     None => Ok(()),
                 }
             }
+            TargetError::Gfx13 => f.write_str(
+                "gfx13 is not supported yet, because its instructions are still changing",
+            ),
             TargetError::UnknownOption(name) => {
                 let options = TargetOption::ALL.map(TargetOption::name).join(", ");
                 write!(

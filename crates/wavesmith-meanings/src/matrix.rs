@@ -213,7 +213,7 @@ impl Layout {
             (Family::Rdna4, 16) if product.is_sparse && part == Part::B => 8,
             (Family::Rdna4, 16) => 4,
             (Family::Rdna4, _) => (depth / groups).max(32 / bits),
-            (Family::Gfx1250, 4 | 6) => 32,
+            (Family::Gfx1250, 4 | 6) => (depth / groups).min(32),
             (Family::Gfx1250, 8) if product.elements[0] == Element::Chosen => 16,
             (Family::Gfx1250, 8 | 16) if product.is_sparse && part == Part::B => 16,
             (Family::Gfx1250, 8 | 16) => 8,

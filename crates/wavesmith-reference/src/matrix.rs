@@ -95,11 +95,11 @@ impl Matrix {
     pub fn new(product: Product, entry: &Entry) -> Matrix {
         let target = entry.target();
         let families = [
-            (Features::GFX1250, Family::Gfx1250),
-            (Features::GFX12, Family::Rdna4),
-            (Features::GFX11, Family::Rdna3),
+            (target.has(Features::GFX1250), Family::Gfx1250),
+            (target.hardware().has_unshared_matrices, Family::Rdna4),
+            (target.has(Features::GFX11), Family::Rdna3),
         ];
-        let family = families.into_iter().find(|it| target.has(it.0));
+        let family = families.into_iter().find(|it| it.0);
         let lanes = target.lanes() as usize;
         let layout = Layout::new(product, family.map_or(Family::Cdna, |it| it.1), lanes);
         let plain = |part: Part| tile(&layout, part, product.elements[part as usize].name());

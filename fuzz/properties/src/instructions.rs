@@ -48,6 +48,8 @@ pub fn run(input: &[u8]) -> bool {
 fn assembles_to(text: &[u8], target: Option<Target>, expected: &[u8]) {
     let options = Options {
         target,
+        // The decoder reads what the hardware cannot do too. A listing has it as `.long`.
+        allow: Vec::from_iter(target.map(|_| "hardware-limit".into())),
         ..Options::default()
     };
     let assembled = assemble("k.s", text, &options, &mut NoIncludes);

@@ -9,6 +9,7 @@ mod statement;
 use crate::config::Config;
 use crate::encodings::{self, Recording};
 use crate::mc::{Mc, Outcome};
+use crate::reference::Reference;
 use crate::tools::{Wavesmith, work_folder};
 use anyhow::{Result, ensure};
 use generate::{Case, Seeds};
@@ -60,6 +61,8 @@ pub struct Options {
     #[arg(long, default_value_t = 3)]
     examples: usize,
     #[command(flatten)]
+    reference: Reference,
+    #[command(flatten)]
     wavesmith: Wavesmith,
 }
 
@@ -93,7 +96,7 @@ pub fn run(options: &Options) -> Result<()> {
         .map(|batch| (batch.config.reference(), &batch.config))
         .collect();
     for config in samples.values() {
-        Mc::reference(config).check()?;
+        options.reference.check(config)?;
         Mc::wavesmith(&wavesmith, config).check()?;
     }
 
@@ -101,7 +104,7 @@ pub fn run(options: &Options) -> Result<()> {
     let tallies = batches
         .par_iter()
         .with_max_len(1)
-        .map(|batch| compare(batch, &seeds, &wavesmith, &deliberate));
+        .map(|batch| compare(batch, &seeds, &options.reference, &wavesmith, &deliberate));
     let mut total = Tally::default();
     for tally in tallies.collect::<Result<Vec<_>>>()? {
         for (what, count) in tally.counts {
@@ -143,7 +146,11 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn plan(options: &Options) -> Result<Vec<Batch>> {
     let mut families = BTreeMap::<_, Vec<_>>::new();
-    for config in Config::all()
+    let configs = match options.reference.triton {
+        Some(_) => Config::newer(),
+        None => Config::all(),
+    };
+    for config in configs
         .into_iter()
         .filter(|config| options.targets.is_match(&config.0))
     {
@@ -177,6 +184,7 @@ fn plan(options: &Options) -> Result<Vec<Batch>> {
 fn compare(
     batch: &Batch,
     seeds: &Seeds,
+    reference: &Reference,
     wavesmith: &Path,
     deliberate: &Deliberate,
 ) -> Result<Tally> {
@@ -186,7 +194,7 @@ fn compare(
     for done in (0..batch.count).step_by(ROUND) {
         cases.extend(generator.by_ref().take(ROUND.min(batch.count - done)));
         let start = Instant::now();
-        expected.extend(Mc::reference(config).assemble(&texts(&cases[done..]))?);
+        expected.extend(reference.assemble(config, &texts(&cases[done..]))?);
         llvm_seconds += start.elapsed().as_secs_f64();
         for (case, outcome) in cases.iter().zip(&expected).skip(done) {
             if matches!(outcome, Outcome::Encoded { .. }) {
@@ -205,7 +213,13 @@ fn compare(
                 count("skipped: LLVM crashes")
             }
             (Outcome::Refused { .. }, Outcome::Refused { .. }) => count("refused by both"),
-            (Outcome::Encoded { .. }, _) if llvm == ours => count("assembled alike"),
+            (
+                Outcome::Encoded {
+                    bytes: theirs,
+                    text,
+                },
+                Outcome::Encoded { bytes, .. },
+            ) if llvm == ours || text.is_empty() && theirs == bytes => count("assembled alike"),
             _ => {
                 let difference = Difference {
                     config: config.clone(),
@@ -232,6 +246,30 @@ fn compare(
                     "deliberate: gfx940 and gfx941 follow LLVM 22's gfx942 where LLVM 19 differs",
                 ),
                 _ => differences.push(difference),
+            }
+        }
+    }
+    // Some patterns need LLVM's text, which LLVM 24 does not give. Where LLVM 22 does alike, its
+    // text stands in.
+    for older in config.predecessors().iter().filter(|_| config.is_newer()) {
+        let outcomes =
+            Mc::reference(older).assemble(&texts(differences.iter().map(|it| &it.case)))?;
+        for (mut difference, llvm) in std::mem::take(&mut differences).into_iter().zip(outcomes) {
+            let is_encoded = |it: &Outcome| matches!(it, Outcome::Encoded { .. });
+            let is_alike = is_encoded(&llvm) == is_encoded(&difference.llvm);
+            let own = std::mem::replace(&mut difference.llvm, llvm);
+            let reason = deliberate.reason(&difference).filter(|_| is_alike);
+            let was_taken = is_encoded(&difference.llvm);
+            difference.llvm = own;
+            match reason {
+                Some(reason) => count(&format!("deliberate: {reason}")),
+                None if older.gpu() == config.gpu()
+                    && difference.kind() == "accepts"
+                    && was_taken =>
+                {
+                    count("deliberate: older GPUs keep what LLVM 22 takes")
+                }
+                None => differences.push(difference),
             }
         }
     }

@@ -45,9 +45,8 @@ impl Printer<'_> {
             }
         }
         options.extend(
-            target
-                .has(Features::NEWER)
-                .then_some(("newer-encodings", true)),
+            (target.has(Features::NEWER) != usual.has(Features::NEWER))
+                .then_some(("newer-encodings", target.has(Features::NEWER))),
         );
         let is_old = object.abi == OsAbi::Hsa && object.version < 4;
         options.extend(is_old.then_some(("legacy-abi", true)));
@@ -123,7 +122,9 @@ impl Printer<'_> {
             out.text(&format!(" --amdhsa-code-object-version={}", object.version));
         }
         out.text(" -filetype=obj FILE.s -o FILE.o\n");
-        if self.listing.target.has(Features::NEWER) {
+        if self.listing.target.has(Features::LLVM24) {
+            out.text("; That takes LLVM 24 or later.\n");
+        } else if self.listing.target.has(Features::NEWER) {
             out.text(
                 "; LLVM 22 differs in the unused source fields of VOP3, which have no effect.\n",
             );

@@ -63,7 +63,12 @@ pub fn advise(
             |it: &Fault| it.name == name::NOT_ON_TARGET && it.span.start == first.span.start;
         if next.as_ref().is_some_and(is_still_unavailable) {
             continue;
-        } else if suggestion.is_certain && certain.is_none() {
+        } else if suggestion.is_certain
+            && certain.is_none()
+            && next
+                .as_ref()
+                .is_none_or(|it| it.name != name::NOT_ON_TARGET)
+        {
             certain.clone_from(&suggestion.help);
         }
         if let Some(fixed) = search.finish(candidate, next) {

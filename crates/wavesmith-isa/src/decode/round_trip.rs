@@ -7,7 +7,7 @@ use crate::inst::Inst;
 use crate::operand::{LITERAL64_CODE, Operand, kind};
 
 use crate::tables::{Codec, Form, Layout, Role, Syntax, rule, variant};
-use wavesmith_text::{Cursor, Literals, Severity};
+use wavesmith_text::{Cursor, Literals, Severity, name};
 
 /// How much of the assembler has to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,10 +77,11 @@ impl Inst {
         cursor.name();
         let (mut parsed, mut literals) = (Inst::default(), Literals::default());
         let result = parsed.parse(target, mnemonic, &mut cursor, &mut literals);
+        // What the hardware cannot do is still said exactly by the text.
         let trap = literals
             .reported
             .into_iter()
-            .find(|it| it.severity != Severity::Warning);
+            .find(|it| it.severity != Severity::Warning && it.name != name::HARDWARE_LIMIT);
         match result.err().or(trap) {
             Some(fault) => Err(Reason::Refused(fault.0.message)),
             None if parsed.bytes() == self.bytes() => Ok(()),

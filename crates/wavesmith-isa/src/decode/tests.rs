@@ -1,6 +1,6 @@
 use crate::{Inst, Processor, Reason, Target};
 use std::path::Path;
-use wavesmith_text::{Cursor, Literals, Severity};
+use wavesmith_text::{Cursor, Literals, Severity, name};
 
 fn bytes_of(words: &str) -> Vec<u8> {
     let words = words
@@ -27,7 +27,7 @@ fn assemble(text: &str, target: &Target) -> Result<Vec<u8>, String> {
     match error.or(literals
         .reported
         .into_iter()
-        .find(|it| it.severity == Severity::Trap))
+        .find(|it| it.severity == Severity::Trap && it.name != name::HARDWARE_LIMIT))
     {
         Some(fault) => Err(fault.0.message),
         None => Ok(inst.bytes().to_vec()),

@@ -34,8 +34,9 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
         return Ok(());
     };
     let is_long = inst.form.variants() & variant::DUAL3 != 0;
-    // Two moves go through different ports on gfx12.
-    let are_moves = target.has(Features::GFX12)
+    // Two moves go through different ports on gfx1170 and gfx12.
+    let is_rdna4 = target.has(Features::GFX12) || target.has(Features::GFX1170);
+    let are_moves = is_rdna4
         && inst
             .halves()
             .all(|(form, _)| form.layout().has(rule::MOVES));

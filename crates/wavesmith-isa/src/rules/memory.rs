@@ -51,8 +51,9 @@ pub(super) fn returning(inst: &mut Inst, target: &Target, report: Report) -> Res
         _ => return Ok(()),
     };
     let span = policy.map_or(first, |policy| policy.span);
-    // On gfx12 LLVM lets the old value overwrite v0.
-    if target.has(Features::GFX12) && !inst.layout().has(rule::RETURNING) {
+    // On gfx12 LLVM 22 lets the old value overwrite v0.
+    let is_overlooked = target.has(Features::GFX12) && !target.has(Features::LLVM24);
+    if is_overlooked && !inst.layout().has(rule::RETURNING) {
         report(Fault::trap("cache-policy", span, message));
         return Ok(());
     }

@@ -2,6 +2,7 @@
 
 mod dual;
 pub(crate) mod image;
+mod limits;
 pub(crate) mod matrix;
 pub(crate) mod memory;
 mod vector;
@@ -17,7 +18,7 @@ use wavesmith_text::Fault;
 type Check = fn(&mut Inst, &Target, Report) -> Result<(), Fault>;
 
 /// Each check, after the rules that call for it.
-const CHECKS: [(u64, Check); 11] = [
+const CHECKS: [(u64, Check); 13] = [
     (rule::LOOSE_WIDTHS, vector::loose_widths),
     (rule::WIDE_DPP, vector::wide_dpp),
     (rule::PACKED_F32, vector::packed_f32),
@@ -29,6 +30,8 @@ const CHECKS: [(u64, Check); 11] = [
     (rule::BUFFER, memory::buffer),
     (rule::EXPORT, memory::export),
     (rule::IMAGE | rule::RAY, image::check),
+    (rule::SIGNED_DOT, limits::signed_dot),
+    (limits::RULES, limits::check),
 ];
 
 const CHECKED: u64 = {

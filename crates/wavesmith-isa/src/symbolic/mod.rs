@@ -15,6 +15,7 @@ pub(crate) mod interp_attr;
 pub(crate) mod interp_slot;
 pub(crate) mod sendmsg;
 pub(crate) mod swizzle;
+pub(crate) mod wait_event;
 pub(crate) mod waitcnt;
 
 mod counters;

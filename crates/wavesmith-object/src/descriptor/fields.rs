@@ -83,7 +83,7 @@ gpus! {
     GFX11_ONLY = "gfx11", |t| t.has(Features::GFX11) && !t.has(Features::GFX12);
     GFX12 = "gfx12 and later", |t| t.has(Features::GFX12);
     GFX1250 = "gfx1250 and later", |t| t.has(Features::GFX1250);
-    TO_GFX11 = "gfx6 to gfx11", |t| !t.has(Features::GFX12);
+    IEEE_MODE = "gfx6 to gfx1154", |t| t.hardware().has_ieee_mode;
     TO_GFX120 = "gfx6 to gfx1201", |t| !t.has(Features::GFX1250);
     CDNA2 = "gfx90a to gfx950", |t| t.has(Features::GFX90A);
     PRELOAD = "gfx90a to gfx950, and gfx1250 and later",
@@ -163,8 +163,8 @@ pub static FIELDS: [Field; 52] = [
     row("float_round_mode_16_64",           at(RSRC1, 14, 2),      ALL,         Is(0),    Plain),
     row("float_denorm_mode_32",             at(RSRC1, 16, 2),      ALL,         Is(0),    Plain),
     row("float_denorm_mode_16_64",          at(RSRC1, 18, 2),      ALL,         Is(3),    Plain),
-    row("dx10_clamp",                       at(RSRC1, 21, 1),      TO_GFX11,    Is(1),    Plain),
-    row("ieee_mode",                        at(RSRC1, 23, 1),      TO_GFX11,    Is(1),    Plain),
+    row("dx10_clamp",                       at(RSRC1, 21, 1),      IEEE_MODE,   Is(1),    Plain),
+    row("ieee_mode",                        at(RSRC1, 23, 1),      IEEE_MODE,   Is(1),    Plain),
     row("fp16_overflow",                    at(RSRC1, 26, 1),      GFX9,        Is(0),    Plain),
     row("tg_split",                         at(RSRC3, 16, 1),      CDNA2,       With(Features::TGSPLIT), Plain),
     row("workgroup_processor_mode",         at(RSRC1, 29, 1),      GFX10_120,   WgpMode,  Plain),

@@ -128,7 +128,7 @@ impl Field {
                 (target.has(Features::GFX10), "gfx10 or later")
             }
             ("enable_dx10_clamp" | "enable_ieee_mode", 1) => {
-                (!target.has(Features::GFX12), "a GPU before gfx12")
+                (target.hardware().has_ieee_mode, "a GPU before gfx1170")
             }
             _ => return None,
         };

@@ -1,6 +1,6 @@
 //! How the ELF header names a target, an ABI and a code object version.
 
-use wavesmith_isa::{Processor, Setting, Target};
+use wavesmith_isa::{Processor, Setting, Target, TargetError};
 use wavesmith_text::name;
 
 use crate::{Error, Object, OsAbi};
@@ -74,6 +74,10 @@ impl Identity {
             return Err(unknown(format!("code object version {version}")));
         }
         let [machine, options, _, generic_version] = self.flags.to_le_bytes();
+        if Processor::is_gfx13(machine) {
+            let message = TargetError::Gfx13.to_string();
+            return Err(Error::new(name::UNSUPPORTED_FILE, message));
+        }
         let processor = Processor::with_machine(machine)
             .ok_or_else(|| unknown(format!("GPU number {machine:#04x}")))?;
         let mut object = Object::new(Target::new(processor), abi, version as u8);

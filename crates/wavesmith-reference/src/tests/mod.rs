@@ -102,12 +102,14 @@ fn fields_and_names_are_complete_and_true() {
             form.bytes.len(),
             &form.example,
         );
-        // Only a cache policy has bits that a form may have no word for.
+        // A form has a word for all bits but a cache policy's, and those that the hardware ignores.
         for (field, shown) in entry.fields().iter().zip(&form.fields) {
             let is_cache =
                 ["glc", "sc0", "scc", "sc1", "nv", "scale_offset"].contains(&&*field.name);
+            let is_inert = form.example.starts_with("v_cvt_pkrtz")
+                && ["clamp", "omod"].contains(&&*field.name);
             assert!(
-                field.kind == shown.kind || is_cache,
+                field.kind == shown.kind || is_cache || is_inert,
                 "{} on {}: {}",
                 form.example,
                 id(entry.target()),

@@ -1,6 +1,6 @@
 //! A wave's MODE register, and how floats enter and leave a formula under it.
 
-use wavesmith_isa::{Features, Target};
+use wavesmith_isa::Target;
 
 use super::exact::Exact;
 use super::float::Real;
@@ -69,19 +69,16 @@ impl Mode {
 
     pub fn new(register: u32, target: &Target) -> Mode {
         use Rounding::*;
-        let (bit, is_gfx12) = (
-            |at: u32| register >> at & 1 != 0,
-            target.has(Features::GFX12),
-        );
-        let is_fnuz = target.has(Features::GFX942) && !target.has(Features::GFX950);
+        let (bit, hardware) = (|at: u32| register >> at & 1 != 0, target.hardware());
+        let (has_ieee_mode, is_fnuz) = (hardware.has_ieee_mode, hardware.has_fnuz_floats);
         Mode {
             register,
             rounding: [0, 2].map(|at| [Nearest, Up, Down, Zero][(register >> at & 3) as usize]),
             denormals: [4, 5, 6, 7].map(|at| if bit(at) { u64::MAX } else { 0 }),
-            ieee: bit(9) && !is_gfx12,
-            clamps_nan: bit(8) || is_gfx12,
+            ieee: bit(9) && has_ieee_mode,
+            clamps_nan: bit(8) || !has_ieee_mode,
             saturates: bit(23),
-            always_scales: is_gfx12,
+            always_scales: !has_ieee_mode,
             fp8: if is_fnuz { FP8_FNUZ } else { FP8 },
             bf8: if is_fnuz { BF8_FNUZ } else { BF8 },
         }

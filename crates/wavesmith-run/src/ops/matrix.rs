@@ -31,7 +31,7 @@ impl Matrix {
         let family = match () {
             _ if operands.instruction.is(Traits::MFMA) => Family::Cdna,
             _ if operands.has(Features::GFX1250) => Family::Gfx1250,
-            _ if operands.has(Features::GFX12) => Family::Rdna4,
+            _ if operands.kernel.target.hardware().has_unshared_matrices => Family::Rdna4,
             _ => Family::Rdna3,
         };
         let mut layout = Layout::new(product, family, operands.kernel.target.lanes() as usize);

@@ -1,6 +1,7 @@
 //! The directives and symbols that belong to AMD GPUs.
 
 mod block;
+mod info;
 mod kernel;
 mod kernel_code;
 mod lds;
@@ -55,6 +56,7 @@ directives! {
     ".amdhsa_kernel",              HsaV3,    kernel::block;
     ".amdgpu_metadata",            HsaV3,    notes::metadata;
     ".amdgpu_lds",                 Anywhere, lds::declare;
+    ".amdgpu_info",                Anywhere, info::block;
     ".amdgpu_pal_metadata",        Anywhere, notes::pal_tree;
     ".amd_amdgpu_pal_metadata",    Pal,      notes::pal_registers;
     ".amd_kernel_code_t",          NotHsaV3, kernel_code::block,  "`.amdhsa_kernel`";

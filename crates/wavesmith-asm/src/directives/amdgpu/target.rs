@@ -124,9 +124,9 @@ fn parse(text: &str, version: u8, span: Span) -> Result<Declared<'_>, Fault> {
         None if architecture == "amdgcn" && is_v3 => Form::V3,
         None if architecture == "amdgcn" => Form::Current,
         // A generic target's number stops short, as in `amdgpu9.4` and `amdgpu11`.
-        Some(number) if architecture_number(target.processor()).starts_with(number) => Form::Newer,
+        Some(number) if target.processor().architecture().starts_with(number) => Form::Newer,
         _ => {
-            let number = architecture_number(target.processor());
+            let number = target.processor().architecture();
             return Err(bad(format!(
                 "expected `amdgcn` or `amdgpu{number}`, found `{architecture}`"
             )));
@@ -138,11 +138,6 @@ fn parse(text: &str, version: u8, span: Span) -> Result<Declared<'_>, Fault> {
         id,
         target,
     })
-}
-
-fn architecture_number(processor: &Processor) -> String {
-    let [major, minor, stepping] = processor.version;
-    format!("{major}.{minor}{stepping:x}")
 }
 
 fn parse_v3(id: &str) -> Result<Target, TargetError> {

@@ -144,7 +144,9 @@ impl<'a> Reader<'a> {
         let mut total = 0;
         for index in 1..self.file.sections.len() {
             let header = self.file.sections[index];
-            if is_table(header.kind) {
+            // LLVM leaves the strings of `.amdgpu_info` in a table that no other section links to.
+            let is_kept = header.kind == SHT_STRTAB && header.flags & SHF_EXCLUDE != 0;
+            if is_table(header.kind) && !is_kept {
                 continue;
             }
             let name = self.file.name(index)?;
