@@ -9,7 +9,7 @@ use crate::files::Location;
 use crate::input::Input;
 use crate::input::library::Library;
 use crate::memo::{Memo, Reads};
-use crate::names::Names;
+use crate::names::{NameId, Names};
 use crate::number::{fits, misfit};
 use crate::options::{Includes, Options, TextOutput};
 use crate::output::{Backend, Output};
@@ -64,6 +64,7 @@ pub struct Amdgpu {
     pub predefined: Vec<SymbolId>,
     /// The symbols that count vector and scalar registers, under HSA.
     pub next_free: Option<[SymbolId; 2]>,
+    pub counter_names: [NameId; 2],
     /// What the `.kernel.` symbols say, where they exist.
     pub kernel_counts: Option<RegisterCounts>,
     pub lds: Vec<SymbolId>,

@@ -113,8 +113,16 @@ impl Assembler<'_> {
         inst: &mut Inst,
     ) -> Result<(), Fault> {
         let target = &self.need_target(mnemonic)?;
+        let operands = *cursor;
         self.reads = Reads::default();
-        if let Err(fault) = inst.parse(target, mnemonic, cursor, self) {
+        let mut parsed = inst.parse(target, mnemonic, cursor, self);
+        if self.reads.may_have(self.amdgpu.counter_names)
+            && predefined::count_earlier_operands(self, target, mnemonic, operands)?
+        {
+            *cursor = operands;
+            parsed = inst.parse(target, mnemonic, cursor, self);
+        }
+        if let Err(fault) = parsed {
             return Err(self.advise(fault, target, mnemonic, cursor.text));
         }
         lex::end_of_statement(cursor)?;
