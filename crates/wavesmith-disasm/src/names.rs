@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use foldhash::HashSet;
-use wavesmith_object::{Binding, Error, Object, SectionId, SymbolId, elf};
+use wavesmith_object::{Binding, Definition, Error, Object, SectionId, Symbol, SymbolId, elf};
 use wavesmith_program::Site;
 use wavesmith_text::print::Print;
 use wavesmith_text::{is_name_part, is_name_start};
@@ -47,6 +47,10 @@ impl<'a> Name<'a> {
                 is_plain,
             };
         }
+        Name::renamed(original, warnings)
+    }
+
+    fn renamed(original: &[u8], warnings: &mut Vec<Error>) -> Name<'a> {
         let mut text = String::from("_");
         for &byte in original {
             match byte.is_ascii_alphanumeric() || byte == b'_' {
@@ -80,6 +84,16 @@ impl<'a> Name<'a> {
     }
 }
 
+/// Whether the assembler gives the name a meaning of its own that this symbol does not fit.
+fn is_reserved(symbol: &Symbol) -> bool {
+    const PREDEFINED: &str = ".amdgcn.next_free_ .amdgcn.gfx_generation_ .option.machine_version_ \
+        .kernel.vgpr_count .kernel.sgpr_count .kernel.agpr_count .wavesmith UC_VERSION_";
+    let is_predefined = |start: &str| symbol.name.starts_with(start.as_bytes());
+    let is_label = matches!(symbol.definition, Definition::InSection { .. });
+    symbol.name.starts_with(b".L") && symbol.binding == Binding::Global
+        || is_label && PREDEFINED.split(' ').any(is_predefined)
+}
+
 impl<'a> Names<'a> {
     pub fn new(object: &'a Object, layout: &Layout) -> Names<'a> {
         let mut warnings = Vec::new();
@@ -94,6 +108,7 @@ impl<'a> Names<'a> {
                 text: Cow::default(),
                 is_plain: true,
             },
+            _ if is_reserved(it) => Name::renamed(&it.name, &mut warnings),
             _ => Name::new(&it.name, &mut warnings),
         }));
         // Local symbols of different inputs may share a name; the others keep theirs.
