@@ -5,6 +5,7 @@
 #![cfg(feature = "extension")]
 #![forbid(unsafe_code)]
 
+mod inside;
 mod records;
 
 use std::io;
@@ -256,9 +257,58 @@ mod _native {
     }
 
     #[pyfunction]
-    fn bundle(py: Python<'_>, objects: Vec<(String, PyBackedBytes)>) -> PyResult<Made<'_>> {
+    fn encode<'py>(py: Python<'py>, source: &[u8], settings: Settings) -> PyResult<Made<'py>> {
+        let (code, output) = with_settings(py, settings, |options, finder| {
+            let output = wavesmith::assemble_with(source, &options.relocatable(true), finder)?;
+            Ok((inside::raw_code(output.bytes())?, output))
+        })?;
+        let warnings = records::diagnostics(py, output.warnings())?;
+        Ok((PyBytes::new(py, &code), warnings))
+    }
+
+    #[pyfunction]
+    fn decode<'py>(py: Python<'py>, code: &[u8], target: &str) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let instructions = detached(py, || {
+            Ok(wavesmith::decode(code, target.parse()?).collect::<Result<Vec<_>, _>>()?)
+        })?;
+        let records = instructions.iter().map(|it| records::instruction(py, it));
+        records.collect()
+    }
+
+    #[pyfunction]
+    fn sections<'py>(py: Python<'py>, file: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        inside::sections(py, &detached(py, || inside::read(file))?)
+    }
+
+    #[pyfunction]
+    fn symbols<'py>(py: Python<'py>, file: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        inside::symbols(py, &detached(py, || inside::read(file))?)
+    }
+
+    #[pyfunction]
+    fn targets() -> Vec<&'static str> {
+        inside::targets()
+    }
+
+    #[pyfunction]
+    fn isa(py: Python, name: &str, target: Option<&str>, legacy: bool) -> PyResult<Vec<String>> {
+        detached(py, || {
+            inside::look_up(name, target.map(str::parse).transpose()?, legacy)
+        })
+    }
+
+    #[pyfunction]
+    fn bundle(
+        py: Python<'_>,
+        objects: Vec<(String, PyBackedBytes)>,
+        compress: bool,
+    ) -> PyResult<Made<'_>> {
         let objects = objects.iter().map(|(name, bytes)| (&**name, &**bytes));
-        made(py, detached(py, || wavesmith::bundle(objects))?)
+        let bundle = detached(py, || match compress {
+            true => wavesmith::bundle_compressed(objects),
+            false => wavesmith::bundle(objects),
+        });
+        made(py, bundle?)
     }
 
     #[pyfunction]

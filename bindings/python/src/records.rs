@@ -1,19 +1,18 @@
 //! The library's values as the classes of `_records.py`.
 
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple, PyType};
+use pyo3::types::PyTuple;
 use wavesmith::{
-    Argument, BundleEntry, CodeObject, Diagnostic, Error, Executed, Fix, Kernel, Location, Note,
-    Severity,
+    Argument, BundleEntry, CodeObject, Diagnostic, Error, Executed, Fix, Instruction, Kernel,
+    Location, Note, Registers, Severity,
 };
 
-type Record<'py> = PyResult<Bound<'py, PyAny>>;
+pub type Record<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// Looked up once, since a large library has millions of records.
 macro_rules! class {
     ($py:ident, $class:ident) => {{
+        use pyo3::{sync::PyOnceLock, types::PyType};
         static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         CLASS.import($py, "wavesmith._records", stringify!($class))
     }};
@@ -22,12 +21,14 @@ macro_rules! class {
 /// An instance of `$class`. The fields after `..$from:` are those of the same name in `$from`.
 macro_rules! record {
     ($py:ident, $class:ident { $($key:ident: $value:expr,)* $(..$from:ident: $($same:ident)*)? }) => {{
-        let fields = PyDict::new($py);
-        $(fields.set_item(intern!($py, stringify!($key)), $value)?;)*
-        $($(fields.set_item(intern!($py, stringify!($same)), &$from.$same)?;)*)?
+        let fields = pyo3::types::PyDict::new($py);
+        $(fields.set_item(pyo3::intern!($py, stringify!($key)), $value)?;)*
+        $($(fields.set_item(pyo3::intern!($py, stringify!($same)), &$from.$same)?;)*)?
         class!($py, $class)?.call((), Some(&fields))
     }};
 }
+
+pub(crate) use {class, record};
 
 fn tuple<'py, T>(
     py: Python<'py>,
@@ -116,6 +117,22 @@ pub fn executed<'py>(py: Python<'py>, it: &Executed) -> Record<'py> {
         Executed {
             location: it.location.as_ref().map(|it| location(py, it)).transpose()?,
             ..it: address instruction count bank_conflicts
+        }
+    )
+}
+
+pub fn instruction<'py>(py: Python<'py>, it: &Instruction) -> Record<'py> {
+    let names = |all: Vec<Registers>| PyTuple::new(py, all.iter().map(Registers::to_string));
+    record!(
+        py,
+        Instruction {
+            offset: it.offset(),
+            data: it.bytes(),
+            mnemonic: it.mnemonic(),
+            text: it.to_string(),
+            reads: names(it.reads())?,
+            writes: names(it.writes())?,
+            branch_offset: it.branch_offset(),
         }
     )
 }

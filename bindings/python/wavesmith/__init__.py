@@ -7,6 +7,7 @@ Every function releases the GIL while it works, and any number of threads may ca
 input raises `Error`. A warning goes through the `warnings` module as a `DiagnosticWarning`.
 """
 
+import json
 import operator
 import os
 import warnings
@@ -24,11 +25,14 @@ from ._records import (
     Executed,
     Fix,
     Fixed,
+    Instruction,
     Kernel,
     Local,
     Location,
     Note,
     Results,
+    Section,
+    Symbol,
 )
 
 __all__ = [
@@ -41,21 +45,30 @@ __all__ = [
     "Executed",
     "Fix",
     "Fixed",
+    "Instruction",
     "Kernel",
     "Local",
     "Location",
     "Note",
     "Results",
+    "Section",
+    "Symbol",
     "assemble",
     "assemble_many",
     "bundle",
     "check",
+    "decode",
     "disassemble",
+    "encode",
     "extract",
     "fix",
     "info",
+    "isa",
     "link",
     "run",
+    "sections",
+    "symbols",
+    "targets",
 ]
 __version__: str = _native.VERSION
 
@@ -83,7 +96,8 @@ def assemble(
 
     Args:
         source: The text itself, not a path.
-        target: Such as "gfx942" or "gfx90a:xnack-". By default, the source's `.amdgcn_target`.
+        target: Such as "gfx942", "gfx90a:xnack-" or "amdgcn-amd-amdhsa--gfx942". By default, the
+            source's `.amdgcn_target`.
         file_name: What diagnostics and debug information call the source.
         defines: Symbols to define before the first line.
         includes: The files of `.include` and `.incbin`, by name.
@@ -282,12 +296,66 @@ def run(
     return results
 
 
-def bundle(code_objects: Iterable[_Bytes] | Mapping[str, _Bytes]) -> bytes:
+def encode(
+    source: str | _Bytes,
+    target: str | None = None,
+    *,
+    file_name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | _Bytes] | None = None,
+    include_dirs: _Folders = (),
+    legacy: bool = False,
+    allow: Iterable[str] = (),
+) -> bytes:
+    """Turns source into the bytes of its instructions alone. The arguments are those of `assemble`.
+
+    The code must be in one section, and refer to nothing outside it.
+    """
+    settings = _settings(target, file_name, defines, includes, include_dirs, None, legacy, allow)
+    return _warn(*_native.encode(_text(source, "source"), settings))
+
+
+def decode(code: _Bytes, target: str) -> list[Instruction]:
+    """Reads bare machine code. Bytes that are no instruction of the GPU raise `Error`."""
+    return _native.decode(_bytes(code, "code"), target)
+
+
+def sections(code_object: _Bytes) -> dict[str, Section]:
+    """Gives the sections of a code object, linked or relocatable, but for its symbol tables."""
+    return {it.name: it for it in _native.sections(_bytes(code_object, "code_object"))}
+
+
+def symbols(code_object: _Bytes) -> dict[str, Symbol]:
+    """Gives the labels and the `.set` values of a code object, linked or relocatable.
+
+    An object keeps no name that starts with `.L`. Of local symbols that share a name after a
+    link, the last is given.
+    """
+    return {it.name: it for it in _native.symbols(_bytes(code_object, "code_object"))}
+
+
+def targets() -> list[str]:
+    """Lists the GPUs, generic ones too."""
+    return _native.targets()
+
+
+def isa(name: str, target: str | None = None, *, legacy: bool = False) -> list[dict[str, Any]]:
+    """Looks up an instruction, a pattern such as "ds_*_b96", or another name in the reference.
+
+    The answers are those of `wavesmith isa NAME --format json`. An unknown name raises `Error`.
+    """
+    return [json.loads(it) for it in _native.isa(name, target, legacy)]
+
+
+def bundle(
+    code_objects: Iterable[_Bytes] | Mapping[str, _Bytes], *, compress: bool = False
+) -> bytes:
     """Packs code objects for different GPUs into an offload bundle, which the HIP runtime loads.
 
-    The keys of a mapping are what diagnostics call them.
+    The keys of a mapping are what diagnostics call them. `compress` packs the bundle with zstd.
     """
-    return _warn(*_native.bundle(_named("code_objects", "code object", code_objects, _bytes)))
+    named = _named("code_objects", "code object", code_objects, _bytes)
+    return _warn(*_native.bundle(named, compress))
 
 
 def extract(file: _Bytes, target: str | None = None) -> list[BundleEntry]:

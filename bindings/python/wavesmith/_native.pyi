@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from ._records import BundleEntry, CodeObject, Diagnostic, Error, Executed
+from ._records import BundleEntry, CodeObject, Diagnostic, Error, Executed, Instruction, Section, Symbol
 
 __all__ = [
     "VERSION",
@@ -9,12 +9,18 @@ __all__ = [
     "assemble_many",
     "bundle",
     "check",
+    "decode",
     "disassemble",
+    "encode",
     "extract",
     "fix",
     "info",
+    "isa",
     "link",
     "run",
+    "sections",
+    "symbols",
+    "targets",
 ]
 
 # The target, file name, defines, finder of includes, code object version, legacy, and allow.
@@ -62,6 +68,12 @@ def run(
     limits: _Limits,
     checks: _Checks,
 ) -> tuple[list[bytes | None], int, list[Executed]]: ...
-def bundle(objects: list[tuple[str, bytes]]) -> _Made: ...
+def encode(source: bytes, settings: _Settings) -> _Made: ...
+def decode(code: bytes, target: str) -> list[Instruction]: ...
+def sections(file: bytes) -> list[Section]: ...
+def symbols(file: bytes) -> list[Symbol]: ...
+def targets() -> list[str]: ...
+def isa(name: str, target: str | None, legacy: bool) -> list[str]: ...
+def bundle(objects: list[tuple[str, bytes]], compress: bool) -> _Made: ...
 def extract(file: bytes, target: str | None) -> list[BundleEntry]: ...
 def info(file: bytes) -> list[CodeObject]: ...

@@ -150,6 +150,48 @@ class BundleEntry:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Instruction:
+    """An instruction that `decode` read."""
+
+    offset: int
+    data: bytes
+    mnemonic: str
+    """Without a suffix such as `_e32`."""
+    text: str
+    reads: tuple[str, ...]
+    """Registers, with those that the text does not name, such as `exec`."""
+    writes: tuple[str, ...]
+    branch_offset: int | None
+    """Where a branch goes, in bytes from the end of this instruction."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """A section of an object. Its address is 0 until it is linked."""
+
+    name: str
+    address: int
+    size: int
+    data: bytes = field(repr=False)
+    """Empty for a section of zeros, such as `.bss`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Symbol:
+    """A label, or a name that has a value."""
+
+    name: str
+    value: int | None
+    """A label's address, which is its offset until it is linked. None if the loader gives it."""
+    size: int
+    section: str | None
+    """None unless it is a label."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Executed:
     """An instruction in the profile of a run."""
 

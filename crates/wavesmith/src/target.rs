@@ -5,7 +5,8 @@ use wavesmith_text::name;
 
 use crate::Error;
 
-/// A GPU and its options, parsed from a name such as `gfx942` or `gfx90a:xnack-`.
+/// A GPU and its options, parsed from a name such as `gfx942` or `gfx90a:xnack-`. The name may
+/// start with `amdgcn-amd-amdhsa--`, as it does in comgr and the HSA runtime.
 ///
 /// Each option ends in `+` or `-`. They are `xnack`, `sramecc`, `wavefrontsize32`,
 /// `wavefrontsize64`, `real-true16`, `cumode`, `tgsplit` and `newer-encodings`. A target displays
@@ -26,6 +27,7 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Target, Error> {
+        let name = name.strip_prefix("amdgcn-amd-amdhsa--").unwrap_or(name);
         let target = wavesmith_isa::Target::parse(name).map(Target);
         target.map_err(|error| Error::unplaced(name::UNKNOWN_TARGET, error.to_string()))
     }

@@ -38,3 +38,12 @@ fn in_file(file: impl Display, mut error: Error) -> Error {
     error.message = format!("`{file}`: {}", error.message);
     error
 }
+
+/// For a library in another language that calls these jobs, and shows the public types.
+pub fn public_error(error: wavesmith_object::Error) -> crate::Error {
+    crate::Error::of_object(error)
+}
+
+pub fn inner_target(target: crate::Target) -> wavesmith_isa::Target {
+    target.0
+}
