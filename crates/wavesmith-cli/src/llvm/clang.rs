@@ -25,7 +25,7 @@ const COMPILED: [&str; 17] = [
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Source,
     /// Source that clang would put through the C preprocessor.
     Preprocessed,
@@ -33,14 +33,14 @@ enum Kind {
 }
 
 #[derive(Default)]
-struct Driver {
-    settings: Settings,
+pub(super) struct Driver {
+    pub settings: Settings,
     inputs: Vec<(PathBuf, Kind)>,
     language: Option<String>,
     output: Option<PathBuf>,
     to_assembler: Vec<OsString>,
     to_back_end: Vec<OsString>,
-    to_linker: Vec<OsString>,
+    pub to_linker: Vec<OsString>,
     /// For each input, how many of the linker's arguments came before it.
     linker_positions: Vec<usize>,
     no_link: bool,
@@ -52,9 +52,7 @@ struct Driver {
 }
 
 pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
-    let mut driver = Driver::default();
-    driver.settings.assembler.options.dwarf_version = Some(DEFAULT_DWARF_VERSION);
-    driver.read(DRIVER, arguments, reporter)?;
+    let mut driver = Driver::new(arguments, reporter)?;
     if driver.help {
         return super::print_help("clang [FLAGS] INPUT...", "the clang driver", DRIVER);
     }
@@ -66,29 +64,10 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     if driver.inputs.is_empty() && (driver.no_link || driver.to_linker.is_empty()) {
         return Err(Failure::usage("no input files"));
     }
-    if driver.wave64 {
-        let options = &mut driver.settings.assembler.options;
-        options
-            .target_options
-            .push(("wavefrontsize64".into(), true));
-    }
-    let inputs = std::mem::take(&mut driver.inputs);
-    if inputs.iter().all(|(path, _)| files::is_stream(path)) {
+    if driver.inputs.iter().all(|(path, _)| files::is_stream(path)) {
         driver.settings.assembler.options.debug_main_file = Some("-".into());
     }
-    let passed = [
-        (ASSEMBLER, &mut driver.to_assembler),
-        (BACK_END, &mut driver.to_back_end),
-    ];
-    for (table, arguments) in passed.map(|(table, arguments)| (table, std::mem::take(arguments))) {
-        driver.read(table, arguments, reporter)?;
-    }
-    if let Some((stray, _)) = driver.inputs.first() {
-        return Err(Failure::usage(format!(
-            "`{}` is not a flag of the assembler",
-            stray.display()
-        )));
-    }
+    let inputs = driver.finish_flags(reporter)?;
     // For a link, clang goes by the triple's system alone, and some builds misspell the rest.
     if inputs.iter().all(|(_, kind)| *kind == Kind::Object) {
         driver
@@ -109,8 +88,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     if driver.no_link {
         return assemble_only(&assembler, &inputs, driver.output, reporter);
     }
-    let mut link = Link::default();
-    link.linker.options.no_undefined = true;
+    let mut link = Link::for_driver();
     let output = driver.output.unwrap_or("a.out".into());
     // The order matters to archives, so the linker gets its flags and the inputs as they came.
     let (mut succeeded, mut start) = (true, 0);
@@ -187,6 +165,43 @@ fn assemble(
 }
 
 impl Driver {
+    pub fn new(arguments: Vec<OsString>, reporter: &mut Reporter) -> Result<Driver, Failure> {
+        let mut driver = Driver::default();
+        driver.settings.assembler.options.dwarf_version = Some(DEFAULT_DWARF_VERSION);
+        driver.read(DRIVER, arguments, reporter)?;
+        Ok(driver)
+    }
+
+    /// Reads the flags that were passed on to the assembler, and gives the inputs.
+    pub fn finish_flags(
+        &mut self,
+        reporter: &mut Reporter,
+    ) -> Result<Vec<(PathBuf, Kind)>, Failure> {
+        if self.wave64 {
+            let options = &mut self.settings.assembler.options;
+            options
+                .target_options
+                .push(("wavefrontsize64".into(), true));
+        }
+        let inputs = std::mem::take(&mut self.inputs);
+        let passed = [
+            (ASSEMBLER, &mut self.to_assembler),
+            (BACK_END, &mut self.to_back_end),
+        ];
+        for (table, arguments) in
+            passed.map(|(table, arguments)| (table, std::mem::take(arguments)))
+        {
+            self.read(table, arguments, reporter)?;
+        }
+        if let Some((stray, _)) = self.inputs.first() {
+            return Err(Failure::usage(format!(
+                "`{}` is not a flag of the assembler",
+                stray.display()
+            )));
+        }
+        Ok(inputs)
+    }
+
     fn read(
         &mut self,
         table: &[Row<Meaning>],

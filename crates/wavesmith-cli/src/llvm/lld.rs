@@ -111,7 +111,7 @@ pub fn run(arguments: Vec<OsString>, reporter: &mut Reporter) -> Outcome {
     if let Some(outcome) = link.read(arguments, reporter).transpose() {
         return outcome;
     }
-    if link.members.is_empty() {
+    if !link.has_inputs() {
         return Err(Failure::usage("no input files"));
     }
     if !link.shared {
@@ -127,6 +127,17 @@ fn size(flag: &Flag) -> Result<u64, Failure> {
 }
 
 impl Link {
+    /// With what the clang driver asks of every link.
+    pub fn for_driver() -> Link {
+        let mut link = Link::default();
+        link.linker.options.no_undefined = true;
+        link
+    }
+
+    pub fn has_inputs(&self) -> bool {
+        !self.members.is_empty()
+    }
+
     /// Gives an outcome if `--help` or `--version` was handled, and there is nothing to link.
     pub fn read(
         &mut self,

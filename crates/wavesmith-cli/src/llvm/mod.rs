@@ -6,6 +6,7 @@ mod clang;
 mod clang_flags;
 mod disassembly;
 mod flags;
+pub mod in_memory;
 mod lld;
 mod mc;
 mod mc_disassemble;
