@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavesmith::pipeline::{Assembler, Checked, Checks, Source};
+use wavesmith::pipeline::{Assembler, Checked, Checks, Linker, Source};
 use wavesmith_asm::{Assembled, Options};
 
 use crate::failure::Failure;
@@ -22,6 +22,8 @@ pub struct FileAssembler {
     pub strict: bool,
     /// Without `check`, warn of kernels that cannot start. LLVM does not, so its stand-ins do not.
     pub warns_of_launch: bool,
+    /// What will link each source alone, if anything will.
+    pub linker: Option<Linker>,
 }
 
 impl Default for FileAssembler {
@@ -37,6 +39,7 @@ impl Default for FileAssembler {
             is_batch: false,
             strict: false,
             warns_of_launch: false,
+            linker: None,
         }
     }
 }
@@ -89,6 +92,11 @@ impl FileAssembler {
                 assembled
             }
         };
+        if let Some(linker) = &self.linker {
+            let shown = assembled.diagnostics.len();
+            assembler.try_link(source, &mut assembled, linker);
+            reporter.diagnostics(&assembled.diagnostics[shown..], &mut transcript.stderr);
+        }
         transcript.stdout.append(&mut assembled.printed);
         Ok(assembled)
     }

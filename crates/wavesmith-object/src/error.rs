@@ -11,6 +11,16 @@ pub struct Error {
     pub message: String,
     /// The way out.
     pub help: Option<String>,
+    pub site: Option<Box<Site>>,
+}
+
+/// The relocation that an error of a link is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub section: Vec<u8>,
+    pub relocation: crate::Relocation,
+    /// The error's message without its place.
+    pub message: String,
 }
 
 impl Error {
@@ -19,6 +29,7 @@ impl Error {
             name,
             message: message.into(),
             help: None,
+            site: None,
         }
     }
 

@@ -133,11 +133,15 @@ fn run_on(
     includes: &mut dyn wavesmith_asm::Includes,
 ) -> Result<Output, Error> {
     let linker = &options.checked()?.link.0;
-    let assembled = assembler.assemble(&mut Source {
+    let source = &mut Source {
         name,
         text,
         includes,
-    });
+    };
+    let mut assembled = assembler.assemble(source);
+    if !options.relocatable {
+        assembler.try_link(source, &mut assembled, linker);
+    }
     let mut diagnostics =
         Vec::from_iter(assembled.diagnostics.into_iter().map(Diagnostic::of_source));
     // A library has no standard output of its own.

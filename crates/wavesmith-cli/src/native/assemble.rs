@@ -52,10 +52,15 @@ struct Batch<'a> {
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
     *reporter = flags.reporter;
+    let joined = flags.inputs.len() > 1 && flags.output.is_some();
+    let links_each = !(joined || flags.no_link || flags.expand || flags.raw);
     let batch = Batch {
-        assembler: flags.assembler()?,
+        assembler: FileAssembler {
+            linker: links_each.then(|| flags.linking.linker()),
+            ..flags.assembler()?
+        },
         linker: flags.linking.linker(),
-        joined: flags.inputs.len() > 1 && flags.output.is_some(),
+        joined,
         defers: (2..=MOST_DEFERRED).contains(&flags.inputs.len()),
         flags: &flags,
     };

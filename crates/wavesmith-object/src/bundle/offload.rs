@@ -13,11 +13,11 @@ const ENTRY_SIZE: u64 = 40;
 const MOST_STRINGS: u64 = 256;
 const LONGEST_STRING: usize = 1024;
 
-/// The images of the binary at `start`, under IDs such as a bundle's, and where it ends.
-pub(super) fn read(
-    file: &[u8],
-    start: usize,
-) -> Result<(Vec<(String, Range<usize>)>, usize), Error> {
+/// Each under an ID such as a bundle's.
+type Images = Vec<(String, Range<usize>)>;
+
+/// The images of the binary at `start`, and where it ends.
+pub(super) fn read(file: &[u8], start: usize) -> Result<(Images, usize), Error> {
     let base = start as u64;
     let field = |offset: u64| u64::read(file, base.saturating_add(offset), STRUCTURE);
     let (version, size, table) = (field(0)? >> 32, field(8)?, field(16)?);

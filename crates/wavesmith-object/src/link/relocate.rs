@@ -8,7 +8,7 @@ use super::parts::{Form, Liveness, Part};
 use super::symbols::{Place, Symbol};
 use super::{Errors, Linker};
 use crate::elf::{SHF_ALLOC, SHF_WRITE, STT_SECTION};
-use crate::error::shown;
+use crate::error::{Site, shown};
 use crate::{Binding, Error, Relocation, RelocationKind, Visibility};
 
 /// What a relocation computes.
@@ -243,13 +243,24 @@ impl Linker<'_> {
     }
 
     /// As in `a.o (.text+0x10)`.
-    fn site(&self, part: &Part, relocation: &Relocation) -> String {
-        let file = self.inputs[part.file as usize].name;
-        format!(
-            "{file} ({}+{:#x})",
-            shown(&part.section.name),
-            relocation.offset
-        )
+    fn error_at(
+        &self,
+        name: &'static str,
+        part: &Part,
+        relocation: &Relocation,
+        message: String,
+    ) -> Error {
+        let (file, section) = (self.inputs[part.file as usize].name, &part.section.name);
+        let place = format!("{file} ({}+{:#x})", shown(section), relocation.offset);
+        Error {
+            message: format!("{place}: {message}"),
+            site: Some(Box::new(Site {
+                section: section.to_vec(),
+                relocation: *relocation,
+                message,
+            })),
+            ..Error::new(name, "")
+        }
     }
 
     fn referent_name(&self, part: &Part, relocation: &Relocation) -> String {
@@ -274,27 +285,16 @@ impl Linker<'_> {
             }
             _ => String::new(),
         };
-        let (site, referent) = (
-            self.site(part, relocation),
-            self.referent_name(part, relocation),
-        );
-        Error::new(
-            name,
-            format!(
-                "{site}: {} against `{referent}`{home} {fault}",
-                relocation.kind.name()
-            ),
-        )
+        let (kind, referent) = (relocation.kind.name(), self.referent_name(part, relocation));
+        let message = format!("{kind} against `{referent}`{home} {fault}");
+        self.error_at(name, part, relocation, message)
     }
 
     fn undefined(&self, part: &Part, relocation: &Relocation, symbol: &Symbol) -> Error {
-        let (site, name) = (
-            self.site(part, relocation),
-            self.referent_name(part, relocation),
-        );
+        let name = self.referent_name(part, relocation);
         let file = |index: u32| self.inputs[index as usize].name;
-        if let Place::Dropped { part } = symbol.place {
-            let home = &self.parts[part];
+        if let Place::Dropped { part: home } = symbol.place {
+            let home = &self.parts[home];
             let why = match home.liveness {
                 Liveness::Replaced { by } => {
                     format!("its COMDAT group gives way to the one in {}", file(by))
@@ -302,23 +302,19 @@ impl Linker<'_> {
                 _ => "that section is left out of the link".into(),
             };
             let section = shown(&home.section.name);
-            return Error::new(
-                name::DISCARDED_SYMBOL,
-                format!(
-                    "{site} refers to `{name}` in `{section}` of {}, but {why}",
-                    file(home.file)
-                ),
+            let message = format!(
+                "this refers to `{name}` in `{section}` of {}, but {why}",
+                file(home.file)
             );
+            return self.error_at(name::DISCARDED_SYMBOL, part, relocation, message);
         }
         let hidden = if symbol.visibility == Visibility::Default {
             ""
         } else {
             " and the loader cannot supply at its visibility"
         };
-        let error = Error::new(
-            name::UNDEFINED_SYMBOL,
-            format!("{site} refers to `{name}`, which no input defines{hidden}"),
-        );
+        let message = format!("this refers to `{name}`, which no input defines{hidden}");
+        let error = self.error_at(name::UNDEFINED_SYMBOL, part, relocation, message);
         let mut defined = self
             .symbols
             .all

@@ -48,7 +48,7 @@ fn undefined_symbol() {
     let calling = |name| [referring(Rel32Lo, |it| it.import(name), 0), library()];
     refused(
         &calling("label"),
-        "undefined-symbol: a.o (.text+0x0) refers to `label`, which no input defines; b.o has a local",
+        "undefined-symbol: a.o (.text+0x0): this refers to `label`, which no input defines; b.o has a local",
     );
     refused(
         &calling("helpre"),
@@ -59,7 +59,8 @@ fn undefined_symbol() {
         ..Options::default()
     };
     assert!(
-        outcome(&[program(), library()], &strict).contains("a.o (.text+0xc) refers to `outside`")
+        outcome(&[program(), library()], &strict)
+            .contains("a.o (.text+0xc): this refers to `outside`")
     );
 }
 

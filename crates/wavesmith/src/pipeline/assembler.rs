@@ -6,10 +6,11 @@ use wavesmith_asm::{Assembled, Includes, Level, Options, Series};
 use wavesmith_check::Report;
 use wavesmith_check::fix::Fixed;
 use wavesmith_check::source::Located;
+use wavesmith_object::link::Input;
 use wavesmith_object::{Error, Object};
 use wavesmith_text::name;
 
-use super::{Checks, parallel};
+use super::{Checks, Linker, link_errors, parallel};
 
 pub struct Source<'a> {
     /// What diagnostics call it.
@@ -62,6 +63,26 @@ impl<'o> Assembler<'o> {
             ..Checks::default()
         };
         self.for_checker(source).launch_warnings(object, &checks)
+    }
+
+    /// For an object that is to be linked alone. If that link would fail for want of a symbol, its
+    /// errors join the diagnostics, each at its line, and there is no object.
+    pub fn try_link(&self, source: &mut Source, assembled: &mut Assembled, linker: &Linker) {
+        let Some(object) = (assembled.object.as_ref()).filter(|it| link_errors::lacks_symbols(it))
+        else {
+            return;
+        };
+        let Err(errors) = linker.link(&[Input::new(source.name, object)]) else {
+            return;
+        };
+        let map = self.assemble_with_map(source).source_map;
+        let located = errors
+            .iter()
+            .map(|it| link_errors::locate(it, object, &map));
+        if let Some(located) = located.collect::<Option<Vec<_>>>() {
+            assembled.diagnostics.extend(located);
+            assembled.object = None;
+        }
     }
 
     /// Puts the cures into a source that assembles. Diagnostics call the result `new_name`.

@@ -11,6 +11,7 @@ pub mod array;
 mod assembler;
 mod binary;
 mod disassemble;
+mod link_errors;
 mod linker;
 mod names;
 pub mod parallel;
