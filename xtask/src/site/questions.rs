@@ -31,7 +31,7 @@ const SAMPLED: usize = 16;
 const PATTERNS: [&str; 6] = [
     "v_*_sdwa",
     "ds_read_b[36]*",
-    "v_add_[!f]??",
+    "v_add_nc_[!u]??",
     "s_load_*x[2-4]",
     "*_e64_dpp",
     "v_mul*32",
