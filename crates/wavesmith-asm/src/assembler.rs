@@ -5,11 +5,12 @@ use wavesmith_object::SectionId;
 use wavesmith_text::print::Print;
 use wavesmith_text::{Cursor, ExprId, Expressions, Extent, Fault, Severity, Span, Value};
 
+use crate::directives::amdgpu::predefined;
 use crate::files::Location;
 use crate::input::Input;
 use crate::input::library::Library;
 use crate::memo::{Memo, Reads};
-use crate::names::{NameId, Names};
+use crate::names::Names;
 use crate::number::{fits, misfit};
 use crate::options::{Includes, Options, TextOutput};
 use crate::output::{Backend, Output};
@@ -64,7 +65,6 @@ pub struct Amdgpu {
     pub predefined: Vec<SymbolId>,
     /// The symbols that count vector and scalar registers, under HSA.
     pub next_free: Option<[SymbolId; 2]>,
-    pub counter_names: [NameId; 2],
     /// What the `.kernel.` symbols say, where they exist.
     pub kernel_counts: Option<RegisterCounts>,
     pub lds: Vec<SymbolId>,
@@ -300,6 +300,25 @@ impl Expressions for Assembler<'_> {
     fn report(&mut self, fault: Fault) {
         self.reads.more_than_constants();
         self.report_fault(fault);
+    }
+
+    #[inline(always)]
+    fn has_read_counter(&mut self) -> bool {
+        self.symbols.has_read_counter && std::mem::take(&mut self.symbols.has_read_counter)
+    }
+
+    fn count_registers(&mut self, [vgprs, agprs, sgprs]: [u16; 3], span: Span) -> bool {
+        let epoch = self.symbols.epoch;
+        predefined::instruction(
+            self,
+            RegisterCounts {
+                vgprs,
+                agprs,
+                sgprs,
+            },
+            span,
+        );
+        self.symbols.epoch != epoch
     }
 
     #[inline]

@@ -113,16 +113,8 @@ impl Assembler<'_> {
         inst: &mut Inst,
     ) -> Result<(), Fault> {
         let target = &self.need_target(mnemonic)?;
-        let operands = *cursor;
-        self.reads = Reads::default();
-        let mut parsed = inst.parse(target, mnemonic, cursor, self);
-        if self.reads.may_have(self.amdgpu.counter_names)
-            && predefined::count_earlier_operands(self, target, mnemonic, operands)?
-        {
-            *cursor = operands;
-            parsed = inst.parse(target, mnemonic, cursor, self);
-        }
-        if let Err(fault) = parsed {
+        (self.reads, self.symbols.has_read_counter) = (Reads::default(), false);
+        if let Err(fault) = inst.parse(target, mnemonic, cursor, self) {
             return Err(self.advise(fault, target, mnemonic, cursor.text));
         }
         lex::end_of_statement(cursor)?;

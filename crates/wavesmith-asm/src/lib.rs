@@ -18,11 +18,9 @@ mod files;
 mod input;
 mod inspect;
 mod instruction;
-mod lex;
 mod listing;
 mod memo;
 mod names;
-mod number;
 mod options;
 mod output;
 mod report;
@@ -39,6 +37,7 @@ use std::mem::take;
 
 use assembler::{Assembler, Carried};
 use wavesmith_object::Object;
+use wavesmith_text::{lex, number};
 
 #[derive(Debug, Default)]
 pub struct Assembled {

@@ -111,12 +111,6 @@ impl Reads {
         }
     }
 
-    #[inline(always)]
-    pub fn may_have(&self, wanted: [NameId; 2]) -> bool {
-        let is_wanted = |&name: &u16| wanted.contains(&NameId(name.into()));
-        (self.names.get(..self.count)).is_none_or(|names| names.iter().any(is_wanted))
-    }
-
     pub fn more_than_constants(&mut self) {
         self.count = usize::MAX;
     }

@@ -15,7 +15,7 @@ pub fn hash(text: &[u8]) -> u64 {
 }
 
 /// Names are numbered from zero, in the order in which they came.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NameId(pub u32);
 
 #[derive(Default)]

@@ -39,8 +39,8 @@ pub struct Options {
     pub source_map: bool,
     /// The most threads that a large source may use; when absent, one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// The memo of encodings, reading ahead, folding constants in one loop, and taking lines of
-    /// data in runs. They never change the result, and tests turn them off to show that.
+    /// The short cuts that `docs/performance.md` lists. They never change the result, and tests
+    /// turn them off to show that.
     pub short_cuts: bool,
 }
 

@@ -40,7 +40,7 @@ fn describe(gap: &Gap) -> String {
     match gap {
         Gap::Undecodable(why) => return format!("these bytes are not checked: {why}"),
         Gap::Indexed => "the registers that an index reaches are not checked",
-        Gap::VgprMsb => "too many paths differ in `s_set_vgpr_msb`, so it is not followed here",
+        Gap::VgprMsb => "the high bits of VGPR numbers are not known from here on",
         Gap::UnknownJump => "where this jumps to is not known, so what follows it is not checked",
         Gap::AmbiguousJump => "only one of the places that this may go to was followed",
     }

@@ -18,7 +18,7 @@ pub fn paint(text: &[u8], out: &mut Vec<u8>) {
         while let [first, after @ ..] = rest {
             let length = match first {
                 b';' => rest.trim_ascii_end().len(),
-                b'"' => string_length(rest),
+                b'"' => wavesmith_text::lex::string_length(rest).unwrap_or(rest.len()),
                 _ if is_name_part(*first) => {
                     1 + after.iter().take_while(|&&it| is_name_part(it)).count()
                 }
@@ -45,12 +45,4 @@ pub fn paint(text: &[u8], out: &mut Vec<u8>) {
             rest = after;
         }
     }
-}
-
-fn string_length(text: &[u8]) -> usize {
-    let mut at = 1;
-    while text.get(at).is_some_and(|&byte| byte != b'"') {
-        at += 1 + usize::from(text[at] == b'\\');
-    }
-    text.len().min(at + 1)
 }

@@ -258,13 +258,13 @@ impl<E: Expressions> Parser<'_, '_, E> {
             let start = pos;
             let window = windows.get(pos..pos + size_of::<Window>());
             let window: Option<&Window> = window.and_then(<[u8]>::first_chunk);
-            match (window, inst.operands.get_mut(count)) {
+            let mut read = match (window, inst.operands.get_mut(count)) {
                 // Generators write nearly every register as in `v[vgprSum+1]`.
                 (Some([b'v', b'[', b'A'..=0xff, ..]), Some(operand)) => {
-                    self.range(File::Vector, start, operand)?
+                    self.range(File::Vector, start, operand)
                 }
                 (Some([b's', b'[', b'A'..=0xff, ..]), Some(operand)) => {
-                    self.range(File::Scalar, start, operand)?
+                    self.range(File::Scalar, start, operand)
                 }
                 (window, operand) => {
                     let cursor = Cursor { text, pos };
@@ -283,9 +283,14 @@ impl<E: Expressions> Parser<'_, '_, E> {
                         break;
                     }
                     self.cursor.pos = pos;
-                    self.any_operand(inst, count)?;
+                    self.any_operand(inst, count)
                 }
+            };
+            if self.expressions.has_read_counter() {
+                (inst.count, inst.kinds) = (count as u8, kinds);
+                read = self.read_after_counting(inst, start).unwrap_or(read);
             }
+            read?;
             let operand = &mut inst.operands[count];
             pos = self.cursor.pos;
             (operand.span, kinds, count) = (Span::new(start, pos), kinds | operand.kind, count + 1);
@@ -301,6 +306,20 @@ impl<E: Expressions> Parser<'_, '_, E> {
             self.reread_a16(inst);
         }
         Ok(())
+    }
+
+    /// LLVM counts each register as it reads it, so a counter in the operand at `start` has counted
+    /// those before. If that changes it, the operand is read again.
+    #[cold]
+    fn read_after_counting(&mut self, inst: &mut Inst, start: usize) -> Option<Result<(), Fault>> {
+        let earlier = inst.register_counts();
+        let counts = [earlier.vgprs, earlier.agprs, earlier.sgprs];
+        (self.expressions.count_registers(counts, self.mnemonic.span)).then(|| {
+            self.cursor.pos = start;
+            let read = self.any_operand(inst, inst.count.into());
+            self.expressions.has_read_counter();
+            read
+        })
     }
 
     /// Takes the register at `start`, which begins with one letter and `[`.

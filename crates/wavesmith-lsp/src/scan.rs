@@ -93,11 +93,7 @@ impl Scan {
     pub fn of(text: &[u8]) -> Scan {
         let mut scanner = Scanner {
             text,
-            at: if text.starts_with(b"\xef\xbb\xbf") {
-                3
-            } else {
-                0
-            },
+            at: wavesmith_text::lex::byte_order_mark(text),
             scan: Scan::default(),
             open: Default::default(),
         };

@@ -5,7 +5,7 @@
 //! keeps the calling convention is not entered: it waits for everything, and has its own graph.
 
 use foldhash::HashMap;
-use wavesmith_isa::{Inst, Instruction, Opcode, Role, Tags, Traits};
+use wavesmith_isa::{Features, Inst, Instruction, Opcode, Role, Tags, Traits};
 
 use crate::addresses::{At, Tracker};
 use crate::cache::Lookups;
@@ -180,6 +180,12 @@ impl Explorer<'_, '_> {
             };
             if instruction.opcode == Opcode::s_set_vgpr_msb {
                 path.context.msb = instruction.modifier(Role::Imm) as u8;
+            } else if instruction.is(Traits::SETS_HWREG) && self.graph.target.has(Features::GFX1250)
+            {
+                match msb_after(instruction, path.context.msb) {
+                    Some(msb) => path.context.msb = msb,
+                    None => self.graph.gaps.push((index, Gap::VgprMsb)),
+                }
             } else if instruction.is(Traits::INDEXED) {
                 self.graph.gaps.push((index, Gap::Indexed));
             } else if let Some(is_taken) = tracker.decision(instruction) {
@@ -330,6 +336,20 @@ impl Explorer<'_, '_> {
             }
         }
     }
+}
+
+/// What `s_set_vgpr_msb` sets is also in bits 12 to 19 of MODE, with the result's two bits first.
+/// This gives nothing if a register's value goes there.
+fn msb_after(setreg: &Instruction, msb: u8) -> Option<u8> {
+    const MODE: u16 = 1;
+    let bits = setreg.hwreg().filter(|it| it.register == MODE);
+    let bits = bits.map_or(0..0, |it| it.bits);
+    let written = (((1u64 << bits.end) - (1 << bits.start)) >> 12) as u8;
+    if written == 0 {
+        return Some(msb);
+    }
+    let value = (setreg.constant(Role::Imm)? << bits.start >> 12) as u8;
+    Some((msb.rotate_left(2) & !written | value & written).rotate_right(2))
 }
 
 /// Calls are followed only so deep, and never into a subroutine that is running already.

@@ -42,7 +42,7 @@ pub enum Gap {
     Undecodable(Undecodable),
     /// It reaches registers through an index.
     Indexed,
-    /// Too many paths differ in `s_set_vgpr_msb` for it to be followed further.
+    /// Too many paths differ in `s_set_vgpr_msb`, or a register gives what it would.
     VgprMsb,
     UnknownJump,
     /// Its address was worked out along one path, and may be another on a path that joins that.

@@ -200,7 +200,11 @@ fn extent(instruction: &Instruction, written: &Use, target: &Target) -> Extent {
         instruction.is(Traits::PARTIAL) && instruction.operand(Role::DstSel).is_some();
     match written.half() {
         _ if !written.has(Tags::VGPR | Tags::AGPR) => Extent::Whole,
-        _ if written.has(Tags::KEEPS) || instruction.is(Traits::BYTE_RESULT) => Extent::Unsure,
+        _ if written.has(Tags::KEEPS)
+            || instruction.is(Traits::BYTE_RESULT | Traits::LEAVES_PARTS) =>
+        {
+            Extent::Unsure
+        }
         // A fault leaves the data of these as it was, and an odd count of halves leaves the last.
         _ if instruction.is(Traits::VMEM)
             && [Role::Tfe, Role::Lwe, Role::D16].into_iter().any(is_on) =>

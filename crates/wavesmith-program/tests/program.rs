@@ -212,6 +212,23 @@ fn outlives(gpu: &str, code: &str) -> bool {
 }
 
 #[test]
+fn a_write_that_may_miss_its_register_keeps_it_alive() {
+    let with_mode = |value: u8| {
+        format!(
+            "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 12, 8), {value}; v_mov_b32 v1, 1; s_set_vgpr_msb 0"
+        )
+    };
+    assert!(!outlives("gfx1250", &with_mode(0)));
+    // This one writes v257.
+    assert!(outlives("gfx1250", &with_mode(1)));
+    // M0 chooses the registers of the block that are loaded.
+    assert!(outlives(
+        "gfx1201",
+        "global_load_block v[0:31], v[40:41], off"
+    ));
+}
+
+#[test]
 fn masks_are_followed_through_branches_and_loops() {
     let narrow = |it: u8| {
         format!(

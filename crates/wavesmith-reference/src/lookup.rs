@@ -69,6 +69,12 @@ impl Scope {
         {
             name.truncate(first.len());
         }
+        // Of a pasted `hwreg(HW_REG_MODE)` or `vmcnt(0)`, the last name says most.
+        if name.contains(['(', ':']) && !is_pattern(&name) {
+            let is_name = |it: &&str| it.starts_with(|first: char| first.is_ascii_alphabetic());
+            let last = name.split(['(', ')', ':', ',', ' ']).rfind(is_name);
+            name = last.map_or(name.clone(), String::from);
+        }
         if is_pattern(&name) {
             return self.look_up_pattern(&name, in_full, give);
         }

@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod changes;
 pub mod diff;
 mod free;
 mod mix;

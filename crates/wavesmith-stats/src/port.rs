@@ -3,12 +3,13 @@
 //! Each instruction is printed and assembled again for the other GPU. That finds what is missing,
 //! with the assembler's own advice. [`CHANGES`] lists what assembles on both and means something else.
 
-use foldhash::HashMap;
-use wavesmith_isa::{Counter, Features, Inst, Instruction, Opcode, Role, Target, Traits, advise};
+use foldhash::{HashMap, HashSet};
+use wavesmith_isa::{Features, Inst, Instruction, Target, Traits, advise};
 use wavesmith_object::descriptor::{Descriptor, FIELDS};
-use wavesmith_program::{Decoder, Input, Kind, Program, Routine, Site};
+use wavesmith_program::{Callee, Decoder, Graph, Input, Kind, Program, Routine, Site};
 use wavesmith_text::{Cursor, Fault, Literals, Severity, name};
 
+use crate::changes::CHANGES;
 use crate::place::{self, Place};
 
 pub struct Obstacle {
@@ -22,119 +23,6 @@ pub struct Obstacle {
     /// The first instruction, if it is about instructions.
     pub place: Option<Place>,
 }
-
-/// Some instructions whose meaning depends on the GPU.
-struct Change {
-    what: &'static str,
-    /// How one of them behaves on a GPU; nothing for any other instruction.
-    behaviour: fn(&Instruction, &Target) -> Option<&'static str>,
-    help: &'static str,
-}
-
-fn either(applies: bool, holds: bool, texts: [&'static str; 2]) -> Option<&'static str> {
-    applies.then_some(texts[usize::from(!holds)])
-}
-
-const CHANGES: [Change; 7] = [
-    Change {
-        what: "8-bit floats are",
-        behaviour: |it, gpu| {
-            let formats = [
-                "FNUZ, with exponent biases of 8 and 16",
-                "OCP, with exponent biases of 7 and 15",
-            ];
-            either(
-                it.is(Traits::FLOAT8) && gpu.has(Features::FP8),
-                gpu.hardware().has_fnuz_floats,
-                formats,
-            )
-        },
-        help: "the same bits stand for twice as much in OCP, and NaNs differ: convert the data, and mend scales and limits",
-    },
-    Change {
-        what: "a 16-bit result",
-        behaviour: |it, gpu| {
-            let keeps = gpu.hardware().has_kept_halves
-                || it.is(Traits::KEEPS_HALF) && gpu.has(Features::GFX9);
-            let effects = [
-                "keeps the other half of its register",
-                "clears the other half of its register",
-            ];
-            either(it.is(Traits::HALF_RESULT), keeps, effects)
-        },
-        help: "look at what reads the whole register afterwards",
-    },
-    Change {
-        what: "a buffer resource has",
-        behaviour: |it, gpu| {
-            it.is(Traits::BUFFER).then_some(match gpu.hardware() {
-                _ if it.is(Traits::CACHE) => return None,
-                it if it.has_wide_resources => "57 bits of address and 45 of size",
-                it if it.has_unified_formats => {
-                    "one format and a choice of range check in its fourth word"
-                }
-                _ => "a data format and a number format in its fourth word",
-            })
-        },
-        help: "build the resource as the new GPU lays it out",
-    },
-    Change {
-        what: "`vmcnt`",
-        behaviour: |it, gpu| {
-            let waits = it.opcode == Opcode::s_waitcnt && it.waits.get(Counter::Load).is_some();
-            either(
-                waits,
-                Counter::Store.is_on(gpu),
-                ["counts only loads", "counts loads and stores"],
-            )
-        },
-        help: "`wavesmith check` on the moved source finds the waits that are then too weak",
-    },
-    Change {
-        what: "the constant offset of a scalar load",
-        behaviour: |it, gpu| {
-            let has_offset = it.is(Traits::SMEM)
-                && it
-                    .operands
-                    .iter()
-                    .any(|it| it.constant().is_some_and(|it| it != 0));
-            either(
-                has_offset,
-                gpu.hardware().has_word_offsets,
-                ["counts words", "counts bytes"],
-            )
-        },
-        help: "scale each offset by 4",
-    },
-    Change {
-        what: "an LDS instruction",
-        behaviour: |it, gpu| {
-            let is_access = it.is(Traits::LDS)
-                && !it.is(Traits::CROSSBAR | Traits::READS_M0)
-                && it.modifier(Role::Gds) == 0;
-            either(
-                is_access,
-                gpu.hardware().has_lds_size_in_m0,
-                ["takes the size of LDS from M0", "ignores M0"],
-            )
-        },
-        help: "where M0 counts, set it to -1 first",
-    },
-    Change {
-        what: "a permutation through LDS",
-        behaviour: |it, gpu| {
-            let permutes = matches!(it.opcode, Opcode::ds_permute_b32 | Opcode::ds_bpermute_b32)
-                && gpu.lanes() == 64;
-            let is_split = gpu.has(Features::GFX10) && !gpu.has(Features::GFX12);
-            either(
-                permutes,
-                is_split,
-                ["stays within each half of the wave", "reaches all 64 lanes"],
-            )
-        },
-        help: "look at the lanes that it names",
-    },
-];
 
 /// Gathers the obstacles of any number of programs, each kind once.
 pub struct Port {
@@ -187,6 +75,11 @@ impl Port {
                 for &index in
                     &*found.or_insert_with(|| self.examine(program, routine, site, instruction))
                 {
+                    self.obstacles[index].count += 1;
+                }
+            }
+            for (site, instruction) in unreached(program, routine, &graph) {
+                for index in self.examine(program, routine, site, &instruction) {
                     self.obstacles[index].count += 1;
                 }
             }
@@ -276,10 +169,20 @@ impl Port {
             let is_modifier = fault.name == name::NOT_ON_TARGET && fault.span.start != 0;
             let key = match word.split([':', '(']).next() {
                 Some(word) if is_modifier => word.into(),
-                _ => format!("{} {}", instruction.opcode, fault.name),
+                _ => format!(
+                    "{} {} {}",
+                    instruction.opcode,
+                    fault.name,
+                    instruction.is(Traits::TO_LDS)
+                ),
             };
             indices.push(self.index_of(key, routine, || {
                 let fault = advised(fault.clone());
+                if instruction.is(Traits::TO_LDS) && fault.name != name::NOT_ON_TARGET {
+                    let message = format!("{} has no `{}` into LDS", gpus[1], instruction.opcode);
+                    let help = "load into registers, and write those to LDS";
+                    return (name::NOT_PORTABLE, message, Some(help.into()), place());
+                }
                 let message = match fault.name {
                     name::NOT_ON_TARGET => fault.message.clone(),
                     _ => format!(
@@ -401,6 +304,24 @@ impl Port {
         }
         found
     }
+}
+
+/// The instructions of a routine that its graph lacks, if a jump or a call was not followed.
+fn unreached(program: &Program, routine: &Routine, graph: &Graph) -> Vec<(Site, Instruction)> {
+    if graph.gaps.is_empty() && graph.calls.iter().all(|it| it.callee != Callee::Unknown) {
+        return Vec::new();
+    }
+    let reached = HashSet::from_iter(graph.steps.iter().map(|it| u64::from(it.offset)));
+    let (mut site, mut inst, mut found) = (routine.start, Inst::default(), Vec::new());
+    while site.offset < routine.end {
+        let decoded = inst.decode_as_hardware(&routine.target, program.code_at(site));
+        if decoded.is_ok() && !reached.contains(&site.offset) {
+            let instruction = Instruction::new(&inst, &routine.target);
+            found.extend((!instruction.is(Traits::FILLER)).then_some((site, instruction)));
+        }
+        site.offset += decoded.map_or_else(|why| why.size.max(1), |()| inst.size()) as u64;
+    }
+    found
 }
 
 /// Why `target` does not take a statement, and a way to add advice to that, which is slow.

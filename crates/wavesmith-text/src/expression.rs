@@ -1,6 +1,6 @@
 //! How instruction syntax reaches the assembler's expressions without knowing about symbols.
 
-use crate::{Cursor, Fault};
+use crate::{Cursor, Fault, Span};
 
 /// The assembler's handle for an expression that has no value yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,17 @@ pub trait Expressions {
 
     /// Takes a fault that does not stop the statement: a trap or a warning.
     fn report(&mut self, fault: Fault);
+
+    /// Whether an expression has read a counter of registers since this was last asked.
+    #[inline(always)]
+    fn has_read_counter(&mut self) -> bool {
+        false
+    }
+
+    /// Raises those counters to so many VGPRs, AGPRs and SGPRs, and says whether any has changed.
+    fn count_registers(&mut self, _counts: [u16; 3], _mnemonic: Span) -> bool {
+        false
+    }
 
     /// Parses an expression whose value must be known here.
     #[inline]

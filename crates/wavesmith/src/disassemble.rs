@@ -1,3 +1,4 @@
+use wavesmith_disasm::Options;
 use wavesmith_text::name;
 
 use crate::pipeline::Binary;
@@ -25,8 +26,37 @@ use crate::{Diagnostic, Error, Output};
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
 pub fn disassemble(code_object: &[u8]) -> Result<Output, Error> {
+    list(code_object, Options::default())
+}
+
+/// Like [`disassemble`]. Bits that an instruction does not use stay on it, as the modifier
+/// `unused_bits` that only Wavesmith reads, where they would else make it a `.long`.
+///
+/// # Errors
+///
+/// As for [`disassemble`].
+///
+/// ```
+/// let options = wavesmith::Options::new().target("gfx1100".parse()?);
+/// let code = wavesmith::assemble(".long 0xca2004b2, 0x02000300", &options)?;
+/// let source = wavesmith::disassemble_editable(code.bytes())?.into_bytes();
+/// assert!(String::from_utf8_lossy(&source).contains("v_dual_add_nc_u32 v1, v0, v1 unused_bits"));
+/// assert_eq!(wavesmith::assemble(source, &options)?.bytes(), code.bytes());
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+pub fn disassemble_editable(code_object: &[u8]) -> Result<Output, Error> {
+    list(
+        code_object,
+        Options {
+            editable: true,
+            ..Options::default()
+        },
+    )
+}
+
+fn list(code_object: &[u8], options: Options) -> Result<Output, Error> {
     let (mut source, mut warnings) = (Vec::new(), Vec::new());
-    let listed = Binary::new(code_object).disassemble(Default::default(), |listing| {
+    let listed = Binary::new(code_object).disassemble(options, |listing| {
         let written = listing.write(&mut source);
         written.expect("a vector takes any bytes");
         warnings.extend(listing.warnings().iter().cloned().map(Diagnostic::warning));

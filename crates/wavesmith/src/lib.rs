@@ -57,7 +57,7 @@ pub use bundle::{BundleEntry, bundle, bundle_compressed, extract};
 pub use check::{check, check_with};
 pub use decode::{Instruction, Instructions, Undecodable, decode};
 pub use diagnostic::{Diagnostic, Fix, Location, Note, Severity};
-pub use disassemble::disassemble;
+pub use disassemble::{disassemble, disassemble_editable};
 pub use fix::{Fixed, fix, fix_with};
 pub use includes::{Included, Includes};
 pub use info::{Argument, CodeObject, Kernel, info};

@@ -259,6 +259,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             b"." if !quoted => self.symbols.dot(self.program.here()),
             _ => self.symbols.intern(name),
         };
+        self.symbols.has_read_counter |= self.symbols[symbol].is_counter;
         match (self.symbols[symbol].state, specifier) {
             (State::Constant(value), None) => Ok(Value::Constant(value)),
             (State::Constant(_), Some(_)) => {

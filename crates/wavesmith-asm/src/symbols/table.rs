@@ -65,6 +65,8 @@ pub struct Symbol {
     pub declared: bool,
     /// The alias of a `.weakref`.
     pub weak_reference: bool,
+    /// Instructions raise it, so no short cut may take it for a constant.
+    pub is_counter: bool,
 }
 
 /// A `.symver`, which takes effect at the end.
@@ -104,6 +106,7 @@ pub struct Symbols {
     pub versions: Vec<Version>,
     /// Changes whenever an expression that was evaluated might now give something else.
     pub epoch: u64,
+    pub has_read_counter: bool,
 }
 
 impl Symbols {
@@ -145,8 +148,9 @@ impl Symbols {
     /// The value of the symbol that has this name now, if that is a constant.
     #[inline(always)]
     pub fn constant(&self, name: NameId) -> Option<i64> {
-        match self[(*self.current.get(name.index())?)?].state {
-            State::Constant(value) => Some(value),
+        let symbol = &self[(*self.current.get(name.index())?)?];
+        match symbol.state {
+            State::Constant(value) if !symbol.is_counter => Some(value),
             _ => None,
         }
     }

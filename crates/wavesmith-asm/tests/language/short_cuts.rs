@@ -146,6 +146,7 @@ const CALLS: &[&str] = &[
     "w v1, v2",
     "w v1, v2",
     "w v1, \"v2\"",
+    "w v[.amdgcn.next_free_vgpr & 127], v1",
     "w v1, ';'",
     "v_mov_b32 v1, v2",
     "N = D",

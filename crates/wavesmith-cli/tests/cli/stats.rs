@@ -6,7 +6,7 @@ use crate::Sandbox;
 
 /// A kernel whose statements, which `;` parts, are on the lines from 1.
 fn kernel(gpu: &str, code: &str, fields: &str) -> String {
-    let offset = if matches!(gpu, "gfx942" | "gfx950") {
+    let offset = if matches!(gpu, "gfx90a" | "gfx942" | "gfx950") {
         ".amdhsa_accum_offset 8\n"
     } else {
         ""
@@ -193,7 +193,7 @@ fn wrong_places_and_kernels_are_refused() {
         (
             "k.s --free 9000",
             1,
-            "no instruction that can run is at line 9000",
+            "no instruction that is known to run is at line 9000",
         ),
         ("k.s --kernel saxpi", 1, "did you mean `saxpy`?"),
         ("k.s --html k.s", 2, "k.s"),
@@ -348,7 +348,7 @@ fn kernels_pair_up_by_name_and_metadata_by_key() {
 #[test]
 fn porting_lists_each_obstacle_once() {
     type Obstacle = (&'static str, u64, &'static str);
-    let cases: [(&str, &str, &str, &[Obstacle]); 7] = [
+    let cases: [(&str, &str, &str, &[Obstacle]); 11] = [
         (
             "gfx942",
             "gfx950",
@@ -378,6 +378,33 @@ fn porting_lists_each_obstacle_once() {
             &[("changed-meaning", 1, "other half")],
         ),
         ("gfx1100", "gfx1201", "v_add_f16 v1.h, v0.l, v0.h", &[]),
+        (
+            "gfx1100",
+            "gfx1201",
+            "s_waitcnt lgkmcnt(1); v_max_f32 v1, v0, v0",
+            &[
+                ("changed-meaning", 1, "waits for everything"),
+                ("changed-meaning", 1, "signalling NaN"),
+            ],
+        ),
+        (
+            "gfx90a",
+            "gfx942",
+            "v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[0:1], 0",
+            &[("changed-meaning", 1, "denormals")],
+        ),
+        (
+            "gfx900",
+            "gfx803",
+            "v_sin_f32 v1, v0",
+            &[("changed-meaning", 1, "256 turns")],
+        ),
+        (
+            "gfx1201",
+            "gfx1250",
+            "global_load_b32 v1, v0, s[0:1]",
+            &[("changed-meaning", 1, "is signed")],
+        ),
         (
             "gfx1030",
             "gfx900",

@@ -65,6 +65,11 @@ pub(super) fn of(fault: &Fault, text: &[u8], target: &Target, is_first: bool) ->
             offer(Edit::new(mnemonic, other), help, false);
         }
     }
+    // From gfx12, some operands that took constants take only registers.
+    if fault.span.of(text).trim_ascii_end() == b"0" && target.has(crate::Features::GFX12) {
+        let edit = Edit::new(Span::new(at, at + 1), "null");
+        offer(edit, format!("on {gpu}, write `null` for this 0"), false);
+    }
     let (symbol, cursor) = (word_at(at).0, Cursor { text, pos: at });
     let is_lone_symbol =
         fault.span.of(text).trim_ascii_end() == symbol.of(text) && !register::starts(&cursor);

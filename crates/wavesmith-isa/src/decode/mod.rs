@@ -150,6 +150,12 @@ impl Inst {
         };
         if let Some(text) = form.and_then(|it| self.without_unused_bits(it, &words, target)) {
             failure.reason = Reason::UnusedBits(text);
+        } else if let Some(text) = self.pair_without_unused_bits(&words, target) {
+            failure = Undecodable {
+                size: self.size(),
+                mnemonic: Some(self.form.name()),
+                reason: Reason::UnusedBits(text),
+            };
         }
         if failure.size > bytes.len() {
             failure.reason = Reason::Truncated;

@@ -3,7 +3,7 @@
 use super::{Reason, Undecodable, index};
 use crate::field::Words;
 use crate::inst::Inst;
-use crate::tables::Form;
+use crate::tables::{Form, variant};
 use crate::{Target, rules};
 
 impl Inst {
@@ -45,6 +45,29 @@ impl Inst {
         for (unused, stray) in unused.iter_mut().zip(index::stray_bits(form, words)) {
             *unused |= stray;
         }
+        self.tidied(words, unused, target)
+            .filter(|_| self.size() == size)
+    }
+
+    /// The same for a dual instruction, in which a move leaves a source's field unused.
+    #[cold]
+    pub(super) fn pair_without_unused_bits(
+        &mut self,
+        words: &Words,
+        target: &Target,
+    ) -> Option<String> {
+        let mut unused = Words::default();
+        for half in [variant::DUAL_X, variant::DUAL_Y] {
+            let form = index::candidates(words, target).find(|it| it.variants() & half != 0)?;
+            for (unused, stray) in unused.iter_mut().zip(index::stray_bits(form, words)) {
+                *unused |= stray;
+            }
+        }
+        // The top byte says which encoding it is.
+        (unused[0] >> 24 == 0).then(|| self.tidied(words, unused, target))?
+    }
+
+    fn tidied(&mut self, words: &Words, unused: Words, target: &Target) -> Option<String> {
         if unused == Words::default() {
             return None;
         }
@@ -52,6 +75,6 @@ impl Inst {
         self.decode(target, tidied.as_flattened()).ok()?;
         let mut text = Vec::new();
         self.print_plain(target, &mut text);
-        (self.size() == size).then(|| String::from_utf8_lossy(&text).into_owned())
+        Some(String::from_utf8_lossy(&text).into_owned())
     }
 }

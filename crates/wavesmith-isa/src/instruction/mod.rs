@@ -38,6 +38,7 @@ pub struct Instruction {
     pub waits: Counts,
     /// How long a matrix instruction runs; 0 for any other.
     pub passes: u8,
+    wait_states: u8,
 }
 
 /// The bits of a hardware register that `s_getreg` or `s_setreg` names.
@@ -57,6 +58,10 @@ impl Instruction {
             traits: inst.opcode().traits() | second.map_or(Traits::NONE, Opcode::traits),
             ..Instruction::bare(inst.opcode(), inst.size)
         };
+        if instruction.opcode == Opcode::s_nop {
+            let longest = i64::from(target.hardware().longest_nop);
+            instruction.wait_states += instruction.modifier(Role::Imm).rem_euclid(longest) as u8;
+        }
         instruction.add_uses(inst, target);
         instruction.add_derived(inst, target);
         instruction.refresh_filter();
@@ -96,6 +101,7 @@ impl Instruction {
             filter: 0,
             waits: Counts::NONE,
             passes: 0,
+            wait_states: 1,
         }
     }
 
@@ -159,10 +165,7 @@ impl Instruction {
     /// How many wait states it counts for.
     #[inline]
     pub fn wait_states(&self) -> u8 {
-        match self.opcode {
-            Opcode::s_nop => (self.modifier(Role::Imm) & 15) as u8 + 1,
-            _ => 1,
-        }
+        self.wait_states
     }
 
     /// For a load of a parameter, how many vector instructions it lets stay unfinished.

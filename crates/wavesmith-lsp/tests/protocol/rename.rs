@@ -38,6 +38,10 @@ fn a_name_changes_in_every_file() {
     assert_eq!(renamed("s_nop $0TILE // TILE", "SIZE"), Ok(expected));
     let expected = ["set 1".into(), INCLUDED.replace("fill", "set")];
     assert_eq!(renamed("fi$0ll 1", "set"), Ok(expected));
+    assert_eq!(
+        renamed(".Lx: s_branch .L$0x", ".Ly").unwrap()[0],
+        ".Ly: s_branch .Ly"
+    );
     let with_keyword = ".macro m $0n\ns_nop \\n\n.endm\nm n=1\nn = 2";
     assert_eq!(
         renamed(with_keyword, "count").unwrap()[0],

@@ -39,7 +39,8 @@ function byPattern(pattern) {
 
 function byStatement(text) {
   const words = text.replace(/(\/\/|;).*/, "").match(/[.\w]+/g) ?? [];
-  const isStatement = words.length > 1 && words.some((it, at) => mnemonicIn(it) && (at === 0 || it.includes("_")) || it.startsWith(".amdhsa_"));
+  const isOperand = /^\w+[(:]\w/.test(text) && !text.startsWith("gfx");
+  const isStatement = isOperand || words.length > 1 && words.some((it, at) => mnemonicIn(it) && (at === 0 || it.includes("_")) || it.startsWith(".amdhsa_"));
   if (!isStatement) return undefined;
   const isWritten = (it) => !["class", "feature", "encoding", "field"].includes(it.kind) && it.name !== "null";
   return {

@@ -93,19 +93,9 @@ fn every_row_fits_an_instruction() {
 
 #[test]
 fn a_name_means_what_it_does_on_the_target() {
-    let carries = |name, target| {
-        let Meaning {
-            description,
-            operation,
-            ..
-        } = meaning(name, target);
-        (!description.contains("no carry"), operation)
-    };
-    assert_eq!(
-        carries("v_add_u32", "gfx900"),
-        (false, Some("d = a + b".into()))
-    );
-    assert!(carries("v_add_u32", "gfx803").0);
+    let addition = |target| meaning("v_add_u32", target).operation.unwrap();
+    assert_eq!(addition("gfx900"), "d = a + b");
+    assert!(addition("gfx803").contains("flag"));
     assert!(
         meaning("v_add_i32", "gfx700")
             .description

@@ -108,8 +108,10 @@ fn fields_and_names_are_complete_and_true() {
                 ["glc", "sc0", "scc", "sc1", "nv", "scale_offset"].contains(&&*field.name);
             let is_inert = form.example.starts_with("v_cvt_pkrtz")
                 && ["clamp", "omod"].contains(&&*field.name);
+            // The name of a signed dot product allows one value of this.
+            let is_forced = form.example.contains("_i32_i") && field.name == "neg_lo";
             assert!(
-                field.kind == shown.kind || is_cache || is_inert,
+                field.kind == shown.kind || is_cache || is_inert || is_forced,
                 "{} on {}: {}",
                 form.example,
                 id(entry.target()),

@@ -271,12 +271,18 @@ fn in_source(
         routine: String::new(),
         place: place(finding.place),
         message: finding.message.clone(),
-        help: None,
+        help: help(finding.name),
         cause,
         cure: None,
         basis: Basis::Documented,
     };
     wavesmith_check::source::locate(fault, program, file).diagnostic
+}
+
+fn help(finding: &str) -> Option<String> {
+    let advice =
+        "`--lds BYTES` adds LDS that a launch gives; if the access is meant, `--allow outside-lds`";
+    (finding == name::OUTSIDE_LDS).then(|| advice.into())
 }
 
 impl std::fmt::Display for Spot {
@@ -300,6 +306,9 @@ impl RunFinding {
         );
         let earlier = self.earlier.as_ref().zip(self.finding.earlier.as_ref());
         message.extend(earlier.map(|(spot, it)| format!("; {spot}: {}", it.message)));
-        Error::new(self.finding.name, message)
+        Error {
+            help: help(self.finding.name),
+            ..Error::new(self.finding.name, message)
+        }
     }
 }

@@ -67,7 +67,7 @@ impl Code<'_> {
         })?;
         let message = match stretch {
             _ if !is_empty => return Ok(()),
-            Some(stretch) => format!("no instruction that can run is at {stretch}"),
+            Some(stretch) => format!("no instruction that is known to run is at {stretch}"),
             None => "there is no kernel, function or other code".into(),
         };
         Err(Error::new(name::NO_CODE, message).into())

@@ -50,6 +50,8 @@ fn named(text: &str) -> Option<Named> {
     match text {
         "vcc" => return Some(Named::Mask(Registers::VCC)),
         "exec" => return Some(Named::Mask(Registers::EXEC)),
+        "vcc_lo" => return Some(Named::Fixed(Registers::one(Registers::VCC))),
+        "exec_lo" => return Some(Named::Fixed(Registers::one(Registers::EXEC))),
         "scc" => return Some(Named::Fixed(Registers::one(Registers::SCC))),
         "m0" => return Some(Named::M0),
         _ => {}

@@ -1,11 +1,10 @@
 //! The symbols that describe the target, and those that count the registers used so far.
 
-use wavesmith_isa::{Inst, RegisterCounts, Target};
+use wavesmith_isa::RegisterCounts;
 use wavesmith_object::{OsAbi, resources};
-use wavesmith_text::{Cursor, Fault, Span, Value};
+use wavesmith_text::{Fault, Span, Value};
 
 use crate::assembler::Assembler;
-use crate::lex;
 use crate::symbols::{Stage, State, SymbolId};
 
 const NEXT_FREE: [&str; 2] = [".amdgcn.next_free_vgpr", ".amdgcn.next_free_sgpr"];
@@ -60,11 +59,10 @@ pub fn describe_target(asm: &mut Assembler) {
     }
     if hsa && asm.amdgpu.next_free.is_none() {
         let ids = NEXT_FREE.map(|name| predefine(asm, name, 0));
-        ids.iter()
-            .for_each(|&id| asm.symbols[id].redefinable = true);
+        for id in ids {
+            (asm.symbols[id].redefinable, asm.symbols[id].is_counter) = (true, true);
+        }
         asm.amdgpu.next_free = Some(ids);
-        asm.amdgpu.counter_names =
-            NEXT_FREE.map(|it| asm.symbols.names.find(it.as_bytes()).unwrap_or_default());
     }
 }
 
@@ -117,45 +115,6 @@ pub fn instruction(asm: &mut Assembler, used: RegisterCounts, mnemonic: Span) {
     }
 }
 
-/// LLVM counts each register as it reads it, so a counter in an operand has counted those before.
-/// This counts them, and says whether the instruction must then be read again.
-#[inline(never)]
-pub fn count_earlier_operands(
-    asm: &mut Assembler,
-    target: &Target,
-    mnemonic: Span,
-    Cursor { text, pos }: Cursor,
-) -> Result<bool, Fault> {
-    let statement = &text[..lex::likely_statement_end(&Cursor { text, pos })];
-    let mut places = memchr::memmem::find_iter(&statement[pos..], ".amdgcn.next_free_");
-    let Some(first) = places.next() else {
-        return Ok(false);
-    };
-    // Cut short at a separator, the statement is faulty but leaves its operands.
-    let before = |asm: &mut Assembler, place: usize| {
-        let mut inst = Inst::default();
-        let ends = (pos..pos + place)
-            .rev()
-            .filter(|&at| b", ".contains(&text[at]));
-        for text in ends.take(16).map(|end| &text[..end]) {
-            let _ = inst.parse(target, mnemonic, &mut Cursor { text, pos }, asm);
-            if inst.register_counts() != RegisterCounts::default() {
-                break;
-            }
-        }
-        inst.register_counts()
-    };
-    let (epoch, counts) = (asm.symbols.epoch, before(asm, first));
-    instruction(asm, counts, mnemonic);
-    asm.reads.more_than_constants();
-    if places.last().is_some_and(|it| before(asm, it) != counts) {
-        let message = "a counter of registers changes between two operands that read it";
-        return Err(Fault::error("not-constant", mnemonic, message)
-            .with_help("give its value a name with `.set` before this line"));
-    }
-    Ok(asm.symbols.epoch != epoch)
-}
-
 /// Whether several instructions can be counted as one, with none of them at fault.
 pub fn counters_are_constants(asm: &Assembler) -> bool {
     let ids = asm.amdgpu.next_free.iter().flatten();
@@ -205,6 +164,7 @@ fn count_kernel(asm: &mut Assembler, counts: RegisterCounts) {
     ];
     for (name, count) in symbols.into_iter().take(2 + usize::from(has_agprs)) {
         let id = predefine(asm, name, count);
+        asm.symbols[id].is_counter = true;
         update(asm, id, count);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wavesmith_text::{Cursor, Fault, Span, is_name_part, is_name_start, scan};
+use crate::{Cursor, Fault, Span, is_name_part, is_name_start, scan};
 
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     // Checking for valid text is much faster than repairing it.

@@ -1,6 +1,6 @@
 //! Numbers as they are written, and as they are stored.
 
-use wavesmith_text::{Cursor, Fault, Span, hex_digit, is_name_part};
+use crate::{Cursor, Fault, Span, hex_digit, is_name_part};
 
 use crate::lex;
 
