@@ -10,6 +10,9 @@ use wavesmith_cli::in_memory::{self, File};
 use crate::store::{Info, Result};
 use crate::*;
 
+/// For flags such as `--legacy`, which the calling program does not know.
+const FLAGS_VARIABLE: &str = "WAVESMITH_COMGR_FLAGS";
+
 const SOURCE: Kind = 0x1;
 const INCLUDE: Kind = 0x2;
 const LOG: Kind = 0x5;
@@ -40,6 +43,8 @@ pub fn run(action: c_int, info: Handle, inputs: Handle, results: Handle) -> Resu
     let mut is_logging = false;
     checked(unsafe { amd_comgr_action_info_get_logging(info, &mut is_logging) })?;
     match is_logging {
+        // comgr's data cannot be empty.
+        _ if log.is_empty() => {}
         true => add(results, LOG, "comgr.log", log.as_bytes())?,
         false => eprint!("{log}"),
     }
@@ -63,7 +68,8 @@ fn flags(info: Handle) -> Result<Vec<String>> {
         Some((triple, gpu)) => vec![format!("--target={triple}"), format!("-mcpu={gpu}")],
         None => Vec::new(),
     };
-    for option in options(info)? {
+    let extra = std::env::var(FLAGS_VARIABLE).unwrap_or_default();
+    for option in [options(info)?, Info::split(&extra)].concat() {
         // ROCm's clang has this flag beyond LLVM's, and MIOpen passes it.
         match option == "-mno-xnack" {
             true => flags.push("-Xclangas=-target-feature=-xnack".into()),
@@ -110,10 +116,7 @@ fn add(set: Handle, kind: Kind, name: &str, bytes: &[u8]) -> Result {
     checked(unsafe { amd_comgr_create_data(kind, &mut data) })?;
     let fill = || unsafe {
         checked(amd_comgr_set_data_name(data, name.as_ptr()))?;
-        // comgr refuses to set no bytes, which is what new data has.
-        if !bytes.is_empty() {
-            checked(amd_comgr_set_data(data, bytes.len(), bytes.as_ptr().cast()))?;
-        }
+        checked(amd_comgr_set_data(data, bytes.len(), bytes.as_ptr().cast()))?;
         checked(amd_comgr_data_set_add(set, data))
     };
     fill().and(checked(unsafe { amd_comgr_release_data(data) }))

@@ -91,8 +91,9 @@ fn it_assembles_and_links_with_the_numbers_of_both_versions() {
 #[test]
 fn it_takes_the_options_and_the_included_data_of_a_caller() {
     let call = Call {
-        source: ".include \"given.inc\"\ns_nop GIVEN + N",
-        options: &["-Wa,-defsym,N=2", "-mno-xnack", "--rocm-path=.", ""],
+        source: ".include \"given.inc\"\ns_nop GIVEN + N + M",
+        variables: &[("WAVESMITH_COMGR_FLAGS", "--legacy -Wa,-defsym,M=1")],
+        options: &["-Wa,-defsym,N=1", "-mno-xnack", "--rocm-path=.", ""],
         ..Call::new()
     };
     let listing = listing(&call.code_object());

@@ -1,6 +1,6 @@
 // host LIBRARY asm|opencl ISA SOURCE OPTION...
-// Builds SOURCE through a comgr, and writes the code object. If an action fails, it writes the log
-// to standard error and ends with 1. Any other failure ends it with 2.
+// Builds SOURCE through a comgr, and writes the code object. Logs go to standard error. If an action
+// fails, it ends with 1. Any other failure ends it with 2.
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -42,7 +42,11 @@ static void show(handle set, int kind, FILE *stream) {
 static handle act(int action, handle info, handle inputs) {
     handle results;
     MUST(create_data_set, &results);
-    if (TRY(do_action, action, info, inputs, results)) show(results, LOG, stderr), exit(1);
+    bool has_failed = TRY(do_action, action, info, inputs, results);
+    size_t logs;
+    MUST(action_data_count, results, LOG, &logs);
+    if (logs) show(results, LOG, stderr);
+    if (has_failed) exit(1);
     MUST(destroy_data_set, inputs);
     return results;
 }

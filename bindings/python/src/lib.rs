@@ -187,8 +187,16 @@ mod _native {
     }
 
     #[pyfunction]
-    fn disassemble<'py>(py: Python<'py>, code_object: &[u8]) -> PyResult<Made<'py>> {
-        made(py, detached(py, || wavesmith::disassemble(code_object))?)
+    fn disassemble<'py>(
+        py: Python<'py>,
+        code_object: &[u8],
+        editable: bool,
+    ) -> PyResult<Made<'py>> {
+        let disassemble = match editable {
+            true => wavesmith::disassemble_editable,
+            false => wavesmith::disassemble,
+        };
+        made(py, detached(py, || disassemble(code_object))?)
     }
 
     #[pyfunction]

@@ -73,3 +73,9 @@ def test_a_compressed_bundle_is_smaller_and_unpacks():
     code = wavesmith.assemble("s_endpgm", "gfx942")
     small = wavesmith.bundle([code], compress=True)
     assert len(small) < len(code) and wavesmith.extract(small)[0].data == code
+
+
+def test_an_editable_listing_keeps_unused_bits_on_their_instruction():
+    code = wavesmith.assemble(".long 0xd0310000, 0, 0x7c7c1008", "gfx1250")
+    listing = wavesmith.disassemble(code, editable=True)
+    assert "unused_bits" in listing and wavesmith.assemble(listing) == code

@@ -9,7 +9,7 @@ GEMM = (EXAMPLES / "tiled_gemm.s").read_text()
 
 
 def multiply(source, a, b, depth=None, **settings):
-    arguments = [a.T, b, np.zeros((32, 32), np.float32), depth or np.uint32(len(b))]
+    arguments = [a.T.copy(), b, np.zeros((32, 32), np.float32), depth or np.uint32(len(b))]
     return wavesmith.run(source, arguments, groups=1, group_size=(256,), **settings)
 
 
@@ -26,6 +26,16 @@ def test_arrays_go_in_and_come_out(matrices):
         np.testing.assert_allclose(d, a @ b, rtol=1e-5)
         assert (a_after == a.T).all()
         assert depth == 24
+
+
+def test_an_array_goes_in_as_it_lies_in_memory(matrices):
+    a, b = matrices
+    arguments = [np.asfortranarray(a), b, np.zeros((32, 32), np.float32), np.uint32(len(b))]
+    a_after, _, d, _ = wavesmith.run(GEMM, arguments, groups=1, group_size=256)
+    np.testing.assert_allclose(d, a @ b, rtol=1e-5)
+    assert (a_after == a).all()
+    with pytest.raises(TypeError, match=r"arguments\[1\] must be little-endian"):
+        multiply(GEMM, a, b.astype(">f4"))
 
 
 def test_a_finding_is_raised(matrices):

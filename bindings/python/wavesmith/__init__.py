@@ -168,14 +168,14 @@ def link(
     return _warn(*_native.link(named, build_id == "sha1", given, no_undefined))
 
 
-def disassemble(code_object: _Bytes) -> str:
+def disassemble(code_object: _Bytes, *, editable: bool = False) -> str:
     """Turns a code object, linked or relocatable, into source that assembles back to it.
 
     It also takes a bundle that holds one code object. To choose among several, use `extract`.
+    `editable` keeps bits that an instruction does not use on that instruction, in place of `.long`.
     """
-    return _warn(*_native.disassemble(_bytes(code_object, "code_object"))).decode(
-        errors="surrogateescape"
-    )
+    listing = _warn(*_native.disassemble(_bytes(code_object, "code_object"), editable))
+    return listing.decode(errors="surrogateescape")
 
 
 def check(
@@ -262,8 +262,9 @@ def run(
     unless `allow` names it. The last arguments are those of `assemble`.
 
     Args:
-        arguments: A NumPy array is a buffer, with its elements in C's order. A NumPy scalar or
-            `bytes` is a value, and a `Local` is a pointer to LDS.
+        arguments: A NumPy array is a buffer, with its bytes as `numpy.save` writes them: in C's
+            order, unless the array lies in Fortran's. A NumPy scalar or `bytes` is a value, and a
+            `Local` is a pointer to LDS.
         groups: How many workgroups there are, along one to three axes.
         group_size: How many work-items each has.
         kernel: Its name, where there are several.
@@ -291,8 +292,8 @@ def run(
     results.profile = tuple(executed)
     for index, buffer in enumerate(buffers):
         if buffer is not None:
-            results[index] = results[index].copy(order="C")
-            memoryview(results[index].reshape(-1).view("u1"))[:] = buffer
+            results[index] = results[index].copy(order="A")
+            memoryview(results[index].ravel(order="A").view("u1"))[:] = buffer
     return results
 
 
@@ -406,7 +407,9 @@ def _given(index: int, argument: Any) -> "_native._Given":
     if isinstance(argument, bytes):
         return argument, False, None
     if hasattr(argument, "__array_interface__") and not argument.dtype.hasobject:
-        return argument.tobytes(), argument.ndim > 0, None
+        if not argument.dtype.isnative:
+            raise TypeError(f"arguments[{index}] must be little-endian, as a GPU is")
+        return argument.tobytes(order="A"), argument.ndim > 0, None
     raise TypeError(
         f"arguments[{index}] must be a NumPy array, a scalar such as numpy.uint32(7), bytes or "
         f"a Local, not {type(argument).__name__}"
