@@ -28,13 +28,14 @@ const TOPICS: [&str; 9] = [
     "hwreg",
 ];
 const SAMPLED: usize = 16;
+/// Each is asked on the target in its place, which has instructions that match it.
 const PATTERNS: [&str; 6] = [
     "v_*_sdwa",
     "ds_read_b[36]*",
     "v_add_nc_[!u]??",
     "s_load_*x[2-4]",
-    "*_e64_dpp",
     "v_mul*32",
+    "*_e64_dpp",
 ];
 const PAIRS: [[&str; 2]; 5] = [
     ["gfx1100", "gfx1030"],
