@@ -1,7 +1,16 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from ._records import BundleEntry, CodeObject, Diagnostic, Error, Executed, Instruction, Section, Symbol
+from ._records import (
+    BundleEntry,
+    CodeObject,
+    Diagnostic,
+    Error,
+    Executed,
+    Instruction,
+    Section,
+    Symbol,
+)
 
 __all__ = [
     "VERSION",
