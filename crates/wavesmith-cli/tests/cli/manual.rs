@@ -75,3 +75,39 @@ fn the_tutorial_goes_as_it_says() {
 fn the_page_on_stats_shows_true_output() {
     assert!(follow("stats.md") >= 3);
 }
+
+/// The lines of a page's `sh` blocks that call Wavesmith. An indented block is a step of a walk-through
+/// on a vendor's library, and a line with `...` is not whole.
+fn calls_in(page: &str) -> Vec<String> {
+    let page = page
+        .replace("\\\n", "")
+        .replace("cargo run --release --", "wavesmith");
+    let blocks = page.split("\n```sh\n").skip(1);
+    let lines = blocks.flat_map(|it| it.lines().take_while(|&it| it != "```"));
+    let calls = lines.filter(|it| it.starts_with("wavesmith ") && !it.contains("..."));
+    Vec::from_iter(calls.map(String::from))
+}
+
+#[test]
+fn the_calls_on_every_page_succeed() {
+    // These stand for the reader's own files.
+    let files = "ln -s \"$EXAMPLES\" examples; mkdir -p .zfunc .config/fish/completions
+        for name in kernel new a; do cp examples/tiled_gemm.s $name.s; done
+        sed s/tiled_gemm/other/g a.s > b.s; echo s_endpgm > k.s; echo a.s b.s > kernels.txt
+        for name in k vendor; do wavesmith as a.s -o $name.co; done
+        wavesmith bundle k.co -o librocsparse.so";
+    let pages = std::fs::read_dir(in_crate("../../docs")).unwrap();
+    let pages = pages.map(|it| it.unwrap().path());
+    let pages = pages.filter(|it| it.extension().is_some_and(|it| it == "md"));
+    let mut count = 0;
+    for page in pages.chain([in_crate("../../README.md")]) {
+        let sandbox = Sandbox::new();
+        sandbox.run(files).succeeds();
+        for call in calls_in(&std::fs::read_to_string(&page).unwrap()) {
+            let run = sandbox.run(&format!("HOME=$PWD; {call}"));
+            assert_eq!(run.status, Some(0), "{}: {call}: {run:?}", page.display());
+            count += 1;
+        }
+    }
+    assert!(count >= 25);
+}
