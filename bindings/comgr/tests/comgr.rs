@@ -147,8 +147,10 @@ fn it_agrees_with_a_real_comgr_and_forwards_to_it() {
     let Ok(real) = std::env::var("REAL_COMGR") else {
         return println!("skipped: REAL_COMGR is not set");
     };
+    // An older LLVM reads this name as the boolean "no".
+    let kernel = KERNEL.replace(".name: n,", ".name: count,");
     let jobs = [
-        ("asm", KERNEL, "-mcode-object-version=5"),
+        ("asm", &*kernel, "-mcode-object-version=5"),
         ("opencl", "kernel void k(global int *p) { *p = 7; }", "-O2"),
     ];
     for (language, source, option) in jobs {
@@ -167,6 +169,12 @@ fn it_agrees_with_a_real_comgr_and_forwards_to_it() {
         }
         .code_object();
         assert!(is_ours(&ours) && !is_ours(&theirs));
-        assert_eq!(listing(&ours), listing(&theirs));
+        // The only strings are those in which the tools name themselves.
+        let [ours, theirs] = [ours, theirs].map(|it| {
+            let listing = listing(&it);
+            let lines = listing.lines().filter(|it| !it.starts_with("\t.asci"));
+            Vec::from_iter(lines.map(String::from))
+        });
+        assert_eq!(ours, theirs);
     }
 }

@@ -17,7 +17,7 @@ fn with_objects() -> Sandbox {
         for gpu in gfx803 gfx942 gfx1030 gfx1100 gfx1250; do
             sed s,//.$gpu:,, k.s | llvm-mc -mcpu=$gpu -filetype=obj -o $gpu.o
         done
-        ld.lld -shared --build-id=0xc0de gfx942.o -o k.co; printf AAAA > a; printf BBBBBB > b";
+        ld.lld -shared --build-id=0xc0de600d gfx942.o -o k.co; printf AAAA > a; printf BBBBBB > b";
     sandbox.run(build).succeeds();
     sandbox
 }
