@@ -169,11 +169,11 @@ fn it_agrees_with_a_real_comgr_and_forwards_to_it() {
         }
         .code_object();
         assert!(is_ours(&ours) && !is_ours(&theirs));
-        // The only strings are those in which the tools name themselves.
+        // Each linker names itself in this section.
         let [ours, theirs] = [ours, theirs].map(|it| {
             let listing = listing(&it);
-            let lines = listing.lines().filter(|it| !it.starts_with("\t.asci"));
-            Vec::from_iter(lines.map(String::from))
+            let parts = listing.split("\n\n").filter(|it| !it.contains(".comment"));
+            Vec::from_iter(parts.map(String::from))
         });
         assert_eq!(ours, theirs);
     }
