@@ -10,7 +10,9 @@ function instructionsAgree() {
     const name = answer.alias_of[0]?.name ?? answer.name;
     expect("the description", texts(".description"), [answer.description.replaceAll("`", "")]);
     expect("the operation", texts(".operation"), answer.operation ? [answer.operation] : []);
-    expect("the notes", answer.notes.every((it) => says(it.text)));
+    // An alias leads to a page that has no notes on GPUs which know only the alias.
+    const notes = answer.notes.filter((it) => name === answer.name || it.targets.includes(target.split(":")[0]));
+    expect("the notes", notes.every((it) => says(it.text)));
     expect("the syntax", texts(".syntax"), answer.forms.map((it) => it.syntax.replace(answer.name, name)));
     all("details:has(.syntax)").forEach((card, number) => {
       const { example, words, size, operands } = answer.forms[number];
