@@ -114,20 +114,21 @@ fn all_lanes(types: &[String], operation: &str, number: usize) -> String {
     if mentions(operation, "flag") {
         each += "outputs.flags[at] = (flag as u32).wrapping_neg(); ";
     }
-    let mut whole = format!(
-        "let (sources, mode, m) = (inputs.sources, &{{ *inputs.mode }}, Int::from(inputs.m));
-        for at in 0..inputs.lanes() {{ {each} }}"
-    );
-    // Without newer instructions, each of these is a call for each lane. Other rows get a second copy
-    // only if they are of the kind that most code is made of.
+    format!(
+        "struct Row{number}; impl Row for Row{number} {{
+            #[inline(always)] fn all(inputs: &Inputs, outputs: &mut Outputs) {{
+                let (sources, mode, m) = (inputs.sources, &{{ *inputs.mode }}, Int::from(inputs.m));
+                for at in 0..inputs.lanes() {{ {each} }} }} }}\n"
+    )
+}
+
+/// Whether a row gets a second copy of its loop, for CPUs with newer instructions.
+fn is_accelerated(types: &[String], operation: &str) -> bool {
+    // Without those, each of these is a call for each lane. Other rows get the copy only if they are
+    // of the kind that most code is made of.
     let calls = ["mul_add", "floor", "ceil", "trunc", "round_ties_even"];
     let is_common = |it: &String| it.ends_with("32") || it.ends_with("24") || it == "bit";
-    if calls.iter().any(|it| mentions(operation, it)) || types.iter().all(is_common) {
-        whole = format!("accelerated(outputs, #[inline(always)] |outputs| {{ {whole} }})");
-    }
-    format!(
-        "#[inline(never)] fn all{number}(inputs: &Inputs, outputs: &mut Outputs) {{ {whole} }}\n"
-    )
+    calls.iter().any(|it| mentions(operation, it)) || types.iter().all(is_common)
 }
 
 /// How a mnemonic's operands reach its row.
@@ -219,7 +220,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         if function.is_vector {
             code += &all_lanes(types, operation, number);
-            writeln!(alls, "{number} => all{number}(inputs, outputs),")?;
+            match is_accelerated(types, operation) {
+                true => writeln!(alls, "{number} => accelerated_loop::<Row{number}>(),")?,
+                false => writeln!(alls, "{number} => Row{number}::all,")?,
+            }
         }
     }
     writeln!(
@@ -227,7 +231,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "pub static FORMULAS: [Formula; {count}] = [{descriptions}];
         pub fn meaning(opcode: Opcode) -> Option<Meaning> {{ Some(match opcode {{ {arms} _ => return None }}) }}
         pub fn one(function: u16, values: &Values, mode: &Mode) -> (u64, bool) {{ match function {{ {ones} _ => unreachable!() }} }}
-        pub fn all(function: u16, inputs: &Inputs, outputs: &mut Outputs) {{ match function {{ {alls} _ => unreachable!() }} }}"
+        pub fn lane_loop(function: u16) -> LaneLoop {{ match function {{ {alls} _ => unreachable!() }} }}"
     )?;
     println!("cargo::rerun-if-changed=build.rs");
     Ok(std::fs::write(

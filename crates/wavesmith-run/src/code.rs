@@ -88,7 +88,7 @@ impl<'a> Code<'a> {
     pub fn fetch(&mut self, latest: &mut usize, wave: &mut Wave) -> Result<&mut Op> {
         let fits = |index: usize| {
             let op = self.ops.get(index);
-            op.is_some_and(|it| it.address == wave.pc && it.banks == wave.banks)
+            op.is_some_and(|it| it.address == wave.pc && it.banks.is(wave.banks))
         };
         *latest = match self.ops.get(*latest) {
             Some(op) if fits(op.successors[0]) => op.successors[0],

@@ -128,6 +128,17 @@ pub struct Banks {
     pub indexing: u16,
 }
 
+impl Banks {
+    /// The same as `==`, in one comparison.
+    #[inline(always)]
+    pub fn is(self, other: Banks) -> bool {
+        let word = |it: Banks| {
+            u32::from(it.msb) | u32::from(it.is_indexing) << 8 | u32::from(it.indexing) << 16
+        };
+        word(self) == word(other)
+    }
+}
+
 /// Unused codes of scalar registers, where a result for `null` goes.
 pub const DISCARD: u8 = 160;
 pub const VCC: u8 = Registers::VCC as u8;

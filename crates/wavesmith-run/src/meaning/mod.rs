@@ -21,9 +21,9 @@ use crate::wave::Lanes;
 mod rows {
     use wavesmith_isa::{Opcode, Role};
 
-    use super::{Formula, Inputs, Meaning, Mode, Outputs, Shape, Type, Values};
+    use super::{Formula, Inputs, LaneLoop, Meaning, Mode, Outputs, Shape, Type, Values};
     use super::{division::*, exact::*, float::*, format::*, int::*};
-    use crate::cpu::accelerated;
+    use crate::cpu::{Row, accelerated_loop};
     use crate::ops::matrix::{Element, Product};
 
     include!(concat!(env!("OUT_DIR"), "/rows.rs"));
@@ -139,6 +139,9 @@ pub struct Outputs {
     pub flags: Lanes,
 }
 
+/// Computes a formula in every lane. It rounds to nearest, and does not saturate.
+pub type LaneLoop = fn(&Inputs, &mut Outputs);
+
 impl Formula {
     pub fn at(index: u16) -> Formula {
         rows::FORMULAS[usize::from(index)]
@@ -150,9 +153,7 @@ impl Formula {
         rows::one(self.function, values, mode)
     }
 
-    /// Rounds to nearest, and does not saturate.
-    #[inline(always)]
-    pub fn all(&self, inputs: &Inputs, outputs: &mut Outputs) {
-        rows::all(self.function, inputs, outputs);
+    pub fn lane_loop(&self) -> LaneLoop {
+        rows::lane_loop(self.function)
     }
 }

@@ -5,7 +5,7 @@
 use super::operand::Place;
 use super::vector::{Vector, Workspace};
 use crate::finding::Result;
-use crate::meaning::{Formula, Inputs, Values};
+use crate::meaning::{Formula, Inputs, LaneLoop, Values};
 use crate::wave::{Wave, ZEROS};
 
 /// A scalar register or a constant, which is read without a branch.
@@ -72,7 +72,7 @@ pub enum Word {
 }
 
 pub struct PlainVector {
-    pub formula: Formula,
+    pub lane_loop: LaneLoop,
     pub sources: [Word; 3],
     /// The scalar registers of the masks that come in and go out.
     pub condition: Option<u8>,
@@ -111,7 +111,7 @@ impl PlainVector {
             is_wave64,
         };
         let (outputs, exec) = (&mut workspace.outputs[0], wave.exec());
-        self.formula.all(&inputs, outputs);
+        (self.lane_loop)(&inputs, outputs);
         if let Some(index) = self.result {
             wave.vgprs[usize::from(index)].merge(&outputs.result[0], exec, is_wave64);
         }

@@ -459,7 +459,7 @@ impl Vector {
             return Err(self);
         }
         Ok(PlainVector {
-            formula: part.formula,
+            lane_loop: part.formula.lane_loop(),
             sources,
             condition,
             mask: self.mask,
@@ -508,7 +508,7 @@ impl Vector {
             };
             match self.clamps || self.omod != 0 || wave.mode.is_directed() {
                 true => self.compute_slowly(&part.formula, &inputs, outputs, writers)?,
-                false => part.formula.all(&inputs, outputs),
+                false => part.formula.lane_loop()(&inputs, outputs),
             }
         }
         for (part, outputs) in self.parts.iter().zip(&mut *outputs) {
@@ -547,7 +547,7 @@ impl Vector {
         }
         let is_by_lane = formula.rounds && is_directed || self.clamps && !is_float;
         if !is_by_lane {
-            formula.all(inputs, outputs);
+            formula.lane_loop()(inputs, outputs);
         }
         for lane in lanes_in(writers) {
             let join =
