@@ -44,7 +44,8 @@ const BITS: [u32; 32] = {
 };
 
 impl Lanes {
-    /// The lanes from 32 on are left alone in a wave of 32.
+    /// The lanes from 32 on are left alone in a wave of 32. `each` must be inlined, or it is compiled
+    /// without the wide instructions of its caller.
     #[inline(always)]
     fn halves(&mut self, is_wave64: bool, mut each: impl FnMut(usize, &mut [u32; 32])) {
         let halves = self.0.as_chunks_mut().0;
@@ -56,44 +57,60 @@ impl Lanes {
 
     #[inline(always)]
     pub fn broadcast(&mut self, value: u32, is_wave64: bool) {
-        self.halves(is_wave64, |_, lanes| *lanes = [value; 32]);
+        self.halves(
+            is_wave64,
+            #[inline(always)]
+            |_, lanes| *lanes = [value; 32],
+        );
     }
 
     /// Takes the lanes of `new` that `mask` has a bit for.
     #[inline(always)]
     pub fn merge(&mut self, new: &Lanes, mask: u64, is_wave64: bool) {
-        self.halves(is_wave64, |half, lanes| {
-            let (new, mask) = (&new.as_chunks::<32>().0[half], (mask >> (32 * half)) as u32);
-            match mask {
-                u32::MAX => *lanes = *new,
-                _ => blend(lanes, new, mask),
-            }
-        });
+        self.halves(
+            is_wave64,
+            #[inline(always)]
+            |half, lanes| {
+                let (new, mask) = (&new.as_chunks::<32>().0[half], (mask >> (32 * half)) as u32);
+                match mask {
+                    u32::MAX => *lanes = *new,
+                    _ => blend(lanes, new, mask),
+                }
+            },
+        );
     }
 
     /// Fills each lane with its bit of `mask`.
     #[inline(always)]
     pub fn spread(&mut self, mask: u64, is_wave64: bool) {
-        self.halves(is_wave64, |half, lanes| {
-            let mask = (mask >> (32 * half)) as u32;
-            lanes
-                .iter_mut()
-                .zip(&BITS)
-                .for_each(|(lane, bit)| *lane = mask & bit);
-        });
+        self.halves(
+            is_wave64,
+            #[inline(always)]
+            |half, lanes| {
+                let mask = (mask >> (32 * half)) as u32;
+                lanes
+                    .iter_mut()
+                    .zip(&BITS)
+                    .for_each(|(lane, bit)| *lane = mask & bit);
+            },
+        );
     }
 
     /// A bit for each lane that is all ones.
     #[inline(always)]
     pub fn gather(&mut self, is_wave64: bool) -> u64 {
         let mut mask = 0;
-        self.halves(is_wave64, |half, lanes| {
-            let bits = lanes
-                .iter()
-                .zip(&BITS)
-                .fold(0, |all, (lane, bit)| all | lane & bit);
-            mask |= u64::from(bits) << (32 * half);
-        });
+        self.halves(
+            is_wave64,
+            #[inline(always)]
+            |half, lanes| {
+                let bits = lanes
+                    .iter()
+                    .zip(&BITS)
+                    .fold(0, |all, (lane, bit)| all | lane & bit);
+                mask |= u64::from(bits) << (32 * half);
+            },
+        );
         mask
     }
 }
