@@ -7,7 +7,7 @@ use wavesmith_text::{Cursor, Expressions, Fault};
 
 // Before gfx12. gfx942 calls these sc0, nt and sc1.
 pub(crate) const GLC: i64 = 1;
-const SLC: i64 = 2;
+pub(crate) const SLC: i64 = 2;
 const DLC: i64 = 4;
 const SCC: i64 = 8;
 // From gfx12.

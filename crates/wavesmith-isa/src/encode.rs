@@ -108,12 +108,16 @@ impl Inst {
     #[inline(never)]
     fn append_literal(&mut self, users: u8, target: &Target, report: Report) -> Result<(), Fault> {
         let layout = self.layout();
-        let is_vop3 = || layout.size > 4 && layout.has(rule::BUS) && self.second.is_none();
+        // VOP3, dual instructions and the 32-bit constant of `v_fmamk` have no room for one.
+        let is_narrow = |slot: &Slot| {
+            layout.size > 4 && layout.has(rule::BUS)
+                || slot.codec == Codec::Literal && slot.element.bits() < 64
+        };
         if target.has(Features::LLVM24)
-            && is_vop3()
-            && let Some(wide) = self.operands().iter().find(|it| it.is(kind::LIT64))
+            && let Some((_, wide)) =
+                (self.placed()).find(|(slot, operand)| operand.is(kind::LIT64) && is_narrow(slot))
         {
-            let message = "only the 32-bit encodings take lit64()";
+            let message = "this operand cannot take lit64()";
             return Err(Fault::error("impossible-literal", wide.span, message));
         }
         let is_sound = users == 1

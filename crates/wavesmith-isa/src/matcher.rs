@@ -85,7 +85,9 @@ fn refusal_by_value(
             (slot.min..=slot.max).contains(&(value as u32 != 0).into())
         }
         Codec::Number if slot.has(Slot::POLICY) => {
-            has_bits_for(cache_policy::ENCODED) || slot.max == i64::MAX
+            // A probe has bits for no policy, and takes only those of a scalar load.
+            let is_refused = slot.field.mask == 0 && value & cache_policy::SLC != 0;
+            has_bits_for(cache_policy::ENCODED) || slot.max == i64::MAX && !is_refused
         }
         Codec::Number if slot.has(Slot::STRICT) => has_bits_for(if slot.has(Slot::WITH_RESULT) {
             0b1111
