@@ -1,6 +1,6 @@
 //! Instructions: recalled from the memo, or read by `wavesmith-isa`.
 
-use wavesmith_isa::{Family, Inst, RegisterCounts, Target};
+use wavesmith_isa::{Inst, RegisterCounts, Target, Traits};
 use wavesmith_text::{Cursor, Fault, Span, name};
 
 use crate::ahead::Reader;
@@ -132,7 +132,7 @@ impl Assembler<'_> {
         }
         match fixup {
             None => self.output.emit_bytes(inst.bytes()),
-            Some(fixup) => self.emit_with_fixup(inst.bytes(), fixup, target.family()),
+            Some(fixup) => self.emit_with_fixup(inst, fixup, target),
         }
         Ok(())
     }
@@ -173,7 +173,7 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    fn emit_with_fixup(&mut self, bytes: &[u8], fixup: wavesmith_isa::Fixup, family: Family) {
+    fn emit_with_fixup(&mut self, inst: &Inst, fixup: wavesmith_isa::Fixup, target: &Target) {
         let (expression, location) = (fixup.expression, self.locate(fixup.span));
         let mut place = self.output.sections.here();
         place.offset += u32::from(fixup.offset);
@@ -184,9 +184,12 @@ impl Assembler<'_> {
             expression,
             location,
         });
-        self.output.emit_bytes(bytes);
-        let is_sopp = matches!(bytes, [_, _, 0x80..=0xff, 0xbf]);
-        if kind == FixupKind::Branch && is_sopp && family == Family::Gfx10 {
+        self.output.emit_bytes(inst.bytes());
+        // Calls and subvector loops have another encoding, which the fault spares.
+        if kind == FixupKind::Branch
+            && target.hardware().has_branch_offset_fault
+            && inst.opcode().traits().has(Traits::CONTROL)
+        {
             let gap = GapKind::AfterBranch { target: expression };
             self.output.sections.add_gap(gap, None, location);
         }
