@@ -6,6 +6,12 @@ use crate::inst::Inst;
 use crate::tables::{Form, variant};
 use crate::{Target, rules};
 
+fn add_stray_bits(unused: &mut Words, form: Form, words: &Words) {
+    for (unused, stray) in unused.iter_mut().zip(index::stray_bits(form, words)) {
+        *unused |= stray;
+    }
+}
+
 impl Inst {
     /// Like [`Inst::decode`], but passes over bits that the instruction does not use, as the
     /// hardware does. Other assemblers fill them in other ways.
@@ -42,9 +48,7 @@ impl Inst {
         }
         self.read(form, None, target).ok();
         let (size, mut unused) = (self.size(), rules::ignored_bits(self, target));
-        for (unused, stray) in unused.iter_mut().zip(index::stray_bits(form, words)) {
-            *unused |= stray;
-        }
+        add_stray_bits(&mut unused, form, words);
         self.tidied(words, unused, target)
             .filter(|_| self.size() == size)
     }
@@ -59,9 +63,7 @@ impl Inst {
         let mut unused = Words::default();
         for half in [variant::DUAL_X, variant::DUAL_Y] {
             let form = index::candidates(words, target).find(|it| it.variants() & half != 0)?;
-            for (unused, stray) in unused.iter_mut().zip(index::stray_bits(form, words)) {
-                *unused |= stray;
-            }
+            add_stray_bits(&mut unused, form, words);
         }
         // The top byte says which encoding it is.
         (unused[0] >> 24 == 0).then(|| self.tidied(words, unused, target))?

@@ -154,7 +154,7 @@ impl Address {
             index,
             offset,
             is_offset_wide: kind != Kind::Buffer && operands.count(Role::Addr) == 2,
-            is_offset_signed: generation == Generation::Gfx1250 && !is_scalar,
+            is_offset_signed: operands.kernel.target.hardware().has_signed_offsets && !is_scalar,
             scalar_offset: if kind == Kind::Buffer {
                 operands.place_of(Role::Soffset)?
             } else {
