@@ -4,8 +4,8 @@ use wavesmith_isa::{Instruction, Role, Traits};
 use wavesmith_program::dataflow::{self, Analysis};
 use wavesmith_program::{Graph, Routine};
 
-use crate::conditions::{Conditions, Outcomes, opposite};
-use crate::finding::{Findings, name};
+use crate::conditions::{Conditions, RuledOut};
+use crate::finding::{Basis, Finding, Findings, name};
 
 /// Every wave of a workgroup signals this barrier, and then waits for it.
 pub const WORKGROUP: i64 = -1;
@@ -26,10 +26,10 @@ pub fn number(instruction: &Instruction) -> Option<i64> {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct State {
-    /// For the two barriers, a signal that has had no wait on some paths, and what holds on those.
-    signals: [Option<(u32, Outcomes)>; 2],
-    /// What holds on every path.
-    known: Outcomes,
+    /// For the two barriers, a signal that has had no wait on some paths, and what those rule out.
+    signals: [Option<(u32, RuledOut)>; 2],
+    /// What every path rules out.
+    ruled_out: RuledOut,
     /// Whether code that the graph does not hold may have signalled.
     is_unknown: bool,
 }
@@ -62,12 +62,12 @@ pub fn check(graph: &Graph, routine: &Routine, traits: Traits, findings: &mut Fi
 }
 
 impl Barriers<'_, '_> {
-    fn report(&mut self, [signal, index]: [u32; 2], message: &str) {
+    fn report(&mut self, [signal, index]: [u32; 2], message: &str) -> &mut Finding {
         (self
             .findings
             .add(name::UNPAIRED_BARRIER, self.graph.site(index), message))
         .follows(self.graph, [signal, index], "the signal that has no wait")
-        .help("on every path, follow each `s_barrier_signal` with one `s_barrier_wait`");
+        .help("on every path, follow each `s_barrier_signal` with one `s_barrier_wait`")
     }
 }
 
@@ -77,7 +77,7 @@ impl Analysis for Barriers<'_, '_> {
     fn join(&self, state: &mut State, other: &State) -> bool {
         let before = *state;
         state.is_unknown |= other.is_unknown;
-        state.known &= other.known;
+        state.ruled_out &= other.ruled_out;
         for (signal, other) in state.signals.iter_mut().zip(other.signals) {
             *signal = signal
                 .iter()
@@ -89,29 +89,30 @@ impl Analysis for Barriers<'_, '_> {
     }
 
     fn narrowed(&self, state: &State, index: u32, is_taken: bool) -> Option<State> {
-        let outcome = self.conditions.shown(index, is_taken)?;
-        let narrow = |(step, known): (u32, Outcomes)| {
-            (known & opposite(outcome) == 0).then_some((step, known | outcome))
-        };
+        let way = self.conditions.way(index, is_taken)?;
+        let narrow = |(step, ruled_out)| Some((step, way.narrow(ruled_out)?));
         let signals = state.signals.map(|it| it.and_then(narrow));
         Some(State {
             signals,
-            known: state.known | outcome,
+            ruled_out: state.ruled_out | way.ruled_out,
             ..*state
         })
     }
 
     fn step(&mut self, state: &mut State, index: u32, is_final: bool) {
         let instruction = self.graph.instruction(index);
-        let spoiled = self.conditions.spoiled(instruction);
-        state.known &= !spoiled;
+        let change = self.conditions.change(instruction);
+        state.ruled_out = change.after(state.ruled_out);
         state
             .signals
             .iter_mut()
             .flatten()
-            .for_each(|it| it.1 &= !spoiled);
+            .for_each(|it| it.1 = change.after(it.1));
         if self.graph.step(index).is_opaque_call {
-            (state.signals, state.is_unknown) = ([None; 2], true);
+            *state = State {
+                is_unknown: true,
+                ..State::default()
+            };
         } else if let Some((signal, _)) =
             state.signals[0].filter(|_| is_final && instruction.is(Traits::END))
         {
@@ -131,13 +132,17 @@ impl Analysis for Barriers<'_, '_> {
         };
         let signal = instruction
             .is(Traits::ARRIVES)
-            .then_some((index, state.known));
+            .then_some((index, state.ruled_out));
         match (std::mem::replace(&mut state.signals[slot], signal), signal) {
             (Some((earlier, _)), Some(_)) if is_final => {
-                self.report(
+                let finding = self.report(
                     [earlier, index],
                     "the barrier is signalled again, with no wait since the last signal",
                 );
+                // A pipeline signals the cluster some trips ahead, and skips the wait if none is left.
+                if number == CLUSTER {
+                    finding.basis = Basis::Advice;
+                }
             }
             (None, None) if is_final && number == WORKGROUP && !state.is_unknown => {
                 let message =

@@ -137,7 +137,7 @@ impl Hazards<'_, '_> {
         let is_related = |registers: &Registers| match rule.overlap {
             Overlap::Any => true,
             Overlap::Same => *registers == window.registers,
-            Overlap::Skewed => *registers != window.registers,
+            Overlap::Skewed => *registers != window.registers || second.passes != first.passes,
             Overlap::SameOpcode => second.opcode == first.opcode,
             Overlap::OtherOpcode => second.opcode != first.opcode,
             Overlap::BothSides => {
@@ -222,7 +222,11 @@ impl Hazards<'_, '_> {
         if let Some(cure) = finding.cure.as_mut().filter(|_| rule.cure.is_none()) {
             cure.shortfall = window.left;
         }
-        if rule.is_beyond_llvm {
+        // LLVM 22 compares only the registers of two matrix instructions, and not their passes.
+        let mut uses = self.graph.instruction(index).uses_with(Tags::ACCUMULATOR);
+        let is_in_line =
+            rule.overlap == Overlap::Skewed && uses.any(|it| it.registers == window.registers);
+        if rule.is_beyond_llvm || is_in_line {
             finding.basis = Basis::BeyondLlvm;
         }
         if let Some(help) = finding.help.as_mut().filter(|_| window.is_llvm_only) {

@@ -150,7 +150,11 @@ impl Checker<'_, '_> {
             usage.has_flat_scratch,
             self.target.xnack() == Setting::On,
         );
-        let count = self.descriptor.sgprs(self.target).saturating_sub(special);
+        let mut count = self.descriptor.sgprs(self.target);
+        if self.target.hardware().has_sgprs_by_sixteen {
+            count = count.next_multiple_of(16);
+        }
+        let count = count.saturating_sub(special);
         self.limit(name::UNDECLARED_REGISTER, usage.sgpr, 0, count.into(), "SGPRs beside VCC and its like", |count| {
             format!("`.amdhsa_next_free_sgpr` must be at least {count}, with the special registers in use reserved")
         });

@@ -4,7 +4,7 @@ use wavesmith_isa::{
     Counter, Counts, Event, Guarded, Instruction, Modes, Queue, Registers, Tags, Target, Traits,
 };
 
-use crate::conditions::{Outcomes, opposite};
+use crate::conditions::{Change, RuledOut, Way};
 
 /// What a counter guards, and how. Entries that agree in this differ only in how long they last.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,8 +40,8 @@ pub struct Entry {
     /// The same on its `finisher`. For LDS, the age of the latest load into it. Once it has
     /// been ended, its age then.
     pub other_age: u8,
-    /// What holds on every path on which it is pending at this age.
-    outcomes: Outcomes,
+    /// What every path rules out on which it is pending at this age.
+    ruled_out: RuledOut,
 }
 
 #[derive(Clone, Default)]
@@ -50,10 +50,10 @@ pub struct Scoreboard {
     /// Those of vector arithmetic, which only memory instructions look at.
     pub arithmetic: Vec<Entry>,
     pub modes: Modes,
-    /// What holds on every path.
-    outcomes: Outcomes,
-    /// Set while LDS is still empty on some paths, to the comparisons that are known on those paths.
-    pub empty_lds: Option<Outcomes>,
+    /// What every path rules out.
+    ruled_out: RuledOut,
+    /// Set while LDS is still empty on some paths, to what those paths rule out.
+    pub empty_lds: Option<RuledOut>,
     /// Whether a store is among the instructions that the translation counter counts.
     has_untranslated_store: bool,
 }
@@ -88,7 +88,7 @@ fn merge(list: &mut Vec<Entry>, other: &[Entry]) -> bool {
         one.subject == other.subject
             && one.age <= other.age
             && one.other_age <= other.other_age
-            && one.outcomes & !other.outcomes == 0
+            && one.ruled_out & !other.ruled_out == 0
     };
     let key = |it: &Entry| it.subject.registers.first;
     if !list.is_sorted_by_key(key) {
@@ -104,7 +104,7 @@ fn merge(list: &mut Vec<Entry>, other: &[Entry]) -> bool {
         // One entry for each age keeps the list short.
         let end = start + alike.clone().count();
         if let Some(old) = alike.find(|it| it.age == new.age && it.subject == new.subject) {
-            new.outcomes &= old.outcomes;
+            new.ruled_out &= old.ruled_out;
             new.other_age = new.other_age.min(old.other_age);
         }
         list.extract_if(start..end, |it| covers(&new, it))
@@ -132,14 +132,14 @@ impl Scoreboard {
         let flags = |it: &Scoreboard| {
             (
                 it.modes,
-                it.outcomes,
+                it.ruled_out,
                 it.empty_lds,
                 it.has_untranslated_store,
             )
         };
         let before = flags(self);
         self.modes.0 |= other.modes.0;
-        self.outcomes &= other.outcomes;
+        self.ruled_out &= other.ruled_out;
         self.empty_lds = (self.empty_lds.into_iter().chain(other.empty_lds)).reduce(|a, b| a & b);
         self.has_untranslated_store |= other.has_untranslated_store;
         merge(&mut self.memory, &other.memory)
@@ -147,23 +147,21 @@ impl Scoreboard {
             | (flags(self) != before)
     }
 
-    /// Keeps only the paths that can have this outcome.
-    pub fn assume(&mut self, outcome: Outcomes) {
-        let narrowed = |it: Outcomes| (it & opposite(outcome) == 0).then_some(it | outcome);
+    /// Keeps only the paths that can go this way.
+    pub fn take(&mut self, way: &Way) {
         self.retain(|entry| {
-            narrowed(entry.outcomes)
-                .map(|it| entry.outcomes = it)
-                .is_some()
+            let narrowed = way.narrow(entry.ruled_out);
+            narrowed.map(|it| entry.ruled_out = it).is_some()
         });
-        self.empty_lds = self.empty_lds.and_then(narrowed);
-        self.outcomes = self.outcomes & !opposite(outcome) | outcome;
+        self.empty_lds = self.empty_lds.and_then(|it| way.narrow(it));
+        self.ruled_out |= way.ruled_out;
     }
 
-    pub fn forget(&mut self, outcomes: Outcomes) {
+    pub fn apply(&mut self, change: Change) {
         let all = self.memory.iter_mut().chain(&mut self.arithmetic);
-        all.for_each(|it| it.outcomes &= !outcomes);
-        self.empty_lds = self.empty_lds.map(|it| it & !outcomes);
-        self.outcomes &= !outcomes;
+        all.for_each(|it| it.ruled_out = change.after(it.ruled_out));
+        self.empty_lds = self.empty_lds.map(|it| change.after(it));
+        self.ruled_out = change.after(self.ruled_out);
     }
 
     /// Takes in the modes that an instruction sets.
@@ -278,7 +276,7 @@ impl Scoreboard {
             filter: u64::MAX,
             age: 0,
             other_age: 0,
-            outcomes: self.outcomes,
+            ruled_out: self.ruled_out,
         };
         let access = match event.guarded {
             Guarded::Nothing => return,
@@ -290,7 +288,7 @@ impl Scoreboard {
                 let first = self
                     .empty_lds
                     .take()
-                    .map(|outcomes| Entry { outcomes, ..entry });
+                    .map(|ruled_out| Entry { ruled_out, ..entry });
                 return self.memory.extend(first);
             }
         };

@@ -8,7 +8,7 @@ use wavesmith_program::{Graph, Kind, Routine};
 
 use crate::classes::Classes;
 use crate::conditions::Conditions;
-use crate::finding::{Basis, Findings, name};
+use crate::finding::{Basis, Findings, LLVM_ONLY, name};
 use crate::lds::{is_copy, reads_lds};
 use crate::scoreboard::{Entry, Path, Scoreboard};
 use crate::slack::Slack;
@@ -127,12 +127,19 @@ impl Waits<'_, '_> {
             .any(|counter| own.iter().any(|it| it.counter == counter))
     }
 
-    /// LLVM 22 takes a wait for any other kind of memory to do so too.
+    /// The manual says that a prefetch raises no counter and reports no fault, so none is replayed.
+    fn is_llvm_only(&self, entry: &Entry) -> bool {
+        entry.subject.event.counter == Counter::Translation
+            && self.graph.instruction(entry.step).is(Traits::PREFETCH)
+    }
+
+    /// LLVM 22 takes a wait for any other kind of memory to stand for one for `vm_vsrc` too.
     fn basis(&self, place: u32, entry: &Entry) -> Basis {
         use Counter::{Ds, Load, Ray, Sample, Sources, Store};
         let is_memory = |it| matches!(it, Load | Store | Sample | Ray | Ds);
         match entry.subject.event.counter {
             Sources if self.just_waited(place, entry.age).any(is_memory) => Basis::BeyondLlvm,
+            _ if self.is_llvm_only(entry) => Basis::LlvmOnly,
             _ => Basis::Documented,
         }
     }
@@ -140,7 +147,7 @@ impl Waits<'_, '_> {
     /// Looks at step number `index`, for which a wait would go before step number `place`.
     fn examine(&mut self, state: &mut Scoreboard, index: u32, place: u32, is_final: bool) {
         let (graph, target) = (self.graph, &self.graph.target);
-        let instruction = graph.instruction(index);
+        let (instruction, site) = (graph.instruction(index), graph.site(index));
         let (mut needed, mut implied) = (Counts::NONE, Counts::NONE);
         let (mut youngest, mut ended) = (None::<(Entry, Option<Use>)>, Vec::new());
         let arithmetic: &[_] = if instruction.is(Traits::VALU) {
@@ -166,6 +173,11 @@ impl Waits<'_, '_> {
                 implied.set(counter, entry.age, target);
             } else if counter == Counter::Sources && self.has_read_its_sources(place, entry) {
                 continue;
+            } else if self.is_llvm_only(entry) && self.findings.is_allowed(LLVM_ONLY, site) {
+                ended.push(entry.subject);
+            } else if self.is_llvm_only(entry) && !self.findings.options.strict {
+                self.findings.llvm_only.extend(is_final.then_some(site));
+                ended.push(entry.subject);
             } else if let Some((slack, wait)) = self.slack.as_mut().zip(entry.subject.ended_by) {
                 if is_final {
                     slack.need(wait, counter, entry.other_age, target);
@@ -189,7 +201,6 @@ impl Waits<'_, '_> {
         if implied != Counts::NONE {
             state.wait(implied, None);
         }
-        let site = graph.site(index);
         let Some((entry, used)) =
             youngest.filter(|_| !self.findings.is_allowed(name::MISSING_WAIT, site))
         else {
@@ -271,9 +282,9 @@ impl Analysis for Waits<'_, '_> {
     }
 
     fn narrowed(&self, state: &Scoreboard, index: u32, is_taken: bool) -> Option<Scoreboard> {
-        let outcome = self.conditions.shown(index, is_taken)?;
+        let way = self.conditions.way(index, is_taken)?;
         let mut state = state.clone();
-        state.assume(outcome);
+        state.take(way);
         Some(state)
     }
 
@@ -311,9 +322,9 @@ impl Analysis for Waits<'_, '_> {
             }
             state.follow_modes(instruction, &graph.target);
         }
-        match self.conditions.spoiled(instruction) {
-            0 => {}
-            outcomes => state.forget(outcomes),
+        let change = self.conditions.change(instruction);
+        if !change.is_empty() {
+            state.apply(change);
         }
     }
 }

@@ -159,25 +159,34 @@ fn each_of_llcs_guards_is_needed_and_enough() {
 }
 
 #[test]
-fn the_manuals_examples_are_errors_of_their_rules() {
+fn each_hazard_in_the_manual_has_a_true_example_and_cure() {
     let manual = include_str!("../../../docs/check.md");
-    let (_, table) = manual.split_once("### Errors").unwrap();
-    let (table, _) = table.split_once("###").unwrap();
-    let rows = Vec::from_iter(table.lines().filter(|it| it.starts_with("| `")));
-    assert!(rows.len() > 20);
-    for row in rows {
-        let cells = Vec::from_iter(row.split(" | "));
-        let name = cells[0].split('`').nth(1).unwrap();
-        let text = cells[3].replace('`', "").replace('⏎', "\n") + "\ns_endpgm";
-        let has_it = |target| {
-            let (_, report) = with_source(target, &text, |it| it.check(&options("plain")));
-            report.findings.iter().any(|it| it.finding.name == name)
+    let (errors, strict) = manual.split_once("### Only under `--strict`").unwrap();
+    let entries = |part: &'static str| part.split("\n#### `").skip(1);
+    let mut count = 0;
+    for (entry, title) in
+        (entries(errors).map(|it| (it, "plain"))).chain(entries(strict).map(|it| (it, "")))
+    {
+        let name = entry.split('`').next().unwrap();
+        let example = entry.split("```").nth(1).unwrap();
+        let (target, cured) = example
+            .strip_prefix("asm\n// ")
+            .unwrap()
+            .split_once('\n')
+            .unwrap();
+        let has_it = |text: &str, title| {
+            let found = findings(target, &format!("{text}s_endpgm"), title);
+            found.iter().any(|it| it.finding.name == name)
         };
-        let targets = [
-            "gfx900", "gfx90a", "gfx942", "gfx1100", "gfx1200", "gfx1250",
-        ];
-        assert!(targets.into_iter().any(has_it), "{row}");
+        let faulty = cured
+            .split_inclusive('\n')
+            .filter(|it| !it.contains("// the cure"));
+        let faulty = String::from_iter(faulty);
+        assert!(has_it(&faulty, title) && !has_it(cured, ""), "{name}");
+        assert_eq!(has_it(&faulty, "plain"), title == "plain", "{name}");
+        count += 1;
     }
+    assert_eq!(count, wavesmith_isa::hazards::HAZARDS.len());
 }
 
 #[test]

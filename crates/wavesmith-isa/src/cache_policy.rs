@@ -15,7 +15,7 @@ pub(crate) const HINT: i64 = 7;
 const SCOPE_SHIFT: u32 = 3;
 const SYSTEM_SCOPE: i64 = 3 << SCOPE_SHIFT;
 const NV: i64 = 32;
-pub(crate) const SCALE_OFFSET: i64 = 64;
+pub const SCALE_OFFSET: i64 = 64;
 /// The bits above these are not encoded: they say how the hint was spelt.
 pub(crate) const ENCODED: i64 = 0xff;
 const FOR_LOAD: i64 = 1 << 8;

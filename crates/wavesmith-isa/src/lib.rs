@@ -42,6 +42,7 @@ mod truncation_tests;
 mod unused_bits;
 
 pub use advise::{advise, nearest_register};
+pub use cache_policy::SCALE_OFFSET;
 pub use counters::{Counter, Counts, Event, Guarded, Modes, Queue};
 pub use decode::{LengthGuess, Reason, Undecodable};
 pub use effects::{Integer, Operation, Relation, Tags, Traits, Width};
@@ -49,7 +50,8 @@ pub use example::examples;
 pub use hardware::Hardware;
 pub use inst::{Fixup, FixupKind, Inst, RegisterCounts};
 pub use instruction::{
-    Half, Hwreg, Instruction, Literal, Operand, RegisterFile, Registers, Use, Value,
+    Half, Hwreg, Instruction, Literal, Operand, RegisterFile, Registers, Use, Value, mode_with_msb,
+    msb_of_mode,
 };
 pub use listing::{S_CODE_END_WORD, S_NOP_WORD, branch_offset_in};
 pub use opcode::Opcode;

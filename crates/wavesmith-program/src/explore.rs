@@ -5,7 +5,7 @@
 //! keeps the calling convention is not entered: it waits for everything, and has its own graph.
 
 use foldhash::HashMap;
-use wavesmith_isa::{Features, Inst, Instruction, Opcode, Role, Tags, Traits};
+use wavesmith_isa::{Features, Inst, Instruction, Opcode, Role, Tags, Traits, msb_of_mode};
 
 use crate::addresses::{At, Tracker};
 use crate::cache::Lookups;
@@ -338,18 +338,17 @@ impl Explorer<'_, '_> {
     }
 }
 
-/// What `s_set_vgpr_msb` sets is also in bits 12 to 19 of MODE, with the result's two bits first.
-/// This gives nothing if a register's value goes there.
+/// What `s_set_vgpr_msb` sets is also in MODE. This gives nothing if a register's value goes there.
 fn msb_after(setreg: &Instruction, msb: u8) -> Option<u8> {
     const MODE: u16 = 1;
     let bits = setreg.hwreg().filter(|it| it.register == MODE);
     let bits = bits.map_or(0..0, |it| it.bits);
-    let written = (((1u64 << bits.end) - (1 << bits.start)) >> 12) as u8;
+    let written = msb_of_mode(((1u64 << bits.end) - (1 << bits.start)) as u32);
     if written == 0 {
         return Some(msb);
     }
-    let value = (setreg.constant(Role::Imm)? << bits.start >> 12) as u8;
-    Some((msb.rotate_left(2) & !written | value & written).rotate_right(2))
+    let value = msb_of_mode((setreg.constant(Role::Imm)? << bits.start) as u32);
+    Some(msb & !written | value & written)
 }
 
 /// Calls are followed only so deep, and never into a subroutine that is running already.

@@ -8,7 +8,9 @@ use crate::{Counter, Counts, Inst, Opcode, Role, Tags, Target, Traits};
 /// Formats of a matrix.
 const FP6: i64 = 2;
 const FP4: i64 = 4;
-/// The `dst_sel` that takes the whole register.
+/// The values of `dst_sel` that leave a result at bit 0.
+const BYTE_0: i64 = 0;
+const WORD_0: i64 = 4;
 const DWORD: i64 = 6;
 const ALL_ROWS: i64 = 0xf;
 const VSKIP_BIT: u16 = 28;
@@ -52,7 +54,11 @@ impl Instruction {
                 Role::DppCtrl | Role::Dpp8 => self.traits.set(Traits::DPP, true),
                 Role::RowMask | Role::BankMask => has_all_lanes &= value == ALL_ROWS,
                 Role::BoundCtrl => zeroes = value != 0,
-                Role::DstSel => is_partial |= value != DWORD,
+                Role::DstSel => {
+                    is_partial |= value != DWORD;
+                    let is_low = matches!(value, BYTE_0 | WORD_0);
+                    self.traits.set(Traits::LOW_RESULT, is_low);
+                }
                 Role::OpSel if has_byte_result => is_partial |= value >> 2 != 0,
                 // The bit after those of the sources picks the half of the result.
                 Role::OpSel if !is_packed => is_partial |= value >> sources != 0,

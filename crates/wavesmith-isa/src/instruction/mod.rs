@@ -7,10 +7,12 @@ mod derived;
 mod operands;
 mod registers;
 mod uses;
+mod vgpr_msb;
 
 pub use operands::{Literal, Operand, Value};
 pub use registers::{Half, RegisterFile, Registers};
 pub use uses::Use;
+pub use vgpr_msb::{mode_with_msb, msb_of_mode};
 
 use std::ops::Range;
 

@@ -96,6 +96,10 @@ fn high_bits_of_vgprs_go_to_their_operands() {
         ("v_fma_f32 v0, v1, v2, v3", "v257 v514 v771 EXEC"),
         ("v_fmamk_f32 v0, v1, 3.0, v3", "v257 v771 EXEC"),
         ("ds_store_2addr_b32 v1, v2, v3", "v257 v514 v771 EXEC"),
+        (
+            "v_wmma_scale_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], 0, v40, v41",
+            "v[272:287] v[544:551] v40 v41 EXEC",
+        ),
     ] {
         let instruction = decoded("gfx1250", statement).0.with_vgpr_msb(0b00_11_10_01);
         assert_eq!(named(&instruction, Tags::READS), reads, "{statement}");

@@ -1,6 +1,6 @@
 //! The registers that an instruction reads and writes.
 
-use super::{Half, Instruction, Operand, RegisterFile, Registers, Value};
+use super::{Half, Instruction, Operand, Registers, Value};
 use crate::cache_policy::GLC;
 use crate::tables::rule;
 use crate::{Inst, Opcode, Role, Tags, Target, Traits};
@@ -182,47 +182,5 @@ impl Instruction {
                 operand: None,
             });
         }
-    }
-
-    /// The instruction as it runs after `s_set_vgpr_msb` with this operand, which has the two high
-    /// bits of the register's number for each of three sources and for the result.
-    pub fn with_vgpr_msb(mut self, msb: u8) -> Instruction {
-        let (mut data_operands, named) = (0, self.operands.clone());
-        for used in self
-            .uses
-            .iter_mut()
-            .filter(|it| it.registers.file() == RegisterFile::Vector)
-        {
-            let Some(index) = used.operand.map(usize::from) else {
-                continue;
-            };
-            let Operand {
-                role,
-                is_in_second_half,
-                ..
-            } = named[index];
-            let follows_constant = || {
-                let mut half = named
-                    .iter()
-                    .filter(|it| it.is_in_second_half == is_in_second_half);
-                half.any(|it| it.role == Role::KMiddle)
-            };
-            data_operands += u8::from(used.has(Tags::DATA));
-            let field = match role {
-                _ if used.has(Tags::RESULT) => 3,
-                _ if used.has(Tags::DATA) && self.traits.has(Traits::BUFFER) => 3,
-                _ if used.has(Tags::DATA) => data_operands,
-                Role::Src1 if follows_constant() => 2,
-                Role::Src1 => 1,
-                Role::Src2 => 2,
-                _ => 0,
-            };
-            used.registers.first += u16::from(msb >> (2 * field) & 3) << 8;
-            if let Value::Registers(registers, _) = &mut self.operands[index].value {
-                registers.first = used.registers.first;
-            }
-        }
-        self.refresh_filter();
-        self
     }
 }

@@ -1,15 +1,12 @@
 //! Works out where each lane of a memory instruction goes.
 
-use wavesmith_isa::{Features, Role, Traits};
+use wavesmith_isa::{Features, Role, SCALE_OFFSET, Traits};
 
 use super::operand::{Operands, Place};
 use super::spaces::Location;
 use crate::finding::{Result, Stop};
 use crate::memory::{PRIVATE_APERTURE, SCRATCH, SHARED_APERTURE};
 use crate::wave::{Wave, lanes_in};
-
-/// In a cache policy, the bit that multiplies the offset by the size of the access.
-const SCALE_OFFSET: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -142,8 +139,8 @@ impl Address {
             _ if kind == Kind::Buffer && !has_offset => (zero, zero),
             place => (zero, place),
         };
-        let is_scaled =
-            generation == Generation::Gfx1250 && operands.modifier(Role::Cache) & SCALE_OFFSET != 0;
+        let is_scaled = generation == Generation::Gfx1250
+            && operands.modifier(Role::Cache) & SCALE_OFFSET as u32 != 0;
         Ok(Address {
             kind,
             generation,

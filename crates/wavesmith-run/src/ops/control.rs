@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavesmith_isa::{Features, Role, Target};
+use wavesmith_isa::{Features, Role, Target, mode_with_msb, msb_of_mode};
 use wavesmith_text::name;
 
 use super::operand::{Operands, Place};
@@ -310,9 +310,8 @@ impl Control {
             }
             (Action::SetHwreg | Action::SetMode(_), Hwreg::Mode) => {
                 wave.mode = Mode::new(new, &self.target);
-                // MODE has the high bits of VGPR numbers too, with the result's first.
                 if self.target.has(Features::GFX1250) {
-                    wave.banks.msb = ((new >> 12) as u8).rotate_right(2);
+                    wave.banks.msb = msb_of_mode(new);
                 }
             }
             (Action::SetHwreg, Hwreg::FlatScratch(index)) => wave.flat_scratch[index] = new,
@@ -322,8 +321,7 @@ impl Control {
             }
             (Action::SetVgprMsb, _) => {
                 wave.banks.msb = value as u8;
-                wave.mode.register =
-                    old & !0xff000 | u32::from(wave.banks.msb.rotate_left(2)) << 12;
+                wave.mode.register = mode_with_msb(old, wave.banks.msb);
             }
             (Action::IndexOn | Action::SetIndex | Action::SetIndexed, _) => {
                 let index = if self.action == Action::SetIndexed {
