@@ -221,7 +221,8 @@ impl Checker<'_, '_> {
             (self
                 .findings
                 .add(name::METADATA_MISMATCH, self.site, message))
-            .help("make them the same");
+            .help("make them the same")
+            .basis = Basis::Advice;
         }
     }
 
@@ -259,9 +260,14 @@ impl Checker<'_, '_> {
                 let message = format!(
                     "the descriptor has {ours} {what}, but the metadata's `{key}` is {theirs}"
                 );
-                self.findings
-                    .add(name::METADATA_MISMATCH, self.site, message)
-                    .help("make them the same");
+                let finding = self
+                    .findings
+                    .add(name::METADATA_MISMATCH, self.site, message);
+                finding.help("make them the same");
+                // Generators ask for spare LDS in the descriptor, to limit the occupancy.
+                if key == ".group_segment_fixed_size" && ours > theirs {
+                    finding.basis = Basis::Advice;
+                }
             }
         }
     }

@@ -4,7 +4,7 @@ use wavesmith_isa::{
     Counter, Counts, Event, Guarded, Instruction, Modes, Opcode, Queue, Role, Tags, Traits, Use,
 };
 use wavesmith_program::dataflow::{self, Analysis};
-use wavesmith_program::{Graph, Kind, Routine};
+use wavesmith_program::{Graph, Kind, Routine, Site};
 
 use crate::classes::Classes;
 use crate::conditions::Conditions;
@@ -127,10 +127,9 @@ impl Waits<'_, '_> {
             .any(|counter| own.iter().any(|it| it.counter == counter))
     }
 
-    /// The manual says that a prefetch raises no counter and reports no fault, so none is replayed.
-    fn is_llvm_only(&self, entry: &Entry) -> bool {
-        entry.subject.event.counter == Counter::Translation
-            && self.graph.instruction(entry.step).is(Traits::PREFETCH)
+    /// Whether what only LLVM guards is to be reported at a place.
+    fn is_strict_at(&self, site: Site) -> bool {
+        self.findings.options.strict && !self.findings.is_allowed(LLVM_ONLY, site)
     }
 
     /// LLVM 22 takes a wait for any other kind of memory to stand for one for `vm_vsrc` too.
@@ -139,7 +138,7 @@ impl Waits<'_, '_> {
         let is_memory = |it| matches!(it, Load | Store | Sample | Ray | Ds);
         match entry.subject.event.counter {
             Sources if self.just_waited(place, entry.age).any(is_memory) => Basis::BeyondLlvm,
-            _ if self.is_llvm_only(entry) => Basis::LlvmOnly,
+            Counter::Translation => Basis::LlvmOnly,
             _ => Basis::Documented,
         }
     }
@@ -173,10 +172,10 @@ impl Waits<'_, '_> {
                 implied.set(counter, entry.age, target);
             } else if counter == Counter::Sources && self.has_read_its_sources(place, entry) {
                 continue;
-            } else if self.is_llvm_only(entry) && self.findings.is_allowed(LLVM_ONLY, site) {
-                ended.push(entry.subject);
-            } else if self.is_llvm_only(entry) && !self.findings.options.strict {
-                self.findings.llvm_only.extend(is_final.then_some(site));
+            } else if counter == Counter::Translation && !self.is_strict_at(site) {
+                // No manual says what a replay needs of an instruction's sources.
+                let is_counted = is_final && !self.findings.is_allowed(LLVM_ONLY, site);
+                self.findings.llvm_only.extend(is_counted.then_some(site));
                 ended.push(entry.subject);
             } else if let Some((slack, wait)) = self.slack.as_mut().zip(entry.subject.ended_by) {
                 if is_final {

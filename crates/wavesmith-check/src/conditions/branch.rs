@@ -40,6 +40,11 @@ pub fn scalars(instruction: &Instruction, access: Tags) -> u128 {
         .fold(0, |all, it| all | it.registers.scalar_bits())
 }
 
+/// An assembler writes the number 0 inline, so a literal of 0 is there for a relocation to replace.
+pub fn is_relocated(instruction: &Instruction) -> bool {
+    instruction.literal.is_some_and(|it| it.value == 0)
+}
+
 pub fn hides_writes(instruction: &Instruction) -> bool {
     instruction.is(Traits::INDEXED) || !instruction.is_valid()
 }
@@ -103,12 +108,13 @@ impl Branch {
             written |= scalars(instruction, Tags::WRITES);
             let sets_scc = instruction
                 .uses_with(Tags::WRITES)
-                .any(|it| it.registers.first == Registers::SCC);
+                .any(|it| it.registers.first == Registers::SCC || it.has(Tags::HWREG));
             sets_scc || hides_writes(instruction) || graph.step(index).is_opaque_call
         })?;
         let setter = graph.instruction(setter);
         let ((test, is_opposite), registers) = (Test::of(setter)?, scalars(setter, Tags::READS));
         let is_steady = setter.uses_with(Tags::READS).all(|it| it.has(Tags::SGPR))
+            && !is_relocated(setter)
             && registers != 0
             && registers & written == 0;
         is_steady.then_some(Branch {

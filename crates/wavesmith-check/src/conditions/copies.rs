@@ -7,7 +7,7 @@ use wavesmith_isa::{Instruction, Operation, Role, Tags};
 use wavesmith_program::Graph;
 use wavesmith_program::dataflow::{self, Analysis};
 
-use super::branch::{hides_writes, scalars};
+use super::branch::{hides_writes, is_relocated, scalars};
 
 /// On every path, one SGPR holds another plus `offset`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,8 +52,8 @@ fn sum(instruction: &Instruction) -> Option<(u128, u128, u32)> {
         _ => return None,
     };
     let [to, from] = [Tags::WRITES, Tags::READS].map(|it| scalars(instruction, it));
-    let is_sgpr = instruction.uses_with(Tags::SGPR).count() == 2;
-    (is_sgpr && to.is_power_of_two() && from.is_power_of_two()).then_some((to, from, added as u32))
+    let is_plain = instruction.uses_with(Tags::SGPR).count() == 2 && !is_relocated(instruction);
+    (is_plain && to.is_power_of_two() && from.is_power_of_two()).then_some((to, from, added as u32))
 }
 
 impl<F: FnMut(u32, &[Link])> Analysis for Copies<'_, F> {

@@ -14,7 +14,7 @@ use wavesmith_isa::{Instruction, Opcode, Role, Tags};
 use wavesmith_program::Graph;
 
 use crate::classes::bits;
-use branch::{Branch, Comparison, Test, hides_writes, scalars};
+use branch::{Branch, Comparison, Test, hides_writes, is_relocated, scalars};
 use copies::Link;
 
 /// A bit for each answer to each question, set if it is ruled out.
@@ -87,8 +87,8 @@ impl Change {
 
 /// The bit of the SGPR to which an instruction gives a constant, and that constant.
 fn assignment(instruction: &Instruction) -> Option<(u128, u32)> {
-    let is_inline = instruction.opcode == Opcode::s_mov_b32 && instruction.literal.is_none();
-    let number = instruction.constant(Role::Src0).filter(|_| is_inline)?;
+    let is_plain = instruction.opcode == Opcode::s_mov_b32 && !is_relocated(instruction);
+    let number = instruction.constant(Role::Src0).filter(|_| is_plain)?;
     Some((scalars(instruction, Tags::WRITES), number as u32))
 }
 
