@@ -33,7 +33,8 @@ pub(super) struct HostCode {
 type Sections<'a> = Vec<(&'a [u8], Range<usize>)>;
 
 fn is_wanted(name: &[u8]) -> bool {
-    WITH_BUNDLES.contains(&name) || WITH_KPACK_PATHS.contains(&name) || name.starts_with(MAGIC)
+    let has_id = name.strip_prefix(MAGIC).is_some_and(|id| !id.is_empty());
+    WITH_BUNDLES.contains(&name) || WITH_KPACK_PATHS.contains(&name) || has_id
 }
 
 pub(super) fn find(file: &[u8], format: Format) -> Result<HostCode, Error> {
