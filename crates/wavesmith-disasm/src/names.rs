@@ -90,7 +90,7 @@ fn is_reserved(symbol: &Symbol) -> bool {
         .kernel.vgpr_count .kernel.sgpr_count .kernel.agpr_count .wavesmith UC_VERSION_";
     let is_predefined = |start: &str| symbol.name.starts_with(start.as_bytes());
     let is_label = matches!(symbol.definition, Definition::InSection { .. });
-    symbol.name.starts_with(b".L") && symbol.binding == Binding::Global
+    symbol.name.starts_with(b".L") && symbol.binding != Binding::Local
         || is_label && PREDEFINED.split(' ').any(is_predefined)
 }
 

@@ -121,3 +121,25 @@ fn names_stay_names() {
     assert_eq!(*again.section_named(".text").unwrap().data, *text);
     assert_eq!(again.symbols.len(), object.symbols.len());
 }
+
+#[test]
+fn an_exported_name_that_looks_like_a_local_label_is_renamed() {
+    for source in [
+        ".globl x\nx: s_endpgm",
+        ".weak x\nx: s_endpgm",
+        ".weak x\n.data\n.quad x",
+    ] {
+        let source = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{source}");
+        let file = build(&source, Stage::Relocatable);
+        let mut object = Object::read(&file).unwrap();
+        let symbol = object.symbols.iter_mut().find(|it| *it.name == *b"x");
+        symbol.unwrap().name = b".Lx"[..].into();
+        let listing = list_object(&object, Options::default());
+        assert!(listing.contains("warning: source cannot spell"), "{source}");
+        let again = build(&listing, Stage::Relocatable);
+        assert_eq!(
+            Object::read(&again).unwrap().symbols.len(),
+            object.symbols.len()
+        );
+    }
+}
