@@ -23,6 +23,10 @@ const MOST_BYTES: [usize; 2] = [4 << 20, 16 << 20];
 const FEW_BYTES: usize = 256 << 10;
 /// A source with fewer instructions is done before a memo could pay for its memory.
 const FEWEST_LINES: usize = 64;
+/// Where this many lines in a row are all new, the memo only costs time. So it rests for many times
+/// as long, and then tries again.
+const MOST_NEW_IN_A_ROW: u32 = 512;
+const LINES_OF_REST: u32 = 16 * MOST_NEW_IN_A_ROW;
 const MOST_VERSIONS: usize = 28_000;
 /// A line that finds this many slots taken is not kept, so that no input makes a search long.
 const MOST_PROBES: usize = 16;
@@ -121,8 +125,8 @@ impl Reads {
 pub struct Miss {
     pub length: usize,
     context: u16,
-    /// Its record, or else its hash.
-    record: Result<usize, u32>,
+    /// Its record, or else its hash. It has neither while the memo rests.
+    record: Option<Result<usize, u32>>,
 }
 
 #[derive(Default)]
@@ -136,6 +140,8 @@ pub struct Memo {
     end: usize,
     count: usize,
     misses: usize,
+    /// How many lines have come since the latest that had a record.
+    new_in_a_row: u32,
     /// A ring of the records in the order of their use, with the next place to write and to try.
     trail: Vec<u32>,
     written: u16,
@@ -264,6 +270,10 @@ impl Memo {
             context,
             record,
         };
+        if self.new_in_a_row >= MOST_NEW_IN_A_ROW {
+            self.new_in_a_row = (self.new_in_a_row + 1) % LINES_OF_REST;
+            return Err(miss(lex::likely_statement_end(&Cursor::new(text)), None));
+        }
         let mut found = self
             .trail
             .get(usize::from(self.predicted))
@@ -277,11 +287,13 @@ impl Memo {
             None => {
                 let length = lex::likely_statement_end(&Cursor::new(text));
                 let record = self.search(text, length, context);
-                found = record.map_err(|_| miss(length, record))?;
+                self.new_in_a_row += 1;
+                found = record.map_err(|_| miss(length, Some(record)))?;
                 self.predicted = self.visit(found).wrapping_add(1);
                 length
             }
         };
+        self.new_in_a_row = 0;
         let (encoding, names) = self.parts(found);
         let now = |name: &[u8; 4]| value(half_at(name, 0), symbols);
         let mut is_same = true;
@@ -293,7 +305,7 @@ impl Memo {
         }
         let key = version(found, names.iter().map(now));
         let known = key.and_then(|key| self.versions.get(&key));
-        let known = *known.ok_or(miss(length, Ok(found)))?;
+        let known = *known.ok_or(miss(length, Some(Ok(found))))?;
         self.update(found, known, symbols);
         Ok((known, length))
     }
@@ -319,11 +331,11 @@ impl Memo {
         reads: &Reads,
         symbols: &Symbols,
     ) -> Option<()> {
-        let names = reads.names.get(..reads.count)?;
+        let (found, names) = (miss.record?, reads.names.get(..reads.count)?);
         let encoding = Encoding::new(inst, cost)?;
         let values = names.iter().map(|&name| value(name, symbols));
-        let key = version(miss.record.unwrap_or(0), values)?;
-        let record = match miss.record {
+        let key = version(found.unwrap_or(0), values)?;
+        let record = match found {
             Err(hash) => self.add(hash, text, miss, names)?,
             Ok(record) => {
                 let (old, known) = self.parts(record);
@@ -381,7 +393,7 @@ impl Memo {
             self.slots.fill(0);
             self.versions.clear();
             (self.written, self.end, self.count) = (0, TEXT, 0);
-        } else if is_full && self.small.is_empty() && left < 4 * FEW_BYTES {
+        } else if is_full && self.small.is_empty() {
             (self.small, self.end) = (vec![0; FEW_BYTES], TEXT);
         } else if is_full {
             let size = (left * 2).next_power_of_two();
@@ -392,7 +404,8 @@ impl Memo {
             (self.large, self.end) = (Some(large), self.end.max(TEXT));
         }
         if self.count * 2 >= self.slots.len() {
-            let slots = (self.count * 4).max((left / 64).clamp(1 << 10, 1 << 18));
+            let most = self.records().len() / 32;
+            let slots = (self.count * 4).max((left / 64).clamp(1 << 10, most.min(1 << 18)));
             self.slots = vec![0; slots.next_power_of_two()];
             let mut record = TEXT;
             while let Some((head, rest)) =

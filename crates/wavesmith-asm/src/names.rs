@@ -32,8 +32,12 @@ impl Names {
 
     #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<NameId> {
-        let is_it = |known: &(Span, _)| same_name(known.0.of(&self.text), name);
-        self.table.find(hash(name), is_it).map(|known| known.1)
+        let found = self.table.find(
+            hash(name),
+            #[inline(always)]
+            |known| same_name(known.0.of(&self.text), name),
+        );
+        found.map(|known| known.1)
     }
 
     #[inline]

@@ -45,6 +45,7 @@ pub fn same_name(a: &[u8], b: &[u8]) -> bool {
     }
     a.len() == b.len()
         && match a.len() {
+            1 => a[0] == b[0],
             2..4 => same_ends::<2>(a, b),
             4..8 => same_ends::<4>(a, b),
             8..16 => same_ends::<8>(a, b),

@@ -13,6 +13,7 @@ pub mod preprocessor;
 pub mod print;
 pub mod scan;
 mod suggest;
+pub mod words;
 
 pub use cursor::{Cursor, hex_digit, is_name_part, is_name_start};
 pub use expression::{ExprId, Expressions, Extent, Literals, Value};

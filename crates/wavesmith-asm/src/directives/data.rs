@@ -2,7 +2,7 @@
 
 use rustc_apfloat::{Float, ieee};
 use wavesmith_text::hash::same_name;
-use wavesmith_text::{Cursor, Fault, Span, Value};
+use wavesmith_text::{Cursor, Fault, Span, Value, words};
 
 use crate::assembler::Assembler;
 use crate::lex::{self, list};
@@ -105,7 +105,14 @@ impl Assembler<'_> {
             if !after.at_statement_end() || data.len() - start > room {
                 break;
             }
-            (rest, end) = (after.rest(), data.len());
+            rest = after.rest();
+            while width == 4
+                && data.len() - start + 4 * words::BATCH <= room
+                && let Some(length) = words::read_lines(rest, lead, &mut data)
+            {
+                rest = &rest[length..];
+            }
+            end = data.len();
         }
         data.truncate(end);
         *self.output.sections.data() = data;

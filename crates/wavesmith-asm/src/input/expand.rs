@@ -43,6 +43,7 @@ impl<'a> Input<'a> {
             text: self.text().clone(),
             location: self.locate(span),
             start,
+            checked_among: 0.into(),
         };
         self.macros.add(name, new);
         self.reports.files.macro_names.push(lex::lossy(name).into());

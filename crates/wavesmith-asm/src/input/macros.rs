@@ -1,5 +1,6 @@
 //! Reading the definitions of macros, and finding them by name.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -80,6 +81,8 @@ pub struct Macro<'a> {
     /// Where its name is in `text`.
     pub start: usize,
     pub location: Location,
+    /// How many macros had been defined when its one mnemonic was last found to be none of them.
+    pub checked_among: Cell<usize>,
 }
 
 impl Macro<'_> {
@@ -156,9 +159,11 @@ impl<'a> Macros<'a> {
     pub fn wrapper(&self, index: u32) -> Option<u16> {
         let called = &self.all[index as usize].0;
         let (mnemonic, number) = called.definition.wrapper?;
-        self.find(mnemonic.of(called.block()))
-            .is_none()
-            .then_some(number)
+        if called.checked_among.get() != self.all.len() {
+            (self.look_up(mnemonic.of(called.block())).is_none()).then_some(())?;
+            called.checked_among.set(self.all.len());
+        }
+        Some(number)
     }
 
     /// Counts a call, and gives the counts before it.

@@ -1,5 +1,6 @@
 //! A body that is split once into literal pieces and slots, and filled many times.
 
+use std::mem::take;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -114,26 +115,28 @@ impl Template {
         most: usize,
         expansion: &mut Expansion,
     ) {
-        let (body, out) = (&expansion.body.bytes()[base..], &mut expansion.bytes);
+        let (body, mut out) = (&expansion.body.bytes()[base..], take(&mut expansion.bytes));
         out.clear();
-        expansion.marks.clear();
-        for &(literal, slot) in &self.pieces {
-            expansion.marks.push(Mark {
+        // In local variables and at its full length, neither buffer is stored back after each piece.
+        expansion.marks.resize(self.pieces.len(), Mark::default());
+        for (&(literal, slot), mark) in self.pieces.iter().zip(&mut expansion.marks) {
+            *mark = Mark {
                 at: out.len() as u32,
                 from: base as u32 + literal.start,
                 length: literal.end - literal.start,
-            });
-            append(out, body, literal.start as usize..literal.end as usize);
+            };
+            append(&mut out, body, literal.start as usize..literal.end as usize);
             match slot {
-                Slot::Argument(index) => arguments.append_to(first + index as usize, out),
+                Slot::Argument(index) => arguments.append_to(first + index as usize, &mut out),
                 Slot::Invocations => out.decimal(counters.invocations as i64),
                 Slot::Count => out.decimal(counters.count as i64),
                 Slot::Nothing => {}
             }
             if out.len() > most {
-                return;
+                break;
             }
         }
+        expansion.bytes = out;
     }
 
     pub fn slots(&self) -> usize {

@@ -21,7 +21,7 @@ pub struct Expansion<'a> {
 
 /// `length` bytes of an expansion, from `at`, are copied from the body at `from`. The bytes up to
 /// the next mark are an argument.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Mark {
     pub at: u32,
     pub from: u32,

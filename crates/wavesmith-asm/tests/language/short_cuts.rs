@@ -476,3 +476,38 @@ fn folded_constants_are_those_the_parser_gives() {
     }
     assert!(sound > 3_500, "only {sound} expressions had a value");
 }
+
+#[test]
+fn the_memo_rests_where_no_line_repeats_and_changes_nothing() {
+    let lines = (0..12_000).map(|number| format!("s_mov_b32 s1, {number} + size\n"));
+    let lines = String::from_iter(lines);
+    let result = same_both_ways(&format!("size = 1\n{lines}size = 2\n{lines}{lines}"));
+    assert!(result.object.is_some());
+}
+
+#[test]
+fn runs_of_words_are_those_read_one_by_one() {
+    let usual = [".long 0xDDabCDEF", ".long 0xDDDDDDDD, 0xfDDDDDDD"];
+    let odd = [
+        ".long 0xDDDDDDDD+1",
+        ".long 0xDDDDDDDD, D",
+        ".long 0x0DDDDDDDD",
+        ".long 0xDDDDDDDD,0xDDDDDDDD",
+        ".long  0xDDDDDDDD ; a",
+        ".quad 0xDDDDDDDD",
+        ".long 0xDDDDDDDg",
+    ];
+    for seed in 0..40 {
+        let rng = &mut Rng::with_seed(seed);
+        let (ending, odd) = (pick(rng, &ENDINGS), &odd[..odd.len() - seed as usize % 2]);
+        let mut source = String::new();
+        for _ in 0..400 {
+            let choices = if rng.u8(..50) == 0 { odd } else { &usual };
+            let line = pick(rng, choices).chars();
+            source.extend(line.map(|it| if it == 'D' { rng.digit(16) } else { it }));
+            source += ending;
+        }
+        assert!(same_both_ways(&source).object.is_some() || seed % 2 == 0);
+        assert!(same_with(&source, |it| it.limits.section_size = 1001).has_errors());
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -17,25 +18,52 @@ pub fn for_each<'a, Item: Sync, Done: Send>(
     work: impl Fn(&'a Item) -> Done + Sync,
     deliver: impl FnMut(Done) + Send,
 ) {
-    for_each_with(items, threads, || &work, deliver);
+    let taken = AtomicUsize::new(0);
+    let next = |_| Some(taken.fetch_add(1, Ordering::Relaxed));
+    run(items, threads, next, || &work, deliver);
 }
 
-/// The same, where `new_work` gives each thread a function with a state of its own.
+/// The same, where `new_work` gives each thread a function that learns from the items that it has
+/// had. Neighbours are alike, so a thread keeps to a stretch of them, and results may wait longer.
 pub fn for_each_with<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
     items: &'a [Item],
     threads: Option<NonZeroUsize>,
     new_work: impl Fn() -> Work + Sync,
     deliver: impl FnMut(Done) + Send,
 ) {
-    let taken = AtomicUsize::new(0);
+    let stretches = Mutex::new(Vec::from_iter(Some(0..items.len())));
+    let next = |thread| {
+        let mut stretches = stretches.lock().unwrap_or_else(PoisonError::into_inner);
+        next_in_stretch(&mut stretches, thread)
+    };
+    run(items, threads, next, new_work, deliver);
+}
+
+/// A thread that has no more items takes over the second half of the longest stretch.
+fn next_in_stretch(stretches: &mut Vec<Range<usize>>, thread: usize) -> Option<usize> {
+    stretches.resize(stretches.len().max(thread + 1), 0..0);
+    if stretches[thread].is_empty() {
+        let longest = stretches.iter_mut().max_by_key(|it| it.len())?;
+        let half = longest.start.midpoint(longest.end)..longest.end;
+        longest.end = half.start;
+        stretches[thread] = half;
+    }
+    stretches[thread].next()
+}
+
+/// `next` gives the index of an item to the thread with some number.
+fn run<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
+    items: &'a [Item],
+    threads: Option<NonZeroUsize>,
+    next: impl Fn(usize) -> Option<usize> + Sync,
+    new_work: impl Fn() -> Work + Sync,
+    deliver: impl FnMut(Done) + Send,
+) {
     let queue = Mutex::new((0, BTreeMap::new(), deliver));
-    let worker = || {
+    let worker = &|thread| {
         let mut work = new_work();
-        loop {
-            let index = taken.fetch_add(1, Ordering::Relaxed);
-            let Some(done) = items.get(index).map(&mut work) else {
-                return;
-            };
+        while let Some(index) = next(thread).filter(|&it| it < items.len()) {
+            let done = work(&items[index]);
             let (next, waiting, deliver) =
                 &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
             waiting.insert(index, done);
@@ -46,17 +74,17 @@ pub fn for_each_with<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
         }
     };
     if items.len() <= 1 {
-        return worker();
+        return worker(0);
     }
     let threads = threads.or_else(|| thread::available_parallelism().ok());
     thread::scope(|scope| {
-        for _ in 1..threads.map_or(1, NonZeroUsize::get).min(items.len()) {
+        for thread in 1..threads.map_or(1, NonZeroUsize::get).min(items.len()) {
             // Where the system has no more threads to give, the others do the work.
             let _ = thread::Builder::new()
                 .stack_size(STACK_SIZE)
-                .spawn_scoped(scope, worker);
+                .spawn_scoped(scope, move || worker(thread));
         }
-        worker();
+        worker(0);
     });
 }
 

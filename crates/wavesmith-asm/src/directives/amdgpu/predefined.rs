@@ -102,7 +102,7 @@ pub fn instruction(asm: &mut Assembler, used: RegisterCounts, mnemonic: Span) {
         for (file, count) in [used.vgprs, used.sgprs].into_iter().enumerate() {
             let symbol = &asm.symbols[ids[file]];
             let covered = matches!(symbol.state, State::Constant(free) if free >= count.into());
-            if (!covered || symbol.temporary) && count != 0 {
+            if !covered || symbol.temporary {
                 raise_next_free(asm, file, count.into(), mnemonic);
             }
         }
@@ -125,7 +125,7 @@ pub fn counters_are_constants(asm: &Assembler) -> bool {
 /// The source may have set the symbol to anything since the last instruction.
 #[inline(never)]
 fn raise_next_free(asm: &mut Assembler, file: usize, count: i64, mnemonic: Span) {
-    let Some(mut ids) = asm.amdgpu.next_free else {
+    let Some(mut ids) = asm.amdgpu.next_free.filter(|_| count != 0) else {
         return;
     };
     let name = NEXT_FREE[file];
