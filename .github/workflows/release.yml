@@ -23,6 +23,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup default 1.95
+      - if: matrix.os == 'ubuntu-latest'
+        run: sudo apt-get update && sudo apt-get install -y valgrind
       - run: cargo xtask dist
       - run: target/dist/wavesmith as examples/vector_add.s -o vector_add.co
       # An archive keeps the permission to execute, which an artifact alone would lose.

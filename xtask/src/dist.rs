@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const FOLDER: &str = "target/dist";
+/// Unlike a space, this leaves a path whole.
+const FLAG_SEPARATOR: &str = "\x1f";
 /// How the names of a crate's licence files begin.
 const LICENCE_NAMES: [&str; 6] = [
     "LICENSE",
@@ -54,14 +56,24 @@ pub fn build() -> Result<PathBuf> {
     // With a C library of its own and a fixed address, the program has nothing to load or
     // relocate when it starts. macOS allows neither, and Windows only the first.
     let flags = match std::env::consts::OS {
-        "linux" => "-C target-feature=+crt-static -C relocation-model=static",
-        "windows" => "-C target-feature=+crt-static",
-        _ => "",
+        "linux" => &["-Ctarget-feature=+crt-static", "-Crelocation-model=static"][..],
+        "windows" => &["-Ctarget-feature=+crt-static"],
+        _ => &[],
     };
-    let host = rustc_says("host-tuple")?;
+    let (mut flags, host) = (flags.join(FLAG_SEPARATOR), rustc_says("host-tuple")?);
+    // Only on this system does Rust link with lld, which can put functions in a given order.
+    if host == "x86_64-unknown-linux-gnu" {
+        output_of(Command::new("valgrind").arg("--version"))?;
+        let linker = in_project("xtask/link/hot-first");
+        flags += &format!("{FLAG_SEPARATOR}-Clinker={}", linker.display());
+    }
     let mut build = cargo("build --package wavesmith-cli --profile tuned --target-dir target");
     // Naming the target keeps these flags from procedural macros, which must stay dynamic.
-    watch(build.args(["--target", &host]).env("RUSTFLAGS", flags))?;
+    watch(
+        build
+            .args(["--target", &host])
+            .env("CARGO_ENCODED_RUSTFLAGS", flags),
+    )?;
 
     let name = format!("wavesmith{EXE_SUFFIX}");
     let binary = in_project(FOLDER).join(&name);

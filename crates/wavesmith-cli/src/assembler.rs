@@ -72,7 +72,7 @@ impl FileAssembler {
     ) -> Result<Assembled, Failure> {
         reporter.check_names(&self.options.allow);
         let text = &match self.is_batch {
-            true => files::read(input)?,
+            true => files::read_in_batch(input)?,
             false => files::read_alone(input).inspect(|text| crate::heap::prepare_for(text))?,
         };
         let source = &mut Source {

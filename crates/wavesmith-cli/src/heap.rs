@@ -1,19 +1,20 @@
-//! A heap in huge pages, for a process that assembles one kernel and ends.
+//! A heap in huge pages, for a process that assembles or lists one kernel and ends.
 //!
 //! Such a process touches about a hundred pages of heap, once. In a virtual machine their faults
 //! take a tenth of its time, and one huge page takes a third as long as they do.
 
 /// Makes later blocks come from huge pages, if the system gives those on request.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub fn prepare_for(source: &[u8]) {
-    /// With less source than this, small pages are the cheaper.
-    const LEAST_SOURCE: usize = 32 << 10;
+pub fn prepare_for(input: &[u8]) {
+    /// With less input, small pages are the cheaper. With more, the blocks that growing buffers leave
+    /// behind in this heap take much memory, and the faults are a small part of the time.
+    const INPUT: std::ops::Range<usize> = 32 << 10..8 << 20;
     const HUGE_PAGE: usize = 2 << 20;
     const ROOM: usize = 8 * HUGE_PAGE;
     /// More than the heap has free at the start, so that a block of this size makes it grow.
     const WEDGE: usize = 256 << 10;
     static MOVED: std::sync::Once = std::sync::Once::new();
-    if source.len() < LEAST_SOURCE {
+    if !INPUT.contains(&input.len()) {
         return;
     }
     // SAFETY: these calls only set options, give advice that changes no contents, and take two

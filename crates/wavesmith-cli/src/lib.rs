@@ -9,21 +9,25 @@ mod linker;
 mod llvm;
 mod native;
 mod report;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod start;
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::ExitCode;
 
 use wavesmith::pipeline::parallel;
 use wavesmith_asm::Level;
 
 pub use crate::llvm::in_memory;
 use crate::report::Reporter;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use crate::start::start;
 
 const FAULTY_INPUT: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 
-pub fn main() -> ExitCode {
+/// Runs the command line, and gives the exit status.
+pub fn run() -> u8 {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().and_then(|it| Path::new(it).file_name());
     let by_program = program.and_then(OsStr::to_str).and_then(llvm::for_program);
@@ -38,15 +42,15 @@ pub fn main() -> ExitCode {
     arguments.drain(..names.min(arguments.len()));
     let mut reporter = Reporter::default();
     match files::response::expand(arguments).and_then(|all| run(all, &mut reporter)) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => FAULTY_INPUT.into(),
+        Ok(true) => 0,
+        Ok(false) => FAULTY_INPUT,
         Err(failure) => {
             reporter.show(Level::Error, &failure);
-            ExitCode::from(if failure.wrong_usage {
+            if failure.wrong_usage {
                 usage_status
             } else {
                 FAULTY_INPUT
-            })
+            }
         }
     }
 }

@@ -199,7 +199,7 @@ impl Destination {
         if let Ok(((), name)) = TempPath::beside(self, |it| system::link(&unnamed, it)) {
             return name.move_to(self);
         }
-        // Linking needs `/proc`, which a sandbox may lack.
+        // Linking can need `/proc`, which a sandbox may lack.
         let (mut copy, name) = self.create_named()?;
         unnamed.rewind()?;
         io::copy(&mut unnamed, &mut copy)?;
@@ -284,6 +284,11 @@ mod system {
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        // This way is quicker, but before Linux 6.10 it needs privileges.
+        match linkat(file, "", CWD, name, AtFlags::EMPTY_PATH) {
+            Err(rustix::io::Errno::NOENT) => {}
+            linked => return Ok(linked?),
+        }
         let own = format!("/proc/self/fd/{}", file.as_raw_fd());
         Ok(linkat(CWD, own, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
     }

@@ -53,6 +53,12 @@ pub fn read_alone(path: &Path) -> Result<Contents, Failure> {
     read_with(path, MmapOptions::new().populate(), 32 << 10)
 }
 
+/// As `read`, for a source of a batch. A copy reuses the memory of the one before, and unlike a
+/// mapping does not hold up the other threads.
+pub fn read_in_batch(path: &Path) -> Result<Contents, Failure> {
+    read_with(path, MmapOptions::new().populate(), 2 << 20)
+}
+
 /// As `read`, for one of `count` files that are held together. A copy would then need fresh memory,
 /// which costs more than a mapping.
 pub fn read_one_of(path: &Path, count: usize) -> Result<Contents, Failure> {
@@ -67,13 +73,13 @@ pub fn read_lazily(path: &Path) -> Result<Contents, Failure> {
 
 fn read_with(path: &Path, mapping: &MmapOptions, map_from: u64) -> Result<Contents, Failure> {
     let contents = match super::is_stream(path) {
-        true => copy(io::stdin().lock(), 0),
+        true => copy(io::stdin().lock()),
         false => File::open(path).and_then(|file| read_file(file, mapping, map_from)),
     };
     contents.map_err(|error| Failure::unreadable(path, &error))
 }
 
-fn read_file(file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Contents> {
+fn read_file(mut file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Contents> {
     let size = file.metadata()?.len();
     // No source is this large, so do not load it only to refuse it.
     let lazily = MmapOptions::new();
@@ -86,11 +92,16 @@ fn read_file(file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Con
             return Ok(Contents::Mapped(mapped));
         }
     }
-    copy(file, size.min(MAP_FROM) as usize)
+    if !(1..map_from).contains(&size) {
+        return copy(file);
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Contents::Copied(bytes))
 }
 
-fn copy(reader: impl Read, expected: usize) -> io::Result<Contents> {
-    let mut bytes = Vec::with_capacity(expected + 1);
+fn copy(reader: impl Read) -> io::Result<Contents> {
+    let mut bytes = Vec::new();
     match reader.take(MAX_STREAM).read_to_end(&mut bytes)? as u64 {
         MAX_STREAM => Err(io::ErrorKind::FileTooLarge.into()),
         _ => Ok(Contents::Copied(bytes)),

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use atomic::{AtomicFile, is_same_output};
 pub use identity::refuse_overwriting;
 pub use includes::SearchPath;
-pub use input::{Contents, read, read_alone, read_lazily, read_one_of};
+pub use input::{Contents, read, read_alone, read_in_batch, read_lazily, read_one_of};
 pub use output::{print, write, write_source};
 
 /// Whether `path` stands for standard input or output.

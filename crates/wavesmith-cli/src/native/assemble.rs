@@ -19,13 +19,17 @@ use crate::files::{self, dependencies::Rule};
 use crate::linker::{self, LinkInput};
 use crate::report::{self, Format, Reporter};
 
-/// The outputs of a batch this small wait until every source has been read, because one of them may
-/// be another source's include. A larger batch would need too much memory for that.
-const MOST_DEFERRED: usize = 64;
+/// An output may be another source's include, so it waits in memory until every source has been
+/// read. In a batch larger than this, only those wait that would replace a file.
+const SMALL_BATCH: usize = 64;
+/// Once the files that those replace have this many bytes, the others do not wait.
+const MOST_DEFERRED_BYTES: u64 = 1 << 30;
 
 struct Job<'a> {
     input: &'a Path,
     output: PathBuf,
+    /// See [`SMALL_BATCH`].
+    defers: bool,
 }
 
 /// What a job leaves.
@@ -46,8 +50,6 @@ struct Batch<'a> {
     linker: Linker,
     /// All inputs are linked into one output.
     joined: bool,
-    /// See [`MOST_DEFERRED`].
-    defers: bool,
 }
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
@@ -61,7 +63,6 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         },
         linker: flags.linking.linker(),
         joined,
-        defers: (2..=MOST_DEFERRED).contains(&flags.inputs.len()),
         flags: &flags,
     };
     let jobs = batch.plan()?;
@@ -138,10 +139,21 @@ impl<'a> Batch<'a> {
                 "`-o FILE` links them into one code object; `--out-dir DIR` gives each its own";
             return Err(Failure::usage("several sources need a place to go").with_help(help));
         }
+        let mut replaced = 0;
         let jobs = flags.inputs.iter().map(|input| {
+            let output = self.output(input)?;
+            let defers = match flags.inputs.len() {
+                1 => false,
+                ..=SMALL_BATCH => true,
+                _ => output.metadata().is_ok_and(|old| {
+                    replaced += old.len();
+                    replaced <= MOST_DEFERRED_BYTES
+                }),
+            };
             Ok(Job {
                 input,
-                output: self.output(input)?,
+                output,
+                defers,
             })
         });
         let jobs = jobs.collect::<Result<Vec<_>, Failure>>()?;
@@ -288,15 +300,15 @@ impl<'a> Batch<'a> {
         } else if flags.raw {
             let code =
                 pipeline::raw_code(&object).map_err(|it| one(Failure::in_file(job.input, it)))?;
-            match self.defers {
+            match job.defers {
                 true => built.deferred = Some(code.into()),
                 false => files::write(output, code).map_err(one)?,
             }
-        } else if flags.no_link && self.defers {
+        } else if flags.no_link && job.defers {
             built.deferred = Some(object.write());
         } else if flags.no_link {
             files::write(output, &object.write()).map_err(one)?;
-        } else if !self.joined && self.defers {
+        } else if !self.joined && job.defers {
             built.deferred = Some(self.linker.link(&inputs).map_err(linker::failures)?);
         } else if !self.joined {
             linker::write(&self.linker, &inputs, output)?;

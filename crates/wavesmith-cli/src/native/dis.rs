@@ -70,6 +70,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         Ok(())
     };
     let (binary, kernel) = (file.binary(), options.kernel);
+    crate::heap::prepare_for(binary.bytes);
     let result = match flags.file.target.filter(|_| flags.raw) {
         Some(target) => binary.disassemble_raw(target, options, write),
         None => binary.disassemble(options, write),

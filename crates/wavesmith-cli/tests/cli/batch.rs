@@ -178,11 +178,12 @@ fn a_batch_does_not_overwrite_what_another_of_its_sources_includes() {
         .run(&format!("{AS} -c b.s faulty.s"))
         .ends(1, "[output-is-input]");
     assert_eq!(sandbox.read("b.o"), b"old!");
-    // A large batch writes as it goes, but still fails.
+    // A large batch holds back only the outputs that replace a file.
     (0..100).for_each(|n| sandbox.write(&format!("more/{n}.s"), "s_endpgm"));
     sandbox
         .run(&format!("{AS} -c b.s more/*.s a.s -j 1"))
         .ends(1, "[output-is-input]");
+    assert_eq!(sandbox.read("b.o"), b"old!");
 }
 
 #[test]
