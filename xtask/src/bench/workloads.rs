@@ -14,6 +14,7 @@ use std::process::Command;
 const FLAT_INSTRUCTIONS: usize = 400_000;
 const MACRO_INSTRUCTIONS: usize = 100_000;
 const LARGEST_CODE_OBJECT: usize = 13_000_000;
+const MISSPELT: usize = 1_000;
 const SMALL_KERNEL: usize = 50;
 const LIBRARY_KERNELS: usize = 1_000;
 const LIBRARY_KERNEL_INSTRUCTIONS: usize = 2_000;
@@ -26,7 +27,7 @@ pub struct Workload {
     prepare: fn(&Site) -> Result<Contest>,
 }
 
-pub const WORKLOADS: [Workload; 11] = [
+pub const WORKLOADS: [Workload; 12] = [
     Workload {
         name: "flat-gfx90a",
         against: "llvm-mc",
@@ -74,6 +75,12 @@ pub const WORKLOADS: [Workload; 11] = [
         against: "clang",
         goals: [Some(40.0), None],
         prepare: |site| site.small_kernel(),
+    },
+    Workload {
+        name: "misspelt",
+        against: "llvm-mc",
+        goals: [Some(1.0), None],
+        prepare: |site| site.misspelt(),
     },
     Workload {
         name: "disassembly",
@@ -195,6 +202,28 @@ impl Site<'_> {
         let clang =
             format!("{CLANG} -x assembler --target={TRIPLE} -mcpu=gfx90a in.s -o llvm/out.co");
         self.contest("as in.s -o ours/out.co", &clang, &["out.co".into()])
+    }
+
+    /// Each line has another unknown mnemonic, and both sides must refuse every one.
+    fn misspelt(&self) -> Result<Contest> {
+        let flat = rocsparse::instructions("gfx90a", FLAT_INSTRUCTIONS)?;
+        let count = MISSPELT * self.scale;
+        let lines = flat.lines().take(count).enumerate().map(|(number, line)| {
+            let line = line.trim_start();
+            let (mnemonic, operands) = line.split_at(line.find(' ').unwrap_or(line.len()));
+            format!("{mnemonic}{number}{operands}\n")
+        });
+        fs::write(self.folder.join("in.s"), String::from_iter(lines))?;
+        let mut contest = self.contest("", "", &[])?;
+        let llvm = llvm_mc("gfx90a");
+        let ours = llvm.replacen(LLVM_MC, &format!("'{}' mc", self.wavesmith.display()), 1);
+        for (job, command) in [(&mut contest.ours, ours), (&mut contest.llvm, llvm)] {
+            let script = format!(
+                "[ $({command} in.s -o /dev/null 2>&1 | grep -c ^in.s.*error:) = {count} ]"
+            );
+            job.words = vec!["sh".into(), "-c".into(), script];
+        }
+        Ok(contest)
     }
 
     /// Each kernel is another stretch of real code, and no two of a thousand overlap.

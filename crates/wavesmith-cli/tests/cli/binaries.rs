@@ -254,13 +254,15 @@ fn an_old_code_object_is_read_for_the_gpu_in_its_note() {
         let mut bytes = sandbox.run(line).succeeds();
         bytes[48..52].copy_from_slice(&[flags, 0, 0, 0]);
         sandbox.write("k.co", bytes);
-        let info = sandbox
-            .run(&format!("wavesmith info k.co --target {gpu}"))
-            .prints();
-        assert!(
-            info.starts_with(&format!("{gpu}, code object v2")),
-            "{info}"
-        );
+        for flags in [String::new(), format!("--target {gpu}")] {
+            let info = sandbox
+                .run(&format!("wavesmith info k.co {flags}"))
+                .prints();
+            assert!(
+                info.starts_with(&format!("{gpu}, code object v2")),
+                "{info}"
+            );
+        }
     }
 }
 

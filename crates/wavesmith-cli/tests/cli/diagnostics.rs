@@ -271,6 +271,10 @@ fn the_library_names_no_flag_or_command() {
         .unwrap_err()
         .to_string();
     said += &wavesmith::disassemble(&linked).unwrap().warnings()[0].to_string();
+    let unfixable = ".macro s_waitcnt x\ns_nop 0\n.endm\nds_read_b32 v1, v0\nv_mov_b32 v2, v1";
+    let fixed = wavesmith::fix(unfixable, &options.target("gfx900".parse().unwrap())).unwrap();
+    said.extend(fixed.findings().iter().map(|it| format!("{it}\n")));
+    assert!(said.contains("`fix`"));
     assert!(said.contains("turn `legacy` on") && said.contains("give a `target`"));
     let names_one = |line: &&str| {
         ["`--", "`-I", "`-B", " -c`", "`wavesmith "]

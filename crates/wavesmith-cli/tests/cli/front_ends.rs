@@ -206,7 +206,9 @@ fn outside_hsa_a_target_is_named_without_its_options() {
             &format!(".amd_amdgpu_isa \"amdgcn-{system}--gfx900\""),
         )
     };
-    run("-").succeeds();
+    let object = run("-").succeeds();
+    let object = String::from_utf8_lossy(&object);
+    assert!(object.contains("amdgcn----gfx900\0"), "{object:?}");
     run("amd-amdpal").succeeds();
     assert_eq!(run("amd-amdhsa").status, Some(1));
 }

@@ -76,6 +76,15 @@ fn the_page_on_stats_shows_true_output() {
     assert!(follow("stats.md") >= 3);
 }
 
+/// Tensile ignores the variable and TensileLite has no such flag, and each would then run clang.
+#[test]
+fn the_recipes_give_each_generator_its_assembler_in_the_way_that_it_reads() {
+    let page = std::fs::read_to_string(in_crate("../../docs/build-systems.md")).unwrap();
+    let recipe = |program| page.split("```sh").find(|it| it.contains(program)).unwrap();
+    assert!(recipe("python3 Tensile/bin/").contains("--assembler ~/"));
+    assert!(recipe("python3 tensilelite/").contains("export TENSILE_ROCM_ASSEMBLER_PATH="));
+}
+
 /// The lines of a page's `sh` blocks that call Wavesmith. An indented block is a step of a walk-through
 /// on a vendor's library, and a line with `...` is not whole.
 fn calls_in(page: &str) -> Vec<String> {

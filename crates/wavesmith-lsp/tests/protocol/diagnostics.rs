@@ -233,3 +233,17 @@ fn a_setting_that_the_server_started_with_can_be_cleared() {
     editor.notify("workspace/didChangeConfiguration", settings);
     assert!(editor.faults("a.s")[0].starts_with("no-target"));
 }
+
+#[test]
+fn a_finding_on_words_shows_their_instructions() {
+    let mut editor = Editor::on("gfx900");
+    editor.open(
+        "a.s",
+        ".long 0xd86c0000, 0x01000000\n.long 0x7e040301\ns_endpgm",
+    );
+    let found = editor.published("a.s")["diagnostics"][0].clone();
+    let [message, cause] =
+        [&found, &found["relatedInformation"][0]].map(|it| it["message"].to_string());
+    assert!(message.contains("v_mov_b32_e32 v2, v1"), "{message}");
+    assert!(cause.contains("ds_read_b32 v1, v0"), "{cause}");
+}
