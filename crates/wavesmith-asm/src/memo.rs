@@ -23,10 +23,10 @@ const MOST_BYTES: [usize; 2] = [4 << 20, 16 << 20];
 const FEW_BYTES: usize = 256 << 10;
 /// A source with fewer instructions is done before a memo could pay for its memory.
 const FEWEST_LINES: usize = 64;
-/// Where this many lines in a row are all new, the memo only costs time. So it rests for many times
-/// as long, and then tries again.
+/// Where this many lines in a row are all new, the memo only costs time. So it rests, and tries again
+/// once the run of new lines would have reached the second length.
 const MOST_NEW_IN_A_ROW: u32 = 512;
-const LINES_OF_REST: u32 = 16 * MOST_NEW_IN_A_ROW;
+const END_OF_REST: u32 = 16 * MOST_NEW_IN_A_ROW;
 const MOST_VERSIONS: usize = 28_000;
 /// A line that finds this many slots taken is not kept, so that no input makes a search long.
 const MOST_PROBES: usize = 16;
@@ -140,7 +140,7 @@ pub struct Memo {
     end: usize,
     count: usize,
     misses: usize,
-    /// How many lines have come since the latest that had a record.
+    /// How many lines have come since the latest that had a record. This also times a rest.
     new_in_a_row: u32,
     /// A ring of the records in the order of their use, with the next place to write and to try.
     trail: Vec<u32>,
@@ -271,7 +271,7 @@ impl Memo {
             record,
         };
         if self.new_in_a_row >= MOST_NEW_IN_A_ROW {
-            self.new_in_a_row = (self.new_in_a_row + 1) % LINES_OF_REST;
+            self.new_in_a_row = (self.new_in_a_row + 1) % END_OF_REST;
             return Err(miss(lex::likely_statement_end(&Cursor::new(text)), None));
         }
         let mut found = self
@@ -386,7 +386,11 @@ impl Memo {
     #[cold]
     fn make_room(&mut self, left: usize) -> Option<()> {
         self.misses += 1;
-        (self.misses > FEWEST_LINES).then_some(())?;
+        if self.misses <= FEWEST_LINES {
+            // These are not kept, so they say nothing of how well the memo does.
+            self.new_in_a_row = 0;
+            return None;
+        }
         let is_full = self.end + LONGEST_RECORD > self.records().len();
         if is_full && self.large.is_some() {
             self.trail.clear();

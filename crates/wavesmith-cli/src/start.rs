@@ -10,7 +10,8 @@ use std::os::fd::IntoRawFd;
 const PANICKED: u8 = 101;
 
 pub fn start() -> ! {
-    // A file that took the number of a closed standard stream would get what is printed.
+    // A file that took the number of a closed standard stream would get what is printed. So
+    // `/dev/null` takes it first: opening a file always gives the lowest free number.
     let is_closed = |stream| {
         // SAFETY: this only asks about a number, which need not be that of a file.
         unsafe { libc::fcntl(stream, libc::F_GETFD) == -1 }

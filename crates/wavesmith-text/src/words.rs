@@ -21,7 +21,7 @@ pub fn read_lines(text: &[u8], lead: &[u8], out: &mut Vec<u8>) -> Option<usize> 
     }
     for (byte, pair) in bytes.iter_mut().zip(digits.as_chunks().0) {
         let pair = u16::from_le_bytes(*pair);
-        // Of a digit's bits, only that of 64 tells a letter from a number.
+        // Bit 6 of a digit is set if it is a letter.
         let nibbles = (pair & 0x0f0f) + (pair >> 6 & 0x0101) * 9;
         *byte = (nibbles << 4 | nibbles >> 8) as u8;
     }
@@ -31,7 +31,8 @@ pub fn read_lines(text: &[u8], lead: &[u8], out: &mut Vec<u8>) -> Option<usize> 
     Some(length)
 }
 
-/// Gives the length of the lines that are surely whole, and the number of their words.
+/// Gives the length of some lines, and the number of their words. A line counts only once the next
+/// `lead` shows that nothing follows its last word.
 #[inline(always)]
 fn gather(text: &[u8], lead: &[u8], digits: &mut [[u8; 8]; BATCH]) -> Option<(usize, usize)> {
     (matches!(lead, [b'\n' | b'\r', ..]) && lead.len() <= 16 && text.starts_with(lead))

@@ -82,6 +82,7 @@ pub struct Macro<'a> {
     pub start: usize,
     pub location: Location,
     /// How many macros had been defined when its one mnemonic was last found to be none of them.
+    /// Only a new definition can change that, and each adds to the count.
     pub checked_among: Cell<usize>,
 }
 

@@ -115,9 +115,9 @@ impl Template {
         most: usize,
         expansion: &mut Expansion,
     ) {
+        // In a local variable, the buffer's length can stay in a register.
         let (body, mut out) = (&expansion.body.bytes()[base..], take(&mut expansion.bytes));
         out.clear();
-        // In local variables and at its full length, neither buffer is stored back after each piece.
         expansion.marks.resize(self.pieces.len(), Mark::default());
         for (&(literal, slot), mark) in self.pieces.iter().zip(&mut expansion.marks) {
             *mark = Mark {

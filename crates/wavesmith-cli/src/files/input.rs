@@ -80,7 +80,8 @@ fn read_with(path: &Path, mapping: &MmapOptions, map_from: u64) -> Result<Conten
 }
 
 fn read_file(mut file: File, mapping: &MmapOptions, map_from: u64) -> io::Result<Contents> {
-    let size = file.metadata()?.len();
+    let found = file.metadata()?;
+    let size = if found.is_file() { found.len() } else { 0 };
     // No source is this large, so do not load it only to refuse it.
     let lazily = MmapOptions::new();
     let mapping = if size >= MAX_STREAM { &lazily } else { mapping };

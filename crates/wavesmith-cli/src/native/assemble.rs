@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
 use wavesmith::pipeline::{self, Assembler, Linker, parallel};
@@ -19,17 +20,15 @@ use crate::files::{self, dependencies::Rule};
 use crate::linker::{self, LinkInput};
 use crate::report::{self, Format, Reporter};
 
-/// An output may be another source's include, so it waits in memory until every source has been
-/// read. In a batch larger than this, only those wait that would replace a file.
+/// An output may be another source's include, so it waits in memory until every source has been read.
+/// In a batch of up to this many sources, every output waits.
 const SMALL_BATCH: usize = 64;
-/// Once the files that those replace have this many bytes, the others do not wait.
-const MOST_DEFERRED_BYTES: u64 = 1 << 30;
+/// To save memory, a larger batch holds back only outputs that replace a file, and only this much.
+const MOST_DEFERRED_BYTES: usize = 64 << 20;
 
 struct Job<'a> {
     input: &'a Path,
     output: PathBuf,
-    /// See [`SMALL_BATCH`].
-    defers: bool,
 }
 
 /// What a job leaves.
@@ -50,6 +49,7 @@ struct Batch<'a> {
     linker: Linker,
     /// All inputs are linked into one output.
     joined: bool,
+    deferred_bytes: AtomicUsize,
 }
 
 pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
@@ -63,10 +63,11 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         },
         linker: flags.linking.linker(),
         joined,
+        deferred_bytes: 0.into(),
         flags: &flags,
     };
     let jobs = batch.plan()?;
-    let mut built = batch.run_all(&jobs)?;
+    let (mut built, shown) = batch.run_all(&jobs);
     if jobs.len() > 1 && !batch.joined {
         let included = built.iter().flat_map(|it| &it.included);
         let included = BTreeSet::from_iter(included.map(Path::new));
@@ -77,6 +78,7 @@ pub fn run(flags: Flags, reporter: &mut Reporter) -> Outcome {
         }
         batch.write_deferred(&jobs, &mut built);
     }
+    shown?;
     let mut succeeded = built.iter().all(|it| it.succeeded);
     if batch.joined {
         let member = |(job, built): (&Job, &mut Built)| LinkInput {
@@ -139,22 +141,9 @@ impl<'a> Batch<'a> {
                 "`-o FILE` links them into one code object; `--out-dir DIR` gives each its own";
             return Err(Failure::usage("several sources need a place to go").with_help(help));
         }
-        let mut replaced = 0;
         let jobs = flags.inputs.iter().map(|input| {
             let output = self.output(input)?;
-            let defers = match flags.inputs.len() {
-                1 => false,
-                ..=SMALL_BATCH => true,
-                _ => output.metadata().is_ok_and(|old| {
-                    replaced += old.len();
-                    replaced <= MOST_DEFERRED_BYTES
-                }),
-            };
-            Ok(Job {
-                input,
-                output,
-                defers,
-            })
+            Ok(Job { input, output })
         });
         let jobs = jobs.collect::<Result<Vec<_>, Failure>>()?;
         let mut claimed = HashMap::new();
@@ -216,7 +205,8 @@ impl<'a> Batch<'a> {
         Ok(output)
     }
 
-    fn run_all(&self, jobs: &[Job]) -> Result<Vec<Built>, Failure> {
+    /// Also says whether all that the jobs print could be shown.
+    fn run_all(&self, jobs: &[Job]) -> (Vec<Built>, Result<(), Failure>) {
         let reporter = &self.flags.reporter;
         let watched = jobs.len() > 1 && reporter.format == Format::Text && report::is_interactive();
         let bar = watched.then(|| ProgressBar::new(jobs.len() as u64));
@@ -243,7 +233,16 @@ impl<'a> Batch<'a> {
             }
         });
         bar.iter().for_each(ProgressBar::finish_and_clear);
-        shown.map(|()| all)
+        (all, shown)
+    }
+
+    fn defers(&self, output: &Path) -> bool {
+        let has_room = self.deferred_bytes.load(Ordering::Relaxed) < MOST_DEFERRED_BYTES;
+        match self.flags.inputs.len() {
+            1 => false,
+            ..=SMALL_BATCH => true,
+            _ => has_room && output.exists(),
+        }
     }
 
     fn write_deferred(&self, jobs: &[Job], built: &mut [Built]) {
@@ -294,25 +293,27 @@ impl<'a> Batch<'a> {
                 .stdout
                 .extend(listing::render(name, &assembled.source_map, &object).bytes());
         }
-        let inputs = [Input::new(name, &object)];
+        let (inputs, defers) = ([Input::new(name, &object)], self.defers(output));
         if flags.expand {
             files::write_source(output, |sink| sink.write_all(&assembled.text)).map_err(one)?;
         } else if flags.raw {
             let code =
                 pipeline::raw_code(&object).map_err(|it| one(Failure::in_file(job.input, it)))?;
-            match job.defers {
+            match defers {
                 true => built.deferred = Some(code.into()),
                 false => files::write(output, code).map_err(one)?,
             }
-        } else if flags.no_link && job.defers {
+        } else if flags.no_link && defers {
             built.deferred = Some(object.write());
         } else if flags.no_link {
             files::write(output, &object.write()).map_err(one)?;
-        } else if !self.joined && job.defers {
+        } else if !self.joined && defers {
             built.deferred = Some(self.linker.link(&inputs).map_err(linker::failures)?);
         } else if !self.joined {
             linker::write(&self.linker, &inputs, output)?;
         }
+        let held = built.deferred.as_ref().map_or(0, Vec::len);
+        self.deferred_bytes.fetch_add(held, Ordering::Relaxed);
         built.object = self.joined.then_some(object);
         built.succeeded = true;
         Ok(())

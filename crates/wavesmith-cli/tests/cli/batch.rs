@@ -193,3 +193,16 @@ fn an_output_that_cannot_be_written_stops_no_other() {
     sandbox.run(&line).ends(1, "cannot write `out/k 3.co`");
     assert!(sandbox.path("out/k 4.co.d").exists() && !sandbox.path("out/k 3.co.d").exists());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn outputs_that_have_waited_are_written_though_nothing_can_be_printed() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b"] {
+        sandbox.write(&format!("{name}.s"), ".print \"x\"\ns_endpgm");
+        sandbox.write(&format!("{name}.o"), "old");
+    }
+    let line = format!("{AS} -c a.s b.s > /dev/full");
+    sandbox.run(&line).ends(1, "[unwritable-file]");
+    assert!(sandbox.read("b.o").starts_with(b"\x7fELF"));
+}

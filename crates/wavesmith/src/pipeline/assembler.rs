@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use wavesmith_asm::{Assembled, Includes, Level, Options, Series};
+use wavesmith_asm::{Assembled, Includes, Level, Options, Series, TextOutput};
 use wavesmith_check::Report;
 use wavesmith_check::fix::Fixed;
 use wavesmith_check::source::Located;
@@ -10,7 +10,8 @@ use wavesmith_object::link::Input;
 use wavesmith_object::{Error, Object};
 use wavesmith_text::name;
 
-use super::{Checks, Linker, link_errors, parallel};
+use super::parallel::{self, Sharing};
+use super::{Checks, Linker, link_errors};
 
 pub struct Source<'a> {
     /// What diagnostics call it.
@@ -125,5 +126,10 @@ pub fn batch<'a, Item: Sync, Done: Send>(
         let (mut assembler, work) = (Assembler::new(options), &work);
         move |item| work(&mut assembler, item)
     };
-    parallel::for_each_with(items, threads, new_worker, deliver);
+    // A listing or a text takes much memory while it waits for its turn to be printed.
+    let sharing = match options.source_map || options.text != TextOutput::None {
+        true => Sharing::InTurn,
+        false => Sharing::Stretches,
+    };
+    parallel::for_each_with(items, threads, sharing, new_worker, deliver);
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
@@ -18,25 +17,16 @@ pub fn for_each<'a, Item: Sync, Done: Send>(
     work: impl Fn(&'a Item) -> Done + Sync,
     deliver: impl FnMut(Done) + Send,
 ) {
-    let taken = AtomicUsize::new(0);
-    let next = |_| Some(taken.fetch_add(1, Ordering::Relaxed));
-    run(items, threads, next, || &work, deliver);
+    for_each_with(items, threads, Sharing::InTurn, || &work, deliver);
 }
 
-/// The same, where `new_work` gives each thread a function that learns from the items that it has
-/// had. Neighbours are alike, so a thread keeps to a stretch of them, and results may wait longer.
-pub fn for_each_with<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
-    items: &'a [Item],
-    threads: Option<NonZeroUsize>,
-    new_work: impl Fn() -> Work + Sync,
-    deliver: impl FnMut(Done) + Send,
-) {
-    let stretches = Mutex::new(Vec::from_iter(Some(0..items.len())));
-    let next = |thread| {
-        let mut stretches = stretches.lock().unwrap_or_else(PoisonError::into_inner);
-        next_in_stretch(&mut stretches, thread)
-    };
-    run(items, threads, next, new_work, deliver);
+/// How the threads divide the items.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// Each takes the next item, so that few results wait for an earlier one.
+    InTurn,
+    /// Each keeps to a stretch of neighbours, which are likely to be alike.
+    Stretches,
 }
 
 /// A thread that has no more items takes over the second half of the longest stretch.
@@ -51,18 +41,26 @@ fn next_in_stretch(stretches: &mut Vec<Range<usize>>, thread: usize) -> Option<u
     stretches[thread].next()
 }
 
-/// `next` gives the index of an item to the thread with some number.
-fn run<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
+/// As [`for_each`], where `new_work` gives each thread a function with a state of its own.
+pub fn for_each_with<'a, Item: Sync, Done: Send, Work: FnMut(&'a Item) -> Done>(
     items: &'a [Item],
     threads: Option<NonZeroUsize>,
-    next: impl Fn(usize) -> Option<usize> + Sync,
+    sharing: Sharing,
     new_work: impl Fn() -> Work + Sync,
     deliver: impl FnMut(Done) + Send,
 ) {
+    let stretches = Mutex::new(Vec::from_iter(Some(0..items.len())));
+    let next = |thread| {
+        let mut stretches = stretches.lock().unwrap_or_else(PoisonError::into_inner);
+        match sharing {
+            Sharing::InTurn => stretches[0].next(),
+            Sharing::Stretches => next_in_stretch(&mut stretches, thread),
+        }
+    };
     let queue = Mutex::new((0, BTreeMap::new(), deliver));
     let worker = &|thread| {
         let mut work = new_work();
-        while let Some(index) = next(thread).filter(|&it| it < items.len()) {
+        while let Some(index) = next(thread) {
             let done = work(&items[index]);
             let (next, waiting, deliver) =
                 &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
