@@ -40,6 +40,9 @@ pub struct Entry {
     /// The same on its `finisher`. For LDS, the age of the latest load into it. Once it has
     /// been ended, its age then.
     pub other_age: u8,
+    /// For `vm_vsrc`, the loads since, from the first that reads its sources in the same queue. That
+    /// one reads them later, so once it has finished, these have been read too.
+    later_loads: u8,
     /// What every path rules out on which it is pending at this age.
     ruled_out: RuledOut,
 }
@@ -88,6 +91,7 @@ fn merge(list: &mut Vec<Entry>, other: &[Entry]) -> bool {
         one.subject == other.subject
             && one.age <= other.age
             && one.other_age <= other.other_age
+            && one.later_loads <= other.later_loads
             && one.ruled_out & !other.ruled_out == 0
     };
     let key = |it: &Entry| it.subject.registers.first;
@@ -106,6 +110,7 @@ fn merge(list: &mut Vec<Entry>, other: &[Entry]) -> bool {
         if let Some(old) = alike.find(|it| it.age == new.age && it.subject == new.subject) {
             new.ruled_out &= old.ruled_out;
             new.other_age = new.other_age.min(old.other_age);
+            new.later_loads = new.later_loads.min(old.later_loads);
         }
         list.extract_if(start..end, |it| covers(&new, it))
             .for_each(drop);
@@ -204,6 +209,7 @@ impl Scoreboard {
                     .subject
                     .finisher
                     .is_some_and(|it| reaches(it, entry.other_age))
+                || (entry.later_loads.checked_sub(1)).is_some_and(|it| reaches(Counter::Load, it))
                 || counter == Counter::Translation && is_translated(entry);
             if is_over {
                 entry.subject.ended_by =
@@ -263,6 +269,15 @@ impl Scoreboard {
         let is_finished_by_first = event.counter == Counter::Sources
             && first.counter != event.counter
             && first.queue == Queue::Main;
+        if is_finished_by_first && first.counter == Counter::Load {
+            let sources =
+                (self.memory.iter_mut()).filter(|it| it.subject.event.counter == event.counter);
+            for old in
+                sources.filter(|it| it.later_loads != 0 || it.subject.event.queue == event.queue)
+            {
+                old.later_loads = old.later_loads.saturating_add(1);
+            }
+        }
         let mut entry = Entry {
             subject: Subject {
                 registers: Registers::default(),
@@ -276,6 +291,7 @@ impl Scoreboard {
             filter: u64::MAX,
             age: 0,
             other_age: 0,
+            later_loads: 0,
             ruled_out: self.ruled_out,
         };
         let access = match event.guarded {

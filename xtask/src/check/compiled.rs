@@ -3,7 +3,7 @@
 use super::mutants::{
     Routine, code, guards_no_write, is_guard, mnemonic, other_purpose, routines, weaker,
 };
-use super::{EXPERT, assembler_options, cached, describe, faults, has_expert_mode};
+use super::{EXPERT, assembler_options, cached, describe, has_expert_mode};
 use crate::config::Config;
 use crate::objects::{compile, standalone_kernels};
 use crate::tools::{files_in, in_project, stem, work_folder};
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use wavesmith_check::source::Source;
+use wavesmith_check::{Basis, Finding};
 
 const LEAST_PERCENT: f64 = 95.0;
 /// A guard that LLVM adds without need, so the checker is right to say nothing when it is gone.
@@ -154,6 +155,14 @@ pub fn run(configs: &[Config], options: &Options) -> Result<()> {
         "fewer than {LEAST_PERCENT}% were reported"
     );
     Ok(())
+}
+
+/// Leaves out a true fault of clang 22's: in expert mode, it takes a wait for any memory to cover the
+/// sources of an LDS instruction.
+fn faults(text: &str, options: &wavesmith_asm::Options) -> Result<Vec<Finding>> {
+    let mut found = super::faults(text, options)?;
+    found.retain(|it| it.basis != Basis::BeyondLlvm || it.name != "missing-wait");
+    Ok(found)
 }
 
 fn score(unit: &Unit, sample: usize) -> Result<Score> {
